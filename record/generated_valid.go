@@ -1,0 +1,454 @@
+// Code generated from schema.json. DO NOT EDIT.
+
+package record
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Record) Valid() bool {
+	return (v.SchemaVersion != "" &&
+		v.AuditEvent.Valid() &&
+		v.Integrity.Valid() &&
+		v.SchemaVersion == "spanseal/1.0.0")
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Actor) Valid() bool {
+	return (!(v.Type != "") || (v.Type == "human" || v.Type == "agent" || v.Type == "service" || v.Type == "role"))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Actors) Valid() bool {
+	return ((!(!v.AccountableOwner.IsZero()) || v.AccountableOwner.Valid()) &&
+		(!(!v.Agent.IsZero()) || v.Agent.Valid()) &&
+		(!(!v.DelegatedUser.IsZero()) || v.DelegatedUser.Valid()) &&
+		(!(!v.Requester.IsZero()) || v.Requester.Valid()) &&
+		(!(!v.ServiceIdentity.IsZero()) || v.ServiceIdentity.Valid()))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Amount) Valid() bool {
+	return ((!(v.Currency != "") || pattern0().match(v.Currency)) &&
+		(!(v.Value != "") || pattern1().match(v.Value)))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Appeal) Valid() bool {
+	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Approval) Valid() bool {
+	return ((!(!v.Appeal.IsZero()) || v.Appeal.Valid()) &&
+		(!(v.ArgumentsDigest != "") || pattern2().match(v.ArgumentsDigest)) &&
+		(!(v.DecidedAt != "") || pattern3().match(v.DecidedAt)) &&
+		(!(v.Decision != "") || (v.Decision == "pending" || v.Decision == "approved" || v.Decision == "rejected" || v.Decision == "expired" || v.Decision == "cancelled")) &&
+		(!(v.ExpiresAt != "") || pattern3().match(v.ExpiresAt)) &&
+		(!(!v.Override.IsZero()) || v.Override.Valid()) &&
+		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
+		(!(v.PresentedEvidenceDigest != "") || pattern4().match(v.PresentedEvidenceDigest)) &&
+		(!(v.RequestedAt != "") || pattern3().match(v.RequestedAt)) &&
+		(!(!v.Reviewer.IsZero()) || v.Reviewer.Valid()))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Artifact) Valid() bool {
+	return (!(v.Digest != "") || pattern4().match(v.Digest))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Call) Valid() bool {
+	return (v.CallID != "" &&
+		v.Status != "" &&
+		(!(v.ArgumentsDigest != "") || pattern2().match(v.ArgumentsDigest)) &&
+		(v.Attempts >= 0 &&
+			v.Attempts <= 9007199254740991) &&
+		(!(v.Confirmation != "") || (v.Confirmation == "requested" || v.Confirmation == "accepted" || v.Confirmation == "verified" || v.Confirmation == "unknown")) &&
+		(!(v.DownstreamEffects != nil) || every(v.DownstreamEffects, func(item *Effect) bool { return item.Valid() })) &&
+		(!(v.EndedAt != "") || pattern3().match(v.EndedAt)) &&
+		(!(v.IdempotencyKeyDigest != "") || pattern2().match(v.IdempotencyKeyDigest)) &&
+		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
+		(!(!v.ReadBack.IsZero()) || v.ReadBack.Valid()) &&
+		(!(v.ReconciledStatus != "") || (v.ReconciledStatus == "succeeded" || v.ReconciledStatus == "failed" || v.ReconciledStatus == "unknown" || v.ReconciledStatus == "not_started")) &&
+		(!(v.ResultDigest != "") || pattern2().match(v.ResultDigest)) &&
+		(!(v.StartedAt != "") || pattern3().match(v.StartedAt)) &&
+		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "unknown" || v.Status == "not_started"))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Claim) Valid() bool {
+	return ((!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
+		(!(!v.Policy.IsZero()) || v.Policy.Valid()) &&
+		(!(v.SpanID != "") || (pattern5().match(v.SpanID) &&
+			!(v.SpanID == "0000000000000000"))))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Component) Valid() bool {
+	return (!(v.ConfigDigest != "") || pattern4().match(v.ConfigDigest))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Components) Valid() bool {
+	return ((!(!v.Agent.IsZero()) || v.Agent.Valid()) &&
+		(!(!v.Model.IsZero()) || v.Model.Valid()) &&
+		(!(!v.Orchestrator.IsZero()) || v.Orchestrator.Valid()) &&
+		(!(!v.PromptTemplate.IsZero()) || v.PromptTemplate.Valid()))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Correlation) Valid() bool {
+	return ((!(v.ActionID != "") || pattern6().match(v.ActionID)) &&
+		(!(v.ParentEventID != "") || pattern7().match(v.ParentEventID)) &&
+		(!(v.SpanID != "") || (pattern5().match(v.SpanID) &&
+			!(v.SpanID == "0000000000000000"))) &&
+		(!(v.Supersedes != nil) || (every(v.Supersedes, func(item *string) bool { return pattern7().match(*item) }) &&
+			len(v.Supersedes) >= 1)) &&
+		(!(v.TraceID != "") || (pattern8().match(v.TraceID) &&
+			!(v.TraceID == "00000000000000000000000000000000"))))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Effect) Valid() bool {
+	return ((!(v.AfterDigest != "") || pattern4().match(v.AfterDigest)) &&
+		(!(v.BeforeDigest != "") || pattern4().match(v.BeforeDigest)))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Event) Valid() bool {
+	return (v.EventID != "" &&
+		v.EventType != "" &&
+		v.OccurredAt != "" &&
+		v.RecordedAt != "" &&
+		(!(!v.Actors.IsZero()) || v.Actors.Valid()) &&
+		(!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
+		(!(!v.Components.IsZero()) || v.Components.Valid()) &&
+		v.Correlation.Valid() &&
+		pattern7().match(v.EventID) &&
+		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase") &&
+		(!(!v.Evidence.IsZero()) || v.Evidence.Valid()) &&
+		(!(!v.Execution.IsZero()) || v.Execution.Valid()) &&
+		every(v.Findings, func(item *Finding) bool { return item.Valid() }) &&
+		(!(!v.Lineage.IsZero()) || v.Lineage.Valid()) &&
+		every(v.Missing, func(item *string) bool { return *item != "" }) &&
+		pattern3().match(v.OccurredAt) &&
+		(!(v.OtherApprovals != nil) || every(v.OtherApprovals, func(item *Approval) bool { return item.Valid() })) &&
+		(!(!v.Policy.IsZero()) || v.Policy.Valid()) &&
+		(!(!v.Privacy.IsZero()) || v.Privacy.Valid()) &&
+		pattern3().match(v.RecordedAt) &&
+		(!(v.RefusedCalls != nil) || every(v.RefusedCalls, func(item *Call) bool { return item.Valid() })) &&
+		(!(!v.RequestedAction.IsZero()) || v.RequestedAction.Valid()) &&
+		(!(!v.Scope.IsZero()) || v.Scope.Valid()) &&
+		(v.Sequence >= 0 &&
+			v.Sequence <= 9007199254740991) &&
+		every(v.ToolCalls, func(item *Call) bool { return item.Valid() }) &&
+		(!(v.UntrustedClaims != nil) || every(v.UntrustedClaims, func(item *Claim) bool { return item.Valid() })) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided")) ||
+			(!v.Lineage.IsZero() &&
+				!v.Evidence.IsZero() &&
+				!v.Privacy.IsZero() &&
+				(v.Correlation.ExecutionID != "" ||
+					some(v.Missing, func(item *string) bool { return *item == "correlation.execution_id" })) &&
+				(v.Correlation.CorrelationID != "" ||
+					some(v.Missing, func(item *string) bool { return *item == "correlation.correlation_id" })) &&
+				((!v.Scope.IsZero() &&
+					v.Scope.OrganizationRef != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "scope.organization_ref" })) &&
+				((!v.Scope.IsZero() &&
+					v.Scope.Environment != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "scope.environment" })) &&
+				((!v.Scope.IsZero() &&
+					v.Scope.RetentionClass != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "scope.retention_class" })) &&
+				((!v.Privacy.IsZero() &&
+					v.Privacy.Classification != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "privacy.classification" })) &&
+				((!v.Privacy.IsZero() &&
+					v.Privacy.AccessPolicyRef != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "privacy.access_policy_ref" })))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation")) ||
+			(!v.Execution.IsZero() &&
+				((!v.Actors.IsZero() &&
+					(!v.Actors.Requester.IsZero() &&
+						v.Actors.Requester.ID != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "actors.requester.id" })) &&
+				((!v.Actors.IsZero() &&
+					(!v.Actors.Agent.IsZero() &&
+						v.Actors.Agent.ID != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "actors.agent.id" })) &&
+				((!v.Actors.IsZero() &&
+					(!v.Actors.AccountableOwner.IsZero() &&
+						v.Actors.AccountableOwner.ID != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "actors.accountable_owner.id" })) &&
+				((!v.Components.IsZero() &&
+					(!v.Components.Agent.IsZero() &&
+						v.Components.Agent.Version != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "components.agent.version" })) &&
+				((!v.RequestedAction.IsZero() &&
+					v.RequestedAction.Action != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "requested_action.action" })) &&
+				((!v.RequestedAction.IsZero() &&
+					v.RequestedAction.Purpose != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "requested_action.purpose" })) &&
+				((!v.RequestedAction.IsZero() &&
+					(!v.RequestedAction.Resource.IsZero() &&
+						v.RequestedAction.Resource.ID != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "requested_action.resource.id" })) &&
+				((!v.RequestedAction.IsZero() &&
+					v.RequestedAction.DataBoundaryRef != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "requested_action.data_boundary_ref" })) &&
+				((!v.RequestedAction.IsZero() &&
+					v.RequestedAction.Environment != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "requested_action.environment" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.DecisionID != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.decision_id" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.PolicyID != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.policy_id" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.PolicyVersion != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.policy_version" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.PolicyDigest != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.policy_digest" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.InputsDigest != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.inputs_digest" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.Decision != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.decision" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.MatchedRuleIDs != nil) ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.matched_rule_ids" })) &&
+				((!v.Policy.IsZero() &&
+					v.Policy.ReasonCodes != nil) ||
+					some(v.Missing, func(item *string) bool { return *item == "policy.reason_codes" })))) &&
+		((every(v.ToolCalls, func(item *Call) bool { return item.ArgumentsDigest != "" }) ||
+			some(v.Missing, func(item *string) bool { return *item == "tool_calls[].arguments_digest" })) &&
+			(every(v.ToolCalls, func(item *Call) bool {
+				return (!(!(item.Status != "") || item.Status == "succeeded") ||
+					item.ResultDigest != "")
+			}) ||
+				some(v.Missing, func(item *string) bool { return *item == "tool_calls[].result_digest" }))) &&
+		(!(!v.Approval.IsZero() &&
+			(v.Approval.Decision != "" &&
+				v.Approval.Decision == "approved")) ||
+			(((!v.Approval.IsZero() &&
+				v.Approval.RequestID != "") ||
+				some(v.Missing, func(item *string) bool { return *item == "approval.request_id" })) &&
+				((!v.Approval.IsZero() &&
+					(!v.Approval.Reviewer.IsZero() &&
+						v.Approval.Reviewer.ID != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "approval.reviewer.id" })) &&
+				((!v.Approval.IsZero() &&
+					(!v.Approval.Reviewer.IsZero() &&
+						v.Approval.Reviewer.Type != "")) ||
+					some(v.Missing, func(item *string) bool { return *item == "approval.reviewer.type" })) &&
+				((!v.Approval.IsZero() &&
+					v.Approval.RequiredRole != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "approval.required_role" })) &&
+				((!v.Approval.IsZero() &&
+					v.Approval.ArgumentsDigest != "") ||
+					some(v.Missing, func(item *string) bool { return *item == "approval.arguments_digest" })))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.approval.decided")) ||
+			(!v.Approval.IsZero() &&
+				(v.Approval.Decision != "" &&
+					!(v.Approval.Decision == "pending")))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending")) ||
+			len(v.ToolCalls) <= 0) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.denied")) ||
+			(!v.Execution.IsZero() &&
+				(v.Execution.BusinessOutcome != "" &&
+					v.Execution.BusinessOutcome == "not_achieved"))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed")) ||
+			((!v.Policy.IsZero() &&
+				(v.Policy.Decision != "" &&
+					(v.Policy.Decision == "allow" || v.Policy.Decision == "warn"))) ||
+				((!v.Policy.IsZero() &&
+					(v.Policy.Decision != "" &&
+						v.Policy.Decision == "require_approval")) &&
+					(!v.Approval.IsZero() &&
+						(v.Approval.Decision != "" &&
+							v.Approval.Decision == "approved"))))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied")) ||
+			!(some(v.Findings, func(item *Finding) bool {
+				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "schema_invalid"))
+			}))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.violation")) ||
+			some(v.Findings, func(item *Finding) bool {
+				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role"))
+			})))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Evidence) Valid() bool {
+	return (v.ManifestRef != "" &&
+		every(v.Artifacts, func(item *Artifact) bool { return item.Valid() }))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Execution) Valid() bool {
+	return (v.Status != "" &&
+		v.BusinessOutcome != "" &&
+		(v.BusinessOutcome == "achieved" || v.BusinessOutcome == "partially_achieved" || v.BusinessOutcome == "not_achieved" || v.BusinessOutcome == "unknown") &&
+		(!(v.CallCount != nil) || (*v.CallCount >= 0 &&
+			*v.CallCount <= 9007199254740991)) &&
+		(!(!v.Rollback.IsZero()) || v.Rollback.Valid()) &&
+		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "partial" || v.Status == "unknown" || v.Status == "not_started"))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Finding) Valid() bool {
+	return (v.Code != "" &&
+		(v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim") &&
+		(!(v.Count != 0) || (v.Count >= 1 &&
+			v.Count <= 9007199254740991)))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Fingerprinting) Valid() bool {
+	return (v.Method != "" &&
+		v.KeyID != "")
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Integrity) Valid() bool {
+	return (v.Canonicalization != "" &&
+		v.HashAlgorithm != "" &&
+		v.ChainID != "" &&
+		v.RecordHash != "" &&
+		v.Canonicalization == "RFC8785" &&
+		v.HashAlgorithm == "sha256" &&
+		(!(v.PreviousEventHash != "") || pattern4().match(v.PreviousEventHash)) &&
+		pattern4().match(v.RecordHash) &&
+		v.Signature.Valid() &&
+		v.Verification.Valid())
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Lineage) Valid() bool {
+	return (every(v.EventIDs, func(item *string) bool { return *item != "" }) &&
+		(every(v.Steps, func(item *Step) bool { return item.Valid() }) &&
+			len(v.Steps) <= 1000))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Override) Valid() bool {
+	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Policy) Valid() bool {
+	return ((!(v.Decision != "") || (v.Decision == "allow" || v.Decision == "warn" || v.Decision == "require_approval" || v.Decision == "block")) &&
+		(!(v.EvaluatedAt != "") || pattern3().match(v.EvaluatedAt)) &&
+		(!(v.InputsDigest != "") || pattern2().match(v.InputsDigest)) &&
+		(!(v.MatchedRuleIDs != nil) || every(v.MatchedRuleIDs, func(item *string) bool { return *item != "" })) &&
+		(!(v.PolicyDigest != "") || pattern4().match(v.PolicyDigest)) &&
+		(!(v.ReasonCodes != nil) || every(v.ReasonCodes, func(item *string) bool { return *item != "" })))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Privacy) Valid() bool {
+	return (v.RedactionStatus != "" &&
+		(!(!v.Fingerprint.IsZero()) || v.Fingerprint.Valid()) &&
+		(v.RedactionStatus == "none" || v.RedactionStatus == "redacted") &&
+		every(v.Redactions, func(item *Redaction) bool { return item.Valid() }) &&
+		(!(!(v.RedactionStatus != "") || v.RedactionStatus == "none") ||
+			len(v.Redactions) <= 0) &&
+		((!(v.RedactionStatus != "") || v.RedactionStatus == "none") ||
+			len(v.Redactions) >= 1))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *ReadBack) Valid() bool {
+	return ((!(v.ExpectedDigest != "") || pattern2().match(v.ExpectedDigest)) &&
+		(!(v.ObservedAt != "") || pattern3().match(v.ObservedAt)) &&
+		(!(v.ObservedDigest != "") || pattern2().match(v.ObservedDigest)) &&
+		(!(v.State != nil) || len(v.State) <= 128))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Redaction) Valid() bool {
+	return (v.Path != "" &&
+		v.Method != "" &&
+		(v.Method == "fingerprint" || v.Method == "mask" || v.Method == "pseudonym"))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *RequestedAction) Valid() bool {
+	return ((!(!v.Amount.IsZero()) || v.Amount.Valid()) &&
+		(!(v.OperationClass != "") || (v.OperationClass == "read" || v.OperationClass == "write" || v.OperationClass == "operate" || v.OperationClass == "destructive")) &&
+		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
+		(!(!v.Resource.IsZero()) || v.Resource.Valid()) &&
+		(!(v.Scopes != nil) || every(v.Scopes, func(item *string) bool { return *item != "" })))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Resource) Valid() bool {
+	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Reviewer) Valid() bool {
+	return ((!(v.Roles != nil) || every(v.Roles, func(item *string) bool { return *item != "" })) &&
+		(!(v.Type != "") || (v.Type == "human" || v.Type == "agent" || v.Type == "service" || v.Type == "role")))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Rollback) Valid() bool {
+	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Scope) Valid() bool {
+	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Signature) Valid() bool {
+	return (v.Algorithm != "" &&
+		v.KeyID != "" &&
+		v.PublicKey != "" &&
+		v.Value != "" &&
+		v.Algorithm == "Ed25519" &&
+		pattern9().match(v.PublicKey) &&
+		pattern10().match(v.Value))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Step) Valid() bool {
+	return (v.StartedAt != "" &&
+		v.EndedAt != "" &&
+		v.Status != "" &&
+		pattern3().match(v.EndedAt) &&
+		(!(v.ParentSpanID != "") || (pattern5().match(v.ParentSpanID) &&
+			!(v.ParentSpanID == "0000000000000000"))) &&
+		every(v.Roles, func(item *Role) bool {
+			return (*item == "request" || *item == "policy" || *item == "approval" || *item == "tool_call" || *item == "follow_up" || *item == "outcome")
+		}) &&
+		(!(v.SpanID != "") || (pattern5().match(v.SpanID) &&
+			!(v.SpanID == "0000000000000000"))) &&
+		pattern3().match(v.StartedAt) &&
+		(v.Status == "unset" || v.Status == "ok" || v.Status == "error") &&
+		(!(v.TraceID != "") || (pattern8().match(v.TraceID) &&
+			!(v.TraceID == "00000000000000000000000000000000"))))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Verification) Valid() bool {
+	return (v.Status != "" &&
+		v.VerifierVersion != "" &&
+		every(v.FailureCodes, func(item *string) bool { return *item != "" }) &&
+		(v.Status == "valid" || v.Status == "failed" || v.Status == "not_performed"))
+}
+
+var pattern0 = lazyPattern(`^[A-Z]{3}$`)
+var pattern1 = lazyPattern(`^-?[0-9]+(\.[0-9]+)?$`)
+var pattern2 = lazyPattern(`^(hmac-)?sha256:[0-9a-f]{64}$`)
+var pattern3 = lazyPattern(`^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?Z$`)
+var pattern4 = lazyPattern(`^sha256:[0-9a-f]{64}$`)
+var pattern5 = lazyPattern(`^[0-9a-f]{16}$`)
+var pattern6 = lazyPattern(`^act_[0-9a-f]{32}$`)
+var pattern7 = lazyPattern(`^evt_[0-9a-f]{32}$`)
+var pattern8 = lazyPattern(`^[0-9a-f]{32}$`)
+var pattern9 = lazyPattern(`^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$`)
+var pattern10 = lazyPattern(`^[A-Za-z0-9+/]{85}[AQgw]==$`)

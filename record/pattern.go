@@ -1,0 +1,75 @@
+package record
+
+import (
+	"regexp/syntax"
+	"slices"
+	"sync"
+	"unicode/utf8"
+)
+
+// pattern matches one of the schema's regular expressions with one table step a
+// byte; package regexp takes twenty times as long, which is more than the
+// signature. The expressions are anchored at both ends and name only ASCII.
+type pattern struct {
+	next   [256][256]uint8 // by state and byte; state 0 rejects, state 1 starts
+	accept [256]bool
+}
+
+func lazyPattern(expr string) func() *pattern {
+	return sync.OnceValue(func() *pattern { return compilePattern(expr) })
+}
+
+func (p *pattern) match(s string) bool {
+	state := uint8(1)
+	for i := range len(s) {
+		state = p.next[state][s[i]]
+	}
+	return p.accept[state]
+}
+
+// compilePattern is the subset construction over the expression's program.
+func compilePattern(expr string) *pattern {
+	parsed, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		panic(err)
+	}
+	prog, err := syntax.Compile(parsed.Simplify())
+	if err != nil {
+		panic(err)
+	}
+	p := new(pattern)
+	states := [][]uint32{nil, follow(prog, nil, uint32(prog.Start))} //nolint:gosec // a small index
+	for from := 1; from < len(states); from++ {
+		p.accept[from] = slices.ContainsFunc(states[from], func(pc uint32) bool { return prog.Inst[pc].Op == syntax.InstMatch })
+		for c := range rune(utf8.RuneSelf) {
+			var to []uint32
+			for _, pc := range states[from] {
+				if inst := &prog.Inst[pc]; inst.Op != syntax.InstMatch && inst.MatchRune(c) {
+					to = follow(prog, to, inst.Out)
+				}
+			}
+			state := slices.IndexFunc(states, func(s []uint32) bool { return slices.Equal(s, to) })
+			if state < 0 {
+				state, states = len(states), append(states, to)
+			}
+			p.next[from][c] = uint8(state) //nolint:gosec // indexing next panics before a state can wrap
+		}
+	}
+	return p
+}
+
+// follow adds to set the instructions that read a byte or accept, and that pc
+// leads to without reading one.
+func follow(prog *syntax.Prog, set []uint32, pc uint32) []uint32 {
+	switch inst := &prog.Inst[pc]; inst.Op {
+	case syntax.InstAlt, syntax.InstAltMatch:
+		return follow(prog, follow(prog, set, inst.Out), inst.Arg)
+	case syntax.InstCapture, syntax.InstNop, syntax.InstEmptyWidth:
+		return follow(prog, set, inst.Out)
+	default:
+		if slices.Contains(set, pc) {
+			return set
+		}
+		return append(set, pc)
+	}
+}
