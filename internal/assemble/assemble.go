@@ -1,0 +1,152 @@
+// Package assemble makes audit events from facts. It is pure: the same facts,
+// in any order and however often repeated, give the same events. It reads no
+// clock and no disk, and leaves an event's id and parent to its caller.
+package assemble
+
+import (
+	"cmp"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Settings are the operator's part in every event.
+type Settings struct {
+	// Defaults supplies shared fields that nothing else does. It may be nil.
+	Defaults *fact.Fact
+	// Skew is how far the clocks of two services may differ.
+	Skew        time.Duration
+	Fingerprint record.Fingerprinting
+}
+
+// builder collects the remarks on one event while its parts are made.
+type builder struct {
+	settings   *Settings
+	findings   []record.Finding
+	redactions []record.Redaction
+	// standIns are the paths of ids that no span supplied.
+	standIns []string
+	// redacted has the flags of each field that are already in redactions.
+	redacted [fact.FieldCount]fact.Flag
+}
+
+// Action returns the event of an action. The context facts are those of its
+// members' executions, made distinct.
+func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
+	b := builder{settings: s}
+	var e record.Event
+	sheet := b.common(&e, a, context)
+	b.request(&e, sheet)
+	b.policy(&e, a)
+	approvals := b.approvals(a)
+	calls := b.calls(&e, a)
+	governing := b.authorise(e.Policy.Decision, approvals, calls)
+	for i := range approvals {
+		if i == governing {
+			e.Approval = approvals[i].Approval
+		} else {
+			e.OtherApprovals = append(e.OtherApprovals, approvals[i].Approval)
+		}
+	}
+	b.checkReviewer(&e)
+	b.outcome(&e, a, sheet, calls)
+	if a.overshared > 0 {
+		b.exceeded("policy.decision_id", a.overshared)
+	}
+	b.finish(&e)
+	return e
+}
+
+// Approval returns the event of one decided approval, from that fact alone.
+func (s *Settings) Approval(f *fact.Fact) record.Event {
+	a := Action{Key: f.Home(), Members: []Member{{Fact: f}}}
+	b := builder{settings: s}
+	e := record.Event{EventType: record.EventTypeApprovalDecided, ToolCalls: []record.Call{}}
+	b.request(&e, b.common(&e, a, nil))
+	e.Policy.DecisionID = b.decisionID(a)
+	e.Approval = b.approvals(a)[0].Approval
+	b.checkReviewer(&e)
+	b.finish(&e)
+	return e
+}
+
+// ActionID returns the id that all records of the action with this key share.
+func ActionID(key fact.Key) string {
+	_, hash := key.Hashes()
+	return "act_" + hex.EncodeToString(hash[:16])
+}
+
+// finish writes the remarks into the event, each once and in a fixed order.
+func (b *builder) finish(e *record.Event) {
+	slices.SortFunc(b.findings, func(x, y record.Finding) int {
+		return cmp.Or(cmp.Compare(y.Code.Severity(), x.Code.Severity()), cmp.Compare(x.Code, y.Code),
+			strings.Compare(x.Path, y.Path), cmp.Compare(y.Count, x.Count))
+	})
+	e.Findings = append([]record.Finding{}, slices.CompactFunc(b.findings, func(x, y record.Finding) bool {
+		return x.Code == y.Code && x.Path == y.Path
+	})...)
+
+	slices.SortFunc(b.redactions, func(x, y record.Redaction) int {
+		return cmp.Or(strings.Compare(x.Path, y.Path), cmp.Compare(x.Method, y.Method))
+	})
+	e.Privacy.RedactionStatus, e.Privacy.Redactions = record.RedactionStatusNone, []record.Redaction{}
+	if len(b.redactions) > 0 {
+		e.Privacy.RedactionStatus, e.Privacy.Redactions = record.RedactionStatusRedacted, slices.Compact(b.redactions)
+	}
+	e.Privacy.Fingerprint = b.settings.Fingerprint
+
+	e.Missing = append(e.ListMissing(), b.standIns...)
+	slices.Sort(e.Missing)
+	e.Missing = slices.Compact(e.Missing)
+}
+
+func (b *builder) find(code record.FindingCode, path string) {
+	b.findings = append(b.findings, record.Finding{Code: code, Path: path})
+}
+
+func (b *builder) exceeded(path string, count int) {
+	b.findings = append(b.findings, record.Finding{Code: record.FindingCodeLimitExceeded, Path: path, Count: int64(count)})
+}
+
+// remark turns a value's flags into findings.
+func (b *builder) remark(v *fact.Value) {
+	switch spec := v.Field.Spec(); {
+	case v.Flags&fact.FlagInvalid != 0:
+		b.find(record.FindingCodeInvalidValue, spec.Path)
+	case v.Flags&fact.FlagUntrusted != 0 && v.Field == fact.Organization:
+		b.find(record.FindingCodeUntrustedClaim, spec.Path)
+	case v.Flags&fact.FlagUntrusted != 0:
+	case v.Flags&fact.FlagOverflow != 0:
+		count, _ := strconv.Atoi(v.Text)
+		b.exceeded(spec.Path, count)
+	case spec.Kind == fact.KindID:
+		b.use(v)
+	}
+}
+
+const strippedFlags = fact.FlagMasked | fact.FlagPseudonym | fact.FlagFingerprint
+
+// use notes what was stripped from a value that goes into the event.
+func (b *builder) use(v *fact.Value) {
+	if fresh := v.Flags & strippedFlags &^ b.redacted[v.Field]; fresh != 0 {
+		b.redacted[v.Field] |= fresh
+		b.redact(v.Field.Spec().Path, fresh)
+	}
+}
+
+func (b *builder) redact(path string, flags fact.Flag) {
+	for i, method := range [...]record.RedactionMethod{
+		record.RedactionMethodMask, record.RedactionMethodPseudonym, record.RedactionMethodFingerprint,
+	} {
+		if flags&(fact.FlagMasked<<i) != 0 {
+			b.redactions = append(b.redactions, record.Redaction{Path: path, Method: method})
+		}
+	}
+}
+
+func timeText(nanos int64) string { return record.Time(time.Unix(0, nanos)) }

@@ -1,0 +1,114 @@
+package assemble
+
+import (
+	"slices"
+	"time"
+
+	"github.com/spanseal/spanseal/record"
+)
+
+// authorise holds every attempt that ran against the policy decision and the
+// approvals. It returns the index of the approval that governs the action: the
+// one that the first faulty attempt was held against, or else the last that was
+// used, or else the latest. A finding needs positive evidence throughout.
+func (b *builder) authorise(decision record.PolicyDecision, approvals []approval, calls []call) (governing int) {
+	governing = latest(approvals)
+	needed := decision != record.PolicyDecisionAllow && decision != record.PolicyDecisionWarn
+	faulted := false
+	for i := range calls {
+		for _, try := range calls[i].ran {
+			if decision == record.PolicyDecisionBlock {
+				b.find(record.FindingCodeExecutedDespiteBlock, calls[i].path())
+			}
+			used, faults := b.bestApproval(approvals, try, needed)
+			if used < 0 && (decision == record.PolicyDecisionRequireApproval || decision == "" && asked(approvals)) {
+				b.find(record.FindingCodeApprovalNotSeen, calls[i].path())
+			}
+			for _, code := range faults {
+				b.find(code, calls[i].path())
+			}
+			if used >= 0 && !faulted {
+				governing, faulted = used, len(faults) > 0
+			}
+		}
+	}
+	return governing
+}
+
+// latest returns the index of the newest approval that says anything, or -1.
+func latest(approvals []approval) int {
+	for i, a := range slices.Backward(approvals) {
+		if a.Decision != "" {
+			return i
+		}
+	}
+	return len(approvals) - 1
+}
+
+func asked(approvals []approval) bool {
+	return slices.ContainsFunc(approvals, func(a approval) bool { return a.Decision == record.ApprovalDecisionPending })
+}
+
+// bestApproval returns the decided approval that speaks least against an
+// attempt, and what it says against it; -1 if there is none to go by.
+func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (best int, faults []record.FindingCode) {
+	best, refusal := -1, -1
+	for i := range approvals {
+		a := &approvals[i]
+		switch {
+		case a.refused():
+			refusal = i
+		case a.granted() && !b.withdrawn(a, approvals[i+1:], try):
+			if against := b.faults(a, try, needed); best < 0 || len(against) <= len(faults) {
+				best, faults = i, against
+			}
+		}
+	}
+	if best >= 0 && len(faults) == 0 {
+		return best, nil
+	}
+	// A newer request is still open: its answer may only be late.
+	if last := latest(approvals); last > max(best, refusal) && approvals[last].open() && !b.after(approvals[last].since, try.end) {
+		return -1, nil
+	}
+	if best < 0 && refusal >= 0 {
+		return refusal, []record.FindingCode{record.FindingCodeExecutedWithoutApproval}
+	}
+	return best, faults
+}
+
+// withdrawn reports whether a later refusal of the same thing came before the attempt.
+func (b *builder) withdrawn(granted *approval, later []approval, try attempt) bool {
+	for i := range later {
+		a := &later[i]
+		same := a.request == granted.request || a.Decision == record.ApprovalDecisionRejected && !differ(a.arguments, granted.arguments)
+		if a.refused() && same && a.since.After(granted.since) && b.after(try.start, a.decided) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *builder) faults(a *approval, try attempt, needed bool) (faults []record.FindingCode) {
+	add := func(code record.FindingCode, holds bool) {
+		if holds {
+			faults = append(faults, code)
+		}
+	}
+	add(record.FindingCodeExecutedBeforeApproval, b.after(a.decided, try.end))
+	add(record.FindingCodeApprovalExpired, b.after(try.start, a.expires))
+	add(record.FindingCodeApprovalMismatch, slices.ContainsFunc(try.arguments, func(sent string) bool { return differ(sent, a.arguments) }))
+	// Where policy asked for no approval, anyone may add one.
+	add(record.FindingCodeReviewerNotHuman, needed && differ(string(a.Reviewer.Type), string(record.ActorTypeHuman)))
+	add(record.FindingCodeReviewerLacksRole,
+		needed && a.RequiredRole != "" && a.Reviewer.Roles != nil && !slices.Contains(a.Reviewer.Roles, a.RequiredRole))
+	return faults
+}
+
+// after reports whether x is later than y beyond doubt.
+func (b *builder) after(x, y time.Time) bool {
+	return !x.IsZero() && !y.IsZero() && x.Sub(y) > b.settings.Skew
+}
+
+// differ reports whether two values are both known and not the same.
+func differ(x, y string) bool { return x != "" && y != "" && x != y }

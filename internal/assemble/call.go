@@ -1,0 +1,243 @@
+package assemble
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/record"
+)
+
+// call is what the action's verdict needs to know of one call.
+type call struct {
+	// index is its place in tool_calls, or -1 if it is not listed there.
+	index  int
+	ran    []attempt
+	status record.CallStatus
+}
+
+func (c *call) path() string {
+	if c.index < 0 {
+		return "tool_calls"
+	}
+	return "tool_calls[" + strconv.Itoa(c.index) + "]"
+}
+
+// calls lists the calls of the action's first spans in the event, and returns all.
+func (b *builder) calls(e *record.Event, a Action) []call {
+	type reports struct {
+		facts []*fact.Fact
+		shown bool
+	}
+	var all []reports
+	index := map[string]int{}
+	for i, m := range a.Members {
+		if m.Report == fact.ReportNone || !m.counts(fact.CallStatus) {
+			continue
+		}
+		at, known := index[m.Call]
+		if !known {
+			at, all = len(all), append(all, reports{shown: i < fact.MaxSpans})
+			index[m.Call] = at
+		}
+		all[at].facts = append(all[at].facts, m.Fact)
+	}
+	e.ToolCalls = []record.Call{}
+	calls := make([]call, len(all))
+	for i, r := range all {
+		calls[i] = b.call(e, r.facts, r.shown)
+	}
+	return calls
+}
+
+func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
+	c := call{index: -1, status: record.CallStatusNotStarted}
+	var refused []attempt
+	for _, try := range b.attempts(reports) {
+		if try.status == record.CallStatusNotStarted {
+			refused = append(refused, try)
+		} else {
+			c.ran = append(c.ran, try)
+		}
+	}
+	id := reports[0].Call
+	if shown && reports[0].Marks&fact.MarkSpanAsCall != 0 {
+		b.standIns = append(b.standIns, fact.CallID.Spec().Path)
+	}
+	readBack, matches, reconciled := b.followUp(reports)
+	if len(refused) > 0 {
+		entry := b.describe(id, refused)
+		if len(c.ran) == 0 {
+			entry.ReadBack, entry.ReconciledStatus = readBack, reconciled
+		}
+		if shown {
+			e.RefusedCalls = append(e.RefusedCalls, entry)
+		}
+		if len(c.ran) == 0 && reconciled != record.CallStatusSucceeded {
+			return c
+		}
+	}
+
+	if shown {
+		c.index = len(e.ToolCalls)
+	}
+	entry := b.describe(id, c.ran)
+	entry.ReadBack, entry.ReconciledStatus = readBack, reconciled
+	b.conclude(&entry, &c, matches)
+	if shown {
+		e.ToolCalls = append(e.ToolCalls, entry)
+	}
+	return c
+}
+
+// conclude settles a call's status by what was learnt afterwards.
+func (b *builder) conclude(entry *record.Call, c *call, matches bool) {
+	if len(c.ran) == 0 {
+		// Only a look at its result arrived. That alone does not show that it ran.
+		b.find(record.FindingCodeCallsMissing, c.path())
+		if entry.ReconciledStatus != "" {
+			c.ran = []attempt{{}}
+		}
+	}
+	switch reconciled := entry.ReconciledStatus; {
+	case entry.Status == record.CallStatusUnknown && reconciled != "":
+		entry.Status = reconciled
+	case entry.Status == record.CallStatusUnknown && matches && len(c.ran) > 0:
+		entry.Status = record.CallStatusSucceeded
+	case differ(string(reconciled), string(entry.Status)):
+		b.find(record.FindingCodeConflictingEvidence, fact.Reconciled.Spec().Path)
+	}
+	switch {
+	case matches:
+		entry.Confirmation = record.ConfirmationVerified
+	case entry.Status == record.CallStatusSucceeded:
+		entry.Confirmation = record.ConfirmationAccepted
+	case entry.Status == record.CallStatusFailed:
+		entry.Confirmation = record.ConfirmationRequested
+	default:
+		entry.Confirmation = record.ConfirmationUnknown
+	}
+	if !matches && entry.ReadBack.ExpectedDigest != "" && entry.ReadBack.ObservedDigest != "" {
+		b.find(record.FindingCodeStateMismatch, c.path()+".read_back")
+	}
+	for i := 1; i < len(c.ran); i++ {
+		key := c.ran[i].value(fact.IdempotencyKey)
+		if c.ran[i-1].status == record.CallStatusUnknown && (key == "" || key != c.ran[i-1].value(fact.IdempotencyKey)) {
+			b.find(record.FindingCodeRetriedWhileUnknown, c.path())
+		}
+	}
+	c.status = entry.Status
+}
+
+// value returns the fingerprint that the attempt's spans give for a secret field.
+func (try *attempt) value(field fact.Field) string {
+	for _, f := range try.spans {
+		if text := f.Get(field); text != "" {
+			return fingerprint(text)
+		}
+	}
+	return ""
+}
+
+// describe makes a call's entry from its attempts. How it ended is the last
+// attempt's word alone; what was called may come from an earlier one.
+func (b *builder) describe(id string, tries []attempt) record.Call {
+	entry := record.Call{CallID: id, Attempts: int64(len(tries)), Status: record.CallStatusUnknown}
+	s := sheet{b: b}
+	for i, try := range tries {
+		if i == 0 || entry.Status != record.CallStatusUnknown || try.status != record.CallStatusFailed {
+			entry.Status = try.status
+		}
+		if i > 0 && differ(try.value(fact.Arguments), tries[i-1].value(fact.Arguments)) {
+			b.find(record.FindingCodeValuesDiffer, fact.Arguments.Spec().Path)
+		}
+		r := rank(min(len(tries)-1-i, fact.MaxSpans)) //nolint:gosec // bounded
+		for _, f := range try.spans {
+			for j := range f.Values {
+				v := &f.Values[j]
+				ending := v.Field == fact.Result || v.Field == fact.ErrorCode || v.Field == fact.ProviderStatus
+				if v.Usable() && v.Field.Spec().Role == fact.RoleCall && (r == 0 || !ending) {
+					s.offer(v, r+inferredPenalty(v))
+				}
+			}
+			b.addEffect(&entry, f)
+		}
+	}
+	// Two spans of a call seldom have one name, and neither is a statement.
+	if tool := s.values[fact.Tool]; tool != nil && tool.Flags&fact.FlagInferred != 0 {
+		s.disputed[fact.Tool] = false
+	}
+	entry.Tool, entry.ToolVersion = s.text(fact.Tool), s.text(fact.ToolVersion)
+	entry.ArgumentsDigest, entry.Parameters = s.text(fact.Arguments), s.parameters(fact.CallParameters)
+	entry.ResultDigest, entry.IdempotencyKeyDigest = s.text(fact.Result), s.text(fact.IdempotencyKey)
+	entry.ErrorCode, entry.ProviderStatus = s.text(fact.ErrorCode), s.text(fact.ProviderStatus)
+	if len(tries) > 0 && !tries[0].start.IsZero() {
+		entry.StartedAt, entry.EndedAt = record.Time(tries[0].start), record.Time(tries[len(tries)-1].end)
+	}
+	return entry
+}
+
+// addEffect stops at as many effects as a record lists spans; the lineage has the finding.
+func (b *builder) addEffect(entry *record.Call, f *fact.Fact) {
+	effect := record.Effect{
+		System: b.field(f, fact.EffectSystem), ReceiptRef: b.field(f, fact.EffectReceipt),
+		BeforeDigest: b.field(f, fact.EffectBefore), AfterDigest: b.field(f, fact.EffectAfter),
+	}
+	if !effect.IsZero() && len(entry.DownstreamEffects) < fact.MaxSpans && !slices.Contains(entry.DownstreamEffects, effect) {
+		entry.DownstreamEffects = append(entry.DownstreamEffects, effect)
+	}
+}
+
+// followUp returns the latest read-back of a call, whether it matches, and the
+// status that a reconciliation found.
+func (b *builder) followUp(reports []*fact.Fact) (readBack record.ReadBack, matches bool, reconciled record.CallStatus) {
+	var looks []*fact.Fact
+	for _, f := range reports {
+		if f.Roles()&fact.RoleFollowUp != 0 {
+			looks = append(looks, f)
+		}
+	}
+	if len(looks) == 0 {
+		return readBack, false, ""
+	}
+	slices.SortStableFunc(looks, func(x, y *fact.Fact) int { return cmp.Compare(observedAt(y), observedAt(x)) })
+	s := sheet{b: b}
+	var latest *fact.Fact
+	for _, f := range looks {
+		if status := record.CallStatus(f.Get(fact.Reconciled)); differ(string(status), string(reconciled)) {
+			b.find(record.FindingCodeConflictingEvidence, fact.Reconciled.Spec().Path)
+		} else {
+			reconciled = cmp.Or(reconciled, status)
+		}
+		for i := range f.Values {
+			v := &f.Values[i]
+			if !v.Usable() || v.Field.Spec().Role != fact.RoleFollowUp || v.Field == fact.Reconciled {
+				continue
+			}
+			// What was seen at different times is never mixed.
+			if v.Field != fact.Expected {
+				latest = cmp.Or(latest, f)
+			}
+			if f == latest || v.Field == fact.Expected && s.values[fact.Expected] == nil {
+				s.offer(v, rankOwn)
+			}
+		}
+	}
+	readBack = record.ReadBack{
+		ExpectedDigest: s.text(fact.Expected), ObservedDigest: s.text(fact.Observed), State: s.parameters(fact.ObservedState),
+		ObservedAt: s.text(fact.ObservedAt), Limitation: s.text(fact.Limitation),
+	}
+	if readBack.ObservedAt == "" && latest != nil {
+		readBack.ObservedAt = defaultTime(latest, fact.ObservedAt)
+	}
+	observed := fingerprint(s.raw(fact.Observed))
+	return readBack, observed != "" && observed == fingerprint(s.raw(fact.Expected)), reconciled
+}
+
+func observedAt(f *fact.Fact) int64 {
+	if t, err := record.ParseTime(f.Get(fact.ObservedAt)); err == nil {
+		return t.UnixMicro()
+	}
+	return f.End / 1000
+}

@@ -1,0 +1,203 @@
+package assemble
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/record"
+)
+
+// The sources of a shared field, best first. What a dialect inferred ranks in
+// the same order, after all that was stated and before the defaults.
+const (
+	rankOwn rank = iota
+	rankContext
+	rankEnclosing // and one more for each step outwards
+	rankSibling   = rankInferred - 2
+	rankResource  = rankInferred - 1
+	rankInferred  = rank(1 << 12)
+	rankDefault   = 2 * rankInferred
+)
+
+// source is a fact that may supply fields of the action as a whole.
+type source struct {
+	*fact.Fact
+	rank rank
+}
+
+// common fills in what every kind of event has, and returns the action's sheet.
+func (b *builder) common(e *record.Event, a Action, context []*fact.Fact) *sheet {
+	var space [8]source
+	sources := space[:0]
+	for _, m := range a.Members {
+		if m.Only == 0 {
+			sources = append(sources, source{m.Fact, rankOwn})
+		}
+		for i := range m.Values {
+			if v := &m.Values[i]; m.counts(v.Field) {
+				b.remark(v)
+			}
+		}
+	}
+	for _, f := range context {
+		for i := range f.Values {
+			b.remark(&f.Values[i])
+		}
+	}
+	sources = appendContext(sources, a, context)
+	if b.settings.Defaults != nil {
+		sources = append(sources, source{b.settings.Defaults, rankDefault})
+	}
+	s := &sheet{b: b}
+	s.gather(sources)
+
+	b.lineage(e, a)
+	b.correlate(e, a, s)
+	e.Scope = record.Scope{
+		OrganizationRef: a.Key.Organization, Environment: s.text(fact.Environment),
+		RetentionClass: s.text(fact.RetentionClass), Region: s.text(fact.Region), LegalHold: s.boolean(fact.LegalHold),
+	}
+	e.Actors = record.Actors{
+		Requester:        s.actor(fact.RequesterID, fact.RequesterType),
+		Agent:            s.actor(fact.AgentID, fact.AgentType),
+		AccountableOwner: s.actor(fact.OwnerID, fact.OwnerType),
+		DelegatedUser:    s.actor(fact.DelegateID, fact.DelegateType),
+		ServiceIdentity:  s.actor(fact.WorkloadID, fact.WorkloadType),
+	}
+	e.Components = record.Components{
+		Agent:          s.component(fact.ReleaseID, fact.ReleaseVersion, fact.ReleaseConfig),
+		Model:          s.component(fact.ModelID, fact.ModelVersion, fact.ModelConfig),
+		PromptTemplate: s.component(fact.PromptID, fact.PromptVersion, fact.PromptConfig),
+		Orchestrator:   s.component(fact.OrchestratorID, fact.OrchestratorVersion, fact.OrchestratorConfig),
+	}
+	if agent := s.values[fact.AgentID]; e.Components.Agent.ID == "" && e.Actors.Agent.ID != "" {
+		e.Components.Agent.ID = agent.Text
+		b.redact(fact.ReleaseID.Spec().Path, agent.Flags)
+	}
+	e.Privacy = record.Privacy{Classification: s.text(fact.Classification), AccessPolicyRef: s.text(fact.AccessPolicy)}
+	b.evidence(e, a, s)
+	b.claims(e, a)
+	return s
+}
+
+// gather offers the action-wide values. A type or version counts only if its
+// source names the id that won, or none.
+func (s *sheet) gather(sources []source) {
+	for _, describing := range [...]bool{false, true} {
+		for _, src := range sources {
+			for i := range src.Values {
+				v := &src.Values[i]
+				spec := v.Field.Spec()
+				if describing != (spec.Of != 0) || !v.Usable() || spec.Role&^(fact.RoleRequest|fact.RoleOutcome) != 0 {
+					continue
+				}
+				if describing && slices.ContainsFunc(src.Values, func(id fact.Value) bool {
+					return id.Field == spec.Of && id.Usable() && (id.Flags^v.Flags)&fact.FlagResource == 0 && id.Text != s.raw(spec.Of)
+				}) {
+					continue
+				}
+				r := src.rank
+				if v.Flags&fact.FlagResource != 0 {
+					r = rankResource
+				}
+				s.offer(v, r+inferredPenalty(v))
+			}
+		}
+	}
+}
+
+// appendContext ranks context. A span above the action's own speaks before one
+// that only runs at the same time, and a nearer one before a farther one.
+func appendContext(sources []source, a Action, context []*fact.Fact) []source {
+	var placed []*fact.Fact
+	for _, f := range context {
+		if f.Marks&fact.MarkEnclosing == 0 {
+			sources = append(sources, source{f, rankContext})
+		} else {
+			placed = append(placed, f)
+		}
+	}
+	if len(placed) == 0 {
+		return sources
+	}
+	first := a.Members[0].Fact
+	next, above := rankEnclosing, map[[8]byte]bool{}
+	for _, m := range a.Members {
+		above[m.ParentID] = true
+	}
+	// A span starts no later than its children, so one pass from the latest finds the whole line.
+	slices.SortStableFunc(placed, func(x, y *fact.Fact) int { return cmp.Or(cmp.Compare(y.Start, x.Start), cmp.Compare(x.End, y.End)) })
+	var others []*fact.Fact
+	for _, f := range placed {
+		if !above[f.SpanID] || f.SpanID == [8]byte{} {
+			others = append(others, f)
+			continue
+		}
+		above[f.ParentID] = true
+		sources, next = append(sources, source{f, next}), min(next+1, rankSibling)
+	}
+	for _, f := range others {
+		if f.TraceID == first.TraceID && f.Start <= first.Start && first.Start < f.End {
+			sources, next = append(sources, source{f, next}), min(next+1, rankSibling)
+		} else {
+			sources = append(sources, source{f, rankSibling})
+		}
+	}
+	return sources
+}
+
+func (s *sheet) actor(id, kind fact.Field) record.Actor {
+	return record.Actor{ID: s.text(id), Type: record.ActorType(s.text(kind))}
+}
+
+func (s *sheet) component(id, version, config fact.Field) record.Component {
+	return record.Component{ID: s.text(id), Version: s.text(version), ConfigDigest: s.text(config)}
+}
+
+func (b *builder) correlate(e *record.Event, a Action, s *sheet) {
+	execution := a.Key.Execution
+	if i := slices.IndexFunc(a.Members, func(m Member) bool { return m.Marks&fact.MarkTraceAsExecution == 0 }); i >= 0 {
+		execution = a.Members[i].Execution
+	} else {
+		b.standIns = append(b.standIns, fact.ExecutionID.Spec().Path)
+	}
+	first := &e.Lineage.Steps[0]
+	e.OccurredAt = first.StartedAt
+	e.Correlation = record.Correlation{
+		ActionID: ActionID(a.Key), ExecutionID: execution, CorrelationID: cmp.Or(s.text(fact.CorrelationID), execution),
+		TraceID: first.TraceID, SpanID: first.SpanID,
+	}
+}
+
+func (b *builder) request(e *record.Event, s *sheet) {
+	e.RequestedAction = record.RequestedAction{
+		Action:          s.text(fact.Action),
+		Purpose:         s.text(fact.Purpose),
+		Resource:        record.Resource{Type: s.text(fact.ResourceType), ID: s.text(fact.ResourceID)},
+		DataBoundaryRef: s.text(fact.DataBoundary),
+		Environment:     cmp.Or(s.text(fact.ActionEnvironment), e.Scope.Environment),
+		Amount:          record.Amount{Value: s.text(fact.Amount), Currency: s.text(fact.Currency)},
+		OperationClass:  record.OperationClass(s.text(fact.OperationClass)),
+		RiskCategory:    s.text(fact.RiskCategory),
+		Scopes:          s.list(fact.Scopes),
+		DecisionReason:  s.text(fact.DecisionReason),
+		Parameters:      s.parameters(fact.ActionParameters),
+	}
+}
+
+func (b *builder) evidence(e *record.Event, a Action, s *sheet) {
+	e.Evidence = record.Evidence{ManifestRef: s.text(fact.ManifestRef), Artifacts: []record.Artifact{}}
+	if e.Evidence.ManifestRef == "" {
+		e.Evidence.ManifestRef = "execution:" + e.Correlation.ExecutionID
+	}
+	for _, m := range listed(a) {
+		if m.Only != 0 {
+			continue
+		}
+		artifact := record.Artifact{Ref: b.field(m.Fact, fact.ArtifactRef), Digest: b.field(m.Fact, fact.ArtifactDigest)}
+		if !artifact.IsZero() && !slices.Contains(e.Evidence.Artifacts, artifact) {
+			e.Evidence.Artifacts = append(e.Evidence.Artifacts, artifact)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package assemble
+
+import (
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/record"
+)
+
+// policy records the strictest decision, with what the spans that gave it said.
+func (b *builder) policy(e *record.Event, a Action) {
+	strictness := fact.PolicyDecision.Spec().Enum
+	var strictest *fact.Fact
+	for _, m := range a.Members {
+		decision := m.Get(fact.PolicyDecision)
+		if decision == "" || m.Only != 0 {
+			continue
+		}
+		for i := range m.Values {
+			// One span can hold the key twice.
+			if v := &m.Values[i]; v.Field == fact.PolicyDecision && v.Usable() {
+				if e.Policy.Decision != "" && v.Text != string(e.Policy.Decision) {
+					b.find(record.FindingCodeConflictingEvidence, fact.PolicyDecision.Spec().Path)
+				}
+				if slices.Index(strictness, v.Text) > slices.Index(strictness, string(e.Policy.Decision)) {
+					e.Policy.Decision, strictest = record.PolicyDecision(v.Text), m.Fact
+				}
+			}
+		}
+	}
+	s := sheet{b: b}
+	for _, m := range a.Members {
+		decision := m.Get(fact.PolicyDecision)
+		if m.Only == 0 && (decision == "" || decision == string(e.Policy.Decision) || m.Fact == strictest) {
+			s.offerAll(m.Fact, fact.RolePolicy, rankOwn)
+		}
+	}
+	e.Policy = s.policy(e.Policy.Decision, strictest)
+	e.Policy.DecisionID = b.decisionID(a)
+}
+
+// policy reads the sheet. decided is the fact with the decision, or nil.
+func (s *sheet) policy(decision record.PolicyDecision, decided *fact.Fact) record.Policy {
+	p := record.Policy{
+		Decision: decision, PolicyID: s.text(fact.PolicyID), PolicyVersion: s.text(fact.PolicyVersion),
+		PolicyDigest: s.text(fact.PolicyDigest), InputsDigest: s.text(fact.PolicyInputs),
+		MatchedRuleIDs: s.list(fact.MatchedRules), ReasonCodes: s.list(fact.ReasonCodes), EvaluatedAt: s.text(fact.EvaluatedAt),
+	}
+	if p.EvaluatedAt == "" && decided != nil {
+		p.EvaluatedAt = defaultTime(decided, fact.EvaluatedAt)
+	}
+	return p
+}
+
+// defaultTime returns the span's end, unless it has none or the span sent a
+// time that could not be read: another time would be a different meaning.
+func defaultTime(f *fact.Fact, field fact.Field) string {
+	if f.End == 0 || slices.ContainsFunc(f.Values, func(v fact.Value) bool { return v.Field == field }) {
+		return ""
+	}
+	return timeText(f.End)
+}
+
+func (b *builder) decisionID(a Action) string {
+	if a.Key.Field != fact.DecisionID ||
+		slices.ContainsFunc(a.Members, func(m Member) bool { return m.Only == 0 && m.Marks&fact.MarkSpanAsDecision != 0 }) {
+		return ""
+	}
+	return a.Key.ID
+}
+
+// claims records what senders said about policy and approval without being
+// trusted for it. Asking for an approval claims nothing, so it is no finding.
+func (b *builder) claims(e *record.Event, a Action) {
+	for i, m := range a.Members {
+		var claimed []fact.Value
+		for _, v := range m.Values {
+			if v.Flags&fact.FlagUntrusted != 0 && v.Field != fact.Organization && m.counts(v.Field) {
+				v.Flags &^= fact.FlagUntrusted
+				claimed = append(claimed, v)
+			}
+		}
+		if claimed == nil {
+			continue
+		}
+		said := *m.Fact
+		said.Values = claimed
+		if said.Get(fact.PolicyDecision) != "" {
+			b.find(record.FindingCodeUntrustedClaim, fact.PolicyDecision.Spec().Path)
+		}
+		if said.DecidesApproval() {
+			b.find(record.FindingCodeUntrustedClaim, fact.ApprovalDecision.Spec().Path)
+		}
+		if i < fact.MaxSpans {
+			s := sheet{b: b}
+			s.offerAll(&said, fact.RolePolicy|fact.RoleApproval, rankOwn)
+			claim := record.Claim{
+				Sender: m.Sender, SpanID: hexID(m.SpanID[:]),
+				Policy: s.policy(record.PolicyDecision(s.raw(fact.PolicyDecision)), nil), Approval: s.approval(),
+			}
+			if !claim.Approval.IsZero() {
+				claim.Approval.RequestID = requestID(m.Fact)
+			}
+			e.UntrustedClaims = append(e.UntrustedClaims, claim)
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package assemble
+
+import (
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/record"
+)
+
+// rank is the standing of a value's source. The lowest wins.
+type rank uint16
+
+// sheet settles on one value for each field, out of those it is offered.
+type sheet struct {
+	b      *builder
+	values [fact.FieldCount]*fact.Value
+	ranks  [fact.FieldCount]rank
+	// disputed marks fields for which sources of the winning rank differ.
+	disputed [fact.FieldCount]bool
+	named    map[namedKey]namedValue
+}
+
+type namedKey struct {
+	group fact.Field
+	name  string
+}
+
+type namedValue struct {
+	value *fact.Value
+	rank  rank
+}
+
+// offer keeps v if no better source has spoken. Of equals the first stays,
+// except that lists are joined and a legal hold outweighs its absence.
+func (s *sheet) offer(v *fact.Value, r rank) {
+	held, spec := s.values[v.Field], v.Field.Spec()
+	switch {
+	case spec.Kind == fact.KindParameter:
+		s.offerNamed(v, r)
+	case held == nil || r < s.ranks[v.Field]:
+		s.values[v.Field], s.ranks[v.Field], s.disputed[v.Field] = v, r, false
+	case r > s.ranks[v.Field] || sameValue(held, v):
+	case spec.Kind == fact.KindList:
+		s.values[v.Field] = s.joinLists(held, v)
+	default:
+		if s.disputed[v.Field] = true; v.Field == fact.LegalHold && v.Text == "true" {
+			s.values[v.Field] = v
+		}
+	}
+}
+
+// offerAll offers a fact's own values in the given roles. Inferred values rank
+// below every stated one.
+func (s *sheet) offerAll(f *fact.Fact, roles fact.Role, r rank) {
+	for i := range f.Values {
+		if v := &f.Values[i]; v.Usable() && v.Field.Spec().Role&roles != 0 {
+			s.offer(v, r+inferredPenalty(v))
+		}
+	}
+}
+
+func inferredPenalty(v *fact.Value) rank {
+	if v.Flags&fact.FlagInferred != 0 {
+		return rankInferred
+	}
+	return 0
+}
+
+func sameValue(a, b *fact.Value) bool {
+	if a.Field.Spec().Kind == fact.KindSecret {
+		return fingerprint(a.Text) == fingerprint(b.Text)
+	}
+	return a.Text == b.Text
+}
+
+// fingerprint returns the part of a KindSecret value by which it is compared.
+func fingerprint(text string) string { return text[:min(len(text), 32)] }
+
+func (s *sheet) joinLists(held, v *fact.Value) *fact.Value {
+	items, seen := fact.Items(held.Text+v.Text), map[string]bool{}
+	items = slices.DeleteFunc(items, func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+	if len(items) > fact.MaxListItems {
+		s.b.exceeded(v.Field.Spec().Path, len(items))
+		return held
+	}
+	return &fact.Value{Field: v.Field, Flags: held.Flags | v.Flags, Text: strings.Join(append(items, ""), fact.Separator)}
+}
+
+func (s *sheet) offerNamed(v *fact.Value, r rank) {
+	name, _, _ := strings.Cut(v.Text, fact.Separator)
+	key := namedKey{v.Field, name}
+	if held, ok := s.named[key]; ok && r >= held.rank {
+		if r == held.rank && held.value.Text != v.Text {
+			s.dispute(v, v.Field.Spec().Path+"."+name)
+		}
+		return
+	}
+	if s.named == nil {
+		s.named = map[namedKey]namedValue{}
+	}
+	s.named[key] = namedValue{v, r}
+}
+
+func (s *sheet) dispute(v *fact.Value, path string) {
+	if v.Field.Spec().Soft || v.Flags&fact.FlagInferred != 0 {
+		s.b.find(record.FindingCodeValuesDiffer, path)
+	} else {
+		s.b.find(record.FindingCodeConflictingEvidence, path)
+	}
+}
+
+// raw returns the settled text of a field without putting it on record.
+func (s *sheet) raw(field fact.Field) string {
+	if v := s.values[field]; v != nil {
+		return v.Text
+	}
+	return ""
+}
+
+// text returns the settled value in the record's form, and notes what was
+// stripped from it and whether it is disputed.
+func (s *sheet) text(field fact.Field) string {
+	v := s.values[field]
+	if v == nil {
+		return ""
+	}
+	if s.disputed[field] {
+		switch s.ranks[field] % rankInferred {
+		case rankResource: // each service has a resource of its own
+		case rankSibling: // nothing says which of them speaks for this action
+			return ""
+		default:
+			s.dispute(v, field.Spec().Path)
+		}
+	}
+	return s.b.text(v)
+}
+
+func (b *builder) text(v *fact.Value) string {
+	b.use(v)
+	prefix, digest := "sha256:", v.Text
+	switch kind := v.Field.Spec().Kind; {
+	case kind == fact.KindSecret && len(digest) > len(fingerprint(digest)):
+		digest = digest[len(fingerprint(digest)):]
+	case kind == fact.KindSecret:
+		prefix = "hmac-sha256:"
+	case kind != fact.KindDigest:
+		return v.Text
+	}
+	var space [80]byte
+	return string(hex.AppendEncode(append(space[:0], prefix...), []byte(digest)))
+}
+
+// field returns one fact's own value of a field in the record's form.
+func (b *builder) field(f *fact.Fact, field fact.Field) string {
+	for i := range f.Values {
+		if v := &f.Values[i]; v.Field == field && v.Usable() {
+			return b.text(v)
+		}
+	}
+	return ""
+}
+
+func (s *sheet) list(field fact.Field) []string {
+	if s.values[field] == nil {
+		return nil
+	}
+	return fact.Items(s.text(field))
+}
+
+func (s *sheet) boolean(field fact.Field) *bool {
+	if text := s.text(field); text != "" {
+		return new(text == "true")
+	}
+	return nil
+}
+
+func (s *sheet) parameters(group fact.Field) map[string]string {
+	if s.named == nil {
+		return nil
+	}
+	var names []string
+	for key := range maps.Keys(s.named) {
+		if key.group == group {
+			names = append(names, key.name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	if slices.Sort(names); len(names) > fact.MaxParameters {
+		s.b.exceeded(group.Spec().Path, len(names))
+		names = names[:fact.MaxParameters]
+	}
+	parameters := make(map[string]string, len(names))
+	for _, name := range names {
+		v := s.named[namedKey{group, name}].value
+		parameters[name] = v.Text[len(name)+len(fact.Separator):]
+		if v.Flags&strippedFlags != 0 {
+			s.b.redact(group.Spec().Path+"."+name, v.Flags)
+		}
+	}
+	return parameters
+}

@@ -1,0 +1,156 @@
+// Package engine decides when facts become events. It keeps facts before they
+// are acknowledged, assembles an action once it is whole and quiet or has waited
+// long enough, fixes the event in the outbox, and offers it to the ledger until
+// the ledger confirms. All that it must remember is in a keep.Store.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/keep"
+)
+
+const (
+	// sweepLimit is about how many actions one sweep holds in memory.
+	sweepLimit = 1024
+	// clockSlack is how far in the future an arrival may lie before the clock
+	// is taken to have been turned back.
+	clockSlack = time.Minute
+
+	pollInterval    = 50 * time.Millisecond
+	backlogInterval = 500 * time.Millisecond
+	maxRetryDelay   = 2 * time.Second
+)
+
+// ErrBacklog is why requests are refused while evidence is not reaching the ledger.
+var ErrBacklog = errors.New("too much evidence is waiting for the ledger")
+
+// Settings configure an Engine. The durations are those of audit_event.
+type Settings struct {
+	Settle, MaxWait              time.Duration
+	LateWindow, UnresolvedWindow time.Duration
+	MaxBacklog                   int
+	Assemble                     assemble.Settings
+	Now                          func() time.Time
+	// Send offers a batch to the ledger.
+	Send func(context.Context, *handoff.Batch) error
+}
+
+// Engine takes facts from any number of goroutines. Step and Run belong to one.
+type Engine struct {
+	settings Settings
+	store    keep.Store
+	started  time.Time
+	gaps     gaps
+	backlog  atomic.Pointer[keep.Backlog]
+	// packed is the latest sweep's parcel, which then need not be read back.
+	packed *parcel
+}
+
+// New returns an Engine that works on store.
+func New(settings Settings, store keep.Store) *Engine {
+	e := &Engine{settings: settings, store: store, started: settings.Now()}
+	e.backlog.Store(&keep.Backlog{})
+	return e
+}
+
+// Backlog returns the backlog as last measured.
+func (e *Engine) Backlog() keep.Backlog { return *e.backlog.Load() }
+
+// MeasureBacklog updates the figure by which requests are admitted.
+func (e *Engine) MeasureBacklog(ctx context.Context) error {
+	backlog, err := e.store.Backlog(ctx, e.settings.Now())
+	if err != nil {
+		return fmt.Errorf("measuring the backlog: %w", err)
+	}
+	e.backlog.Store(&backlog)
+	return nil
+}
+
+func (e *Engine) overloaded() bool {
+	backlog := e.backlog.Load()
+	return backlog.Overdue+backlog.Outbox > e.settings.MaxBacklog
+}
+
+// Step delivers one parcel or, if the outbox is empty, makes one sweep. It
+// reports whether there was work. Nothing new is assembled while the ledger
+// fails, so the outbox stays small and in order.
+func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
+	if worked, err = e.store.Deliver(ctx, func(p keep.Parcel) error { return e.deliver(ctx, p) }); worked || err != nil {
+		return worked, err
+	}
+	now := e.settings.Now()
+	due := keep.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
+	worked, err = e.store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
+		s := newSweep(e, reader, now)
+		changes, err := s.run(ctx, alarms)
+		e.packed = s.parcel
+		return changes, err
+	})
+	if err != nil {
+		return worked, fmt.Errorf("sealing actions: %w", err)
+	}
+	if !e.overloaded() {
+		e.gaps.end(now)
+	}
+	return worked, nil
+}
+
+func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
+	batch, err := e.packed.batch(stored)
+	if err != nil {
+		return err
+	}
+	if err := e.settings.Send(ctx, batch); err != nil {
+		return fmt.Errorf("writing %d events: %w", len(batch.Events), err)
+	}
+	if !batch.Confirmed() {
+		return fmt.Errorf("no ledger confirmed %d events, so they are kept: "+
+			"audit_ledger must follow audit_event in its pipeline, with no batch, queue or filter between them", len(batch.Events))
+	}
+	e.packed = nil
+	return nil
+}
+
+// Run steps until stop is closed, and tells report how each step went. Ending
+// ctx also cuts short the step in hand.
+func (e *Engine) Run(ctx context.Context, stop <-chan struct{}, report func(error)) {
+	wait := func(d time.Duration) bool {
+		select {
+		case <-stop:
+		case <-ctx.Done():
+		case <-time.After(d):
+			return true
+		}
+		return false
+	}
+	// The backlog is measured apart, as a step can hang on a ledger that does.
+	var measuring sync.WaitGroup
+	defer measuring.Wait()
+	measuring.Go(func() {
+		for ok := true; ok; ok = wait(backlogInterval) {
+			_ = e.MeasureBacklog(ctx) // Step reports a store that fails
+		}
+	})
+	for delay := time.Duration(0); wait(delay); {
+		worked, err := e.Step(ctx)
+		switch {
+		case err != nil:
+			delay = min(max(2*delay, pollInterval), maxRetryDelay)
+		case worked:
+			delay = 0
+		default:
+			delay = pollInterval
+		}
+		if ctx.Err() == nil {
+			report(err)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/keep"
+)
+
+// Intake collects the facts of one request. Its zero value is ready, and it
+// can be used again after Keep.
+type Intake struct {
+	encoded []byte
+	facts   []intakeFacts
+	rows    []keep.Row
+	// approvals are looked at without waiting for their action to settle.
+	approvals []keep.Thread
+}
+
+// intakeFacts is a run of facts of one thread, ending at end in encoded.
+type intakeFacts struct {
+	thread keep.Thread
+	end    int
+}
+
+// Add takes a copy of f.
+func (in *Intake) Add(f *fact.Fact) {
+	home := threadOf(f.Home())
+	in.encoded = f.Append(in.encoded)
+	if last := len(in.facts) - 1; last >= 0 && in.facts[last].thread == home && !f.IsContext() {
+		in.facts[last].end = len(in.encoded)
+	} else {
+		in.facts = append(in.facts, intakeFacts{home, len(in.encoded)})
+	}
+	for other := range linked(f) {
+		in.rows = append(in.rows, keep.Row{Thread: other, Slot: linkSlot(home)})
+	}
+	if f.DecidesApproval() {
+		in.approvals = append(in.approvals, home)
+	}
+}
+
+// Keep returns nil once the intake's facts are durable. Any error is worth a retry.
+func (e *Engine) Keep(ctx context.Context, in *Intake) error {
+	defer func() { *in = Intake{in.encoded[:0], in.facts[:0], in.rows[:0], in.approvals[:0]} }()
+	if len(in.facts) == 0 {
+		return nil
+	}
+	now := e.settings.Now()
+	if e.overloaded() {
+		e.gaps.begin(now)
+		return ErrBacklog
+	}
+	var alarms alarms
+	for _, t := range in.approvals {
+		alarms.add(keep.QueueSeal, now, t)
+	}
+	quiet := e.roundUp(now.Add(e.settings.Settle))
+	// The nonce keeps apart requests that arrive at the same time, on any replica.
+	nonce, start := rand.Uint64(), 0 //nolint:gosec // not a secret
+	for _, run := range in.facts {
+		row := keep.Row{Thread: run.thread, Value: in.encoded[start:run.end]}
+		var slot [1 + 8 + 8]byte
+		if run.thread == contextOf(run.thread) {
+			hash := sha256.Sum256(row.Value)
+			row.Slot = string(append(append(slot[:0], slotContext), hash[:16]...))
+			row.Value = append(appendTime(nil, now.UnixNano()), row.Value...)
+		} else {
+			row.Slot = string(binary.BigEndian.AppendUint64(appendTime(append(slot[:0], slotFacts), now.UnixNano()), nonce))
+		}
+		in.rows = append(in.rows, row)
+		alarms.add(keep.QueueSeal, quiet, run.thread)
+		nonce, start = nonce+1, run.end
+	}
+	if err := e.store.Keep(ctx, in.rows, alarms.list); err != nil {
+		e.gaps.begin(now)
+		return fmt.Errorf("keeping evidence: %w", err)
+	}
+	e.gaps.end(now)
+	return nil
+}
+
+// roundUp puts alarms on a grid, so that those for one action fall together.
+func (e *Engine) roundUp(t time.Time) time.Time {
+	return roundUp(t, min(e.settings.Settle/4, 250*time.Millisecond))
+}
+
+func roundUp(t time.Time, step time.Duration) time.Time { return t.Add(step - 1).Truncate(step) }
+
+// alarms groups threads into alarms, small enough to share out among sweeps.
+type alarms struct {
+	list []keep.Alarm
+	open map[alarmKey]int
+}
+
+type alarmKey struct {
+	queue keep.Queue
+	at    int64
+}
+
+func (a *alarms) add(queue keep.Queue, at time.Time, t keep.Thread) {
+	key := alarmKey{queue, at.UnixNano()}
+	i, ok := a.open[key]
+	if !ok || len(a.list[i].Threads) == sweepLimit/2 {
+		if a.open == nil {
+			a.open = map[alarmKey]int{}
+		}
+		i, a.list = len(a.list), append(a.list, keep.Alarm{Queue: queue, At: at})
+		a.open[key] = i
+	}
+	a.list[i].Threads = append(a.list[i].Threads, t)
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/record"
+)
+
+// parcel is the events of one sweep. Its body is the earliest time at which a
+// ledger may have had any of them; then, for each, its JSON without id and
+// parents, a newline, and the number and ids of the events that it replaces.
+type parcel struct {
+	events      []record.Event
+	body        []byte
+	fixed       int // the length of body without the latest draft
+	repeatSince int64
+}
+
+const parcelHeader = 8
+
+func newParcel(actions int) *parcel {
+	const usualEventSize = 3 << 10
+	return &parcel{body: make([]byte, parcelHeader, parcelHeader+actions*usualEventSize), fixed: parcelHeader, repeatSince: math.MaxInt64}
+}
+
+// draft returns the hash of an event's content. Only the latest draft can be added.
+func (p *parcel) draft(e *record.Event) [16]byte {
+	p.body = e.AppendJSON(p.body[:p.fixed])
+	hash := sha256.Sum256(p.body[p.fixed:])
+	return [16]byte(hash[:])
+}
+
+// add fixes the drafted event, and returns its id.
+func (p *parcel) add(e *record.Event, content [16]byte, replaces [][16]byte, repeatSince int64) [16]byte {
+	p.body = binary.AppendUvarint(append(p.body, '\n'), uint64(len(replaces)))
+	for _, id := range replaces {
+		p.body = append(p.body, id[:]...)
+	}
+	p.fixed, p.repeatSince = len(p.body), min(p.repeatSince, repeatSince)
+	id := identify(e, content, replaces)
+	p.events = append(p.events, *e)
+	return id
+}
+
+// identify gives an event its parents, and an id that follows from them and
+// from its content: whoever assembles the same history gets the same ids.
+func identify(e *record.Event, content [16]byte, replaces [][16]byte) [16]byte {
+	text := func(id [16]byte) string { return "evt_" + hex.EncodeToString(id[:]) }
+	input := append(make([]byte, 0, 64), content[:]...)
+	for i, id := range replaces {
+		if input = append(input, id[:]...); i == 0 {
+			e.Correlation.ParentEventID = text(id)
+		} else {
+			e.Correlation.Supersedes = append(e.Correlation.Supersedes, text(id))
+		}
+	}
+	hash := sha256.Sum256(input)
+	e.EventID = text([16]byte(hash[:]))
+	return [16]byte(hash[:])
+}
+
+func (p *parcel) pack(now time.Time) keep.Parcel {
+	p.body = p.body[:p.fixed]
+	appendTime(p.body[:0], min(p.repeatSince, now.UnixNano()))
+	return keep.Parcel{Events: len(p.events), Created: now, Body: p.body}
+}
+
+// batch returns the events of a stored parcel: p's own if it is that parcel,
+// which saves decoding them. p may be nil.
+func (p *parcel) batch(stored keep.Parcel) (*handoff.Batch, error) {
+	if p == nil || !bytes.Equal(p.body, stored.Body) {
+		batch, err := unpack(stored.Body)
+		if err != nil {
+			return nil, fmt.Errorf("the outbox is damaged, or was written by a later release: %w", err)
+		}
+		return batch, nil
+	}
+	batch := &handoff.Batch{Events: p.events}
+	if p.repeatSince != math.MaxInt64 {
+		batch.RepeatSince = time.Unix(0, p.repeatSince)
+	}
+	return batch, nil
+}
+
+var errCutShort = errors.New("a parcel is cut short")
+
+func unpack(body []byte) (*handoff.Batch, error) {
+	if len(body) < parcelHeader {
+		return nil, errCutShort
+	}
+	batch := &handoff.Batch{RepeatSince: time.Unix(0, readTime(body))}
+	for body = body[parcelHeader:]; len(body) > 0; {
+		text, rest, _ := bytes.Cut(body, []byte{'\n'})
+		count, size := binary.Uvarint(rest)
+		if size <= 0 || count > uint64(len(rest)-size)/16 { //nolint:gosec // size is at most len(rest)
+			return nil, errCutShort
+		}
+		body = rest[size:]
+		replaces := make([][16]byte, count)
+		for i := range replaces {
+			replaces[i], body = [16]byte(body), body[16:]
+		}
+		var e record.Event
+		if err := json.Unmarshal(text, &e); err != nil {
+			return nil, err
+		}
+		hash := sha256.Sum256(text)
+		identify(&e, [16]byte(hash[:]), replaces)
+		batch.Events = append(batch.Events, e)
+	}
+	return batch, nil
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/keep"
+)
+
+// A thread holds the rows of one decision, call or request id, or an
+// execution's context. The first byte of a row's slot says what the row is.
+// These layouts are part of the state's format.
+const (
+	// slotFacts, the time of arrival and a nonce: facts whose Home is this thread.
+	slotFacts = 'f'
+	// slotContext and the fact's hash: the time of arrival and a context fact.
+	slotContext = 'c'
+	// slotLink and a thread: a fact there names this thread's id too.
+	slotLink = 'l'
+	// slotApproval and a fact's hash: its approval event has been made.
+	slotApproval = 'a'
+	// slotHead: the latest record of the action that has this thread's key.
+	slotHead = 'h'
+)
+
+func threadOf(key fact.Key) keep.Thread {
+	execution, whole := key.Hashes()
+	t := keep.Thread{Execution: keep.Execution(execution[:])}
+	if key.Field != fact.ExecutionID {
+		t.ID = [12]byte(whole[:])
+	}
+	return t
+}
+
+func contextOf(t keep.Thread) keep.Thread { return keep.Thread{Execution: t.Execution} }
+
+// linked yields the threads of the ids that f names besides its home.
+func linked(f *fact.Fact) iter.Seq[keep.Thread] {
+	return func(yield func(keep.Thread) bool) {
+		if f.Decision != "" && f.Call != "" && !yield(threadOf(f.Key(fact.CallID))) {
+			return
+		}
+		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(threadOf(f.Key(fact.RequestID))) {
+			return
+		}
+		if key, ok := f.TraceCall(); ok {
+			yield(threadOf(key))
+		}
+	}
+}
+
+const linkSlotSize = 1 + len(keep.Execution{}) + len(keep.Thread{}.ID)
+
+func linkSlot(to keep.Thread) string {
+	var slot [linkSlotSize]byte
+	return string(append(append(append(slot[:0], slotLink), to.Execution[:]...), to.ID[:]...))
+}
+
+func linkTarget(slot string) (to keep.Thread) {
+	copy(to.ID[:], slot[1+copy(to.Execution[:], slot[1:]):])
+	return to
+}
+
+func appendTime(b []byte, nanos int64) []byte {
+	return binary.BigEndian.AppendUint64(b, uint64(nanos)) //nolint:gosec // read back by readTime
+}
+
+func readTime(b []byte) int64 {
+	return int64(binary.BigEndian.Uint64(b)) //nolint:gosec // written by appendTime
+}
+
+// head is what the engine remembers of an action's latest record. For context,
+// it has only seen, as of when the execution's actions were last woken.
+type head struct {
+	event   [16]byte
+	content [16]byte // the hash of the event without its id and parents
+	seen    uint64   // a checksum of the facts that it was made from
+	through int64    // the latest arrival among them
+	expires int64
+}
+
+const headSize = 16 + 16 + 3*8
+
+func (h *head) row(t keep.Thread) keep.Row {
+	b := append(append(make([]byte, 0, headSize), h.event[:]...), h.content[:]...)
+	b = appendTime(appendTime(binary.BigEndian.AppendUint64(b, h.seen), h.through), h.expires)
+	return keep.Row{Thread: t, Slot: string(slotHead), Value: b}
+}
+
+// thread is the rows of one keep.Thread, decoded.
+type thread struct {
+	id    keep.Thread
+	rows  []keep.Row
+	facts []*fact.Fact
+	links []keep.Thread // both ways
+	head  *head
+	// contextSum is a checksum of the context rows.
+	contextSum uint64
+
+	expiring bool // an alarm of QueueExpire woke it
+	visited  bool // its group has been dealt with in this sweep
+	isRoot   bool // an action has its key
+}
+
+func (t *thread) decode(rows []keep.Row) error {
+	t.rows = rows
+	for _, row := range rows {
+		var err error
+		switch kind, slot, value := row.Slot[0], row.Slot, row.Value; {
+		case kind == slotFacts && len(slot) > 8:
+			err = t.decodeFacts(value, readTime([]byte(slot[1:9])))
+		case kind == slotContext && len(slot) > 8 && len(value) > 8:
+			t.contextSum += binary.BigEndian.Uint64([]byte(slot[1:9]))
+			err = t.decodeFacts(value[8:], readTime(value))
+		case kind == slotLink && len(slot) == linkSlotSize:
+			t.links = append(t.links, linkTarget(slot))
+		case kind == slotHead && len(value) == headSize:
+			t.head = &head{
+				event: [16]byte(value), content: [16]byte(value[16:]),
+				seen: binary.BigEndian.Uint64(value[32:]), through: readTime(value[40:]), expires: readTime(value[48:]),
+			}
+		case kind != slotApproval:
+			err = fmt.Errorf("a row of kind %q is damaged, or was written by a later release", kind)
+		}
+		if err != nil {
+			return fmt.Errorf("state of execution %x: %w", t.id.Execution, err)
+		}
+	}
+	return nil
+}
+
+func (t *thread) decodeFacts(stored []byte, arrived int64) error {
+	facts, err := fact.Decode(stored)
+	for i := range facts {
+		f := &facts[i]
+		f.Arrived = arrived
+		t.facts = append(t.facts, f)
+		for other := range linked(f) {
+			t.links = append(t.links, other)
+		}
+	}
+	return err
+}

@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/record"
+)
+
+// action is an action of the group in hand, with what the engine knows of it.
+type action struct {
+	assemble.Action
+	root    *thread
+	context []*fact.Fact
+	// joined are the threads of earlier actions that a tie has made part of this one.
+	joined []*thread
+	seen   uint64
+	// since is the first arrival that no record covers, last the latest among
+	// the action's own spans, and through the latest of all.
+	since, last, through int64
+}
+
+// sealGroup seals what is ready in a group of tied threads. It reports whether
+// the records already covered every fact.
+func (s *sweep) sealGroup(group []*thread) (settled bool) {
+	var facts []*fact.Fact
+	for _, t := range group {
+		s.sealApprovals(t)
+		facts = append(facts, t.facts...)
+	}
+	grouped := assemble.Group(facts)
+	actions := make([]action, len(grouped))
+	for i, a := range grouped {
+		actions[i] = action{Action: a, root: s.threads[threadOf(a.Key)]}
+		actions[i].root.isRoot = true
+	}
+	for i := range actions {
+		s.survey(&actions[i])
+	}
+	settled = true
+	for i := range actions {
+		if a := &actions[i]; a.root.head == nil || a.root.head.seen != a.seen {
+			settled = false
+			s.sealIfReady(a)
+		}
+	}
+	return settled
+}
+
+// sealApprovals makes the event of each decided approval that has none yet.
+func (s *sweep) sealApprovals(t *thread) {
+	var done map[string]bool
+	for _, f := range t.facts {
+		if !f.DecidesApproval() {
+			continue
+		}
+		if done == nil {
+			done = map[string]bool{}
+			for _, row := range t.rows {
+				done[row.Slot] = true
+			}
+		}
+		timely := *f
+		timely.Marks &^= fact.MarkLate
+		hash := sha256.Sum256(timely.Append(nil))
+		if slot := string(slotApproval) + string(hash[:16]); !done[slot] {
+			done[slot] = true
+			s.changes.Put = append(s.changes.Put, keep.Row{Thread: t.id, Slot: slot})
+			event := s.settings.Assemble.Approval(f)
+			s.parcel.add(&event, s.parcel.draft(&event), nil, s.repeatSince(f.Arrived))
+		}
+	}
+}
+
+// survey finds an action's context, its arrivals and the actions that it has joined.
+func (s *sweep) survey(a *action) {
+	var covered int64
+	if a.root.head != nil {
+		covered = a.root.head.through
+	}
+	a.since = math.MaxInt64
+	arrived := func(f *fact.Fact) {
+		if a.through = max(a.through, f.Arrived); f.Arrived > covered && (covered > 0 || !f.IsContext()) {
+			a.since = min(a.since, f.Arrived)
+		}
+	}
+	var executions []string
+	var joined map[*thread]bool
+	for _, m := range a.Members {
+		arrived(m.Fact)
+		// Facts are only ever added, each with its own arrival, so this sum tells sets apart.
+		a.last, a.seen = max(a.last, m.Arrived), a.seen+(uint64(m.Arrived)|1)+uint64(m.Only) //nolint:gosec // wraps by design
+		if !slices.Contains(executions, m.Execution) {
+			executions = append(executions, m.Execution)
+			context := s.threads[threadOf(m.Key(fact.ExecutionID))]
+			a.context, a.seen = append(a.context, context.facts...), a.seen+context.contextSum
+		}
+		if m.Decision != "" {
+			continue
+		}
+		if t := s.threads[threadOf(m.Home())]; t.head != nil && !t.isRoot && !joined[t] {
+			if joined == nil {
+				joined = map[*thread]bool{}
+			}
+			joined[t], a.joined = true, append(a.joined, t)
+		}
+	}
+	for _, f := range a.context {
+		arrived(f)
+	}
+	a.since = min(a.since, a.through)
+}
+
+func (s *sweep) sealIfReady(a *action) {
+	last := time.Unix(0, a.last)
+	quiet, deadline := last.Add(s.settings.Settle), s.deadline(time.Unix(0, a.since))
+	overdue := !s.now.Before(deadline) || time.Unix(0, a.through).Sub(s.now) > clockSlack
+	if !overdue && s.now.Before(quiet) {
+		s.wake(a, deadline, quiet)
+		return
+	}
+	event := s.settings.Assemble.Action(a.Action, a.context)
+	content := s.parcel.draft(&event)
+	if old := a.root.head; old != nil && old.content == content && len(a.joined) == 0 {
+		old.seen, old.through = a.seen, a.through
+		s.changes.Put = append(s.changes.Put, old.row(a.root.id))
+		return
+	}
+	ended := event.EventType == record.EventTypeActionCompleted || event.EventType == record.EventTypeActionDenied
+	if !overdue && (!ended || len(event.Missing) > 0) {
+		s.wake(a, deadline, deadline)
+		return
+	}
+
+	var replaces [][16]byte
+	if a.root.head != nil {
+		replaces = append(replaces, a.root.head.event)
+	}
+	for _, t := range a.joined {
+		replaces = append(replaces, t.head.event)
+		s.changes.Delete = append(s.changes.Delete, keep.Row{Thread: t.id, Slot: string(slotHead)})
+	}
+	window := s.settings.LateWindow
+	if event.Unresolved() {
+		window = s.settings.UnresolvedWindow
+	}
+	expires := s.expiry(window)
+	a.root.head = &head{
+		event:   s.parcel.add(&event, content, replaces, s.repeatSince(a.through)),
+		content: content, seen: a.seen, through: a.through, expires: expires.UnixNano(),
+	}
+	s.changes.Put = append(s.changes.Put, a.root.head.row(a.root.id))
+	s.alarms.add(keep.QueueExpire, expires, a.root.id)
+}
+
+// wake looks at the action again at the earlier of two times.
+func (s *sweep) wake(a *action, deadline, quiet time.Time) {
+	if deadline.Before(quiet) {
+		quiet = deadline
+	}
+	s.alarms.add(keep.QueueSeal, s.roundUp(quiet), a.root.id)
+}
+
+// deadline returns when an action that began to wait at since has waited long
+// enough. While the collector was down or refusing, no span could arrive.
+func (s *sweep) deadline(since time.Time) time.Time {
+	if !s.started.After(s.now) {
+		since = later(since, s.started)
+	}
+	refused, ongoing := s.gaps.between(since, s.now)
+	deadline := since.Add(s.settings.MaxWait + refused)
+	if ongoing && deadline.After(s.now) {
+		// It moves on with the clock, so looking again soon would be wasted.
+		return later(deadline, s.now.Add(s.settings.MaxWait/4))
+	}
+	return deadline
+}
+
+// repeatSince returns the arrival if it was before this process began. The
+// state may then be a restored copy, whose events the ledger already has.
+func (s *sweep) repeatSince(arrived int64) int64 {
+	if arrived < s.started.UnixNano() {
+		return arrived
+	}
+	return math.MaxInt64
+}

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/keep"
+)
+
+// sweep is one look at the threads whose alarms are due. Whatever it leaves
+// unsealed or undeleted gets a new alarm in the same commit.
+type sweep struct {
+	*Engine
+	reader  keep.Reader
+	now     time.Time
+	threads map[keep.Thread]*thread
+	wanted  []*thread // named, but not loaded yet
+
+	changes keep.Changes
+	alarms  alarms
+	parcel  *parcel
+}
+
+func newSweep(e *Engine, reader keep.Reader, now time.Time) *sweep {
+	return &sweep{Engine: e, reader: reader, now: now}
+}
+
+func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error) {
+	count := 0
+	for _, alarm := range due {
+		count += len(alarm.Threads)
+	}
+	s.threads = make(map[keep.Thread]*thread, 2*count)
+	for _, alarm := range due {
+		for _, id := range alarm.Threads {
+			t := s.want(id)
+			t.expiring = t.expiring || alarm.Queue == keep.QueueExpire
+		}
+	}
+	woken := s.wanted
+	if err := s.load(ctx); err != nil {
+		return keep.Changes{}, err
+	}
+	s.parcel = newParcel(len(woken))
+	for _, t := range woken {
+		if t.id != contextOf(t.id) {
+			s.visit(t)
+		} else if err := s.visitContext(ctx, t); err != nil {
+			return keep.Changes{}, err
+		}
+	}
+	s.changes.Alarms = s.alarms.list
+	if len(s.parcel.events) > 0 {
+		s.changes.Outbox = []keep.Parcel{s.parcel.pack(s.now)}
+	}
+	return s.changes, nil
+}
+
+func (s *sweep) want(id keep.Thread) *thread {
+	t := s.threads[id]
+	if t == nil {
+		t = &thread{id: id}
+		s.threads[id], s.wanted = t, append(s.wanted, t)
+	}
+	return t
+}
+
+// load reads the wanted threads, their context, and all that ids tie to them.
+func (s *sweep) load(ctx context.Context) error {
+	for len(s.wanted) > 0 {
+		round := s.wanted
+		s.wanted = nil
+		ids := make([]keep.Thread, len(round))
+		for i, t := range round {
+			ids[i] = t.id
+		}
+		rows, err := s.reader.Load(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for i, t := range round {
+			if err := t.decode(rows[i]); err != nil {
+				return err
+			}
+			if t.id == contextOf(t.id) {
+				t.facts = fact.Distinct(t.facts)
+			} else if len(t.facts) > 0 {
+				s.want(contextOf(t.id))
+			}
+			for _, other := range t.links {
+				s.want(other)
+			}
+		}
+	}
+	return nil
+}
+
+// visit deals with the group of threads that are tied to start.
+func (s *sweep) visit(start *thread) {
+	if start.visited {
+		return
+	}
+	start.visited = true
+	group := []*thread{start}
+	for i := 0; i < len(group); i++ {
+		for _, id := range group[i].links {
+			if t := s.threads[id]; !t.visited {
+				t.visited, group = true, append(group, t)
+			}
+		}
+	}
+	settled := s.sealGroup(group)
+
+	var expires int64
+	expiring := false
+	for _, t := range group {
+		if expiring = expiring || t.expiring && len(t.rows) > 0; t.head != nil {
+			expires = max(expires, t.head.expires)
+		}
+	}
+	switch {
+	case !expiring:
+	case settled && expires <= s.now.UnixNano():
+		for _, t := range group {
+			s.changes.Delete = append(s.changes.Delete, t.rows...)
+		}
+	default:
+		s.alarms.add(keep.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
+	}
+}
+
+// visitContext wakes an execution's actions if its context has changed, and
+// removes the context once nothing is left for it to speak for.
+func (s *sweep) visitContext(ctx context.Context, t *thread) error {
+	if len(t.facts) == 0 {
+		return nil
+	}
+	changed := t.head == nil || t.head.seen != t.contextSum
+	if !changed && !t.expiring {
+		return nil
+	}
+	limit := 2
+	if changed {
+		limit = math.MaxInt32
+	}
+	all, err := s.reader.Threads(ctx, t.id.Execution, limit)
+	if err != nil {
+		return err
+	}
+	inUse := changed || len(all) > 1
+	for _, f := range t.facts {
+		inUse = inUse || s.now.Sub(time.Unix(0, f.Arrived)) < s.settings.LateWindow
+	}
+	if !inUse {
+		s.changes.Delete = append(s.changes.Delete, t.rows...)
+		return nil
+	}
+	if t.head == nil || t.expiring {
+		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+	}
+	if changed {
+		s.changes.Put = append(s.changes.Put, (&head{seen: t.contextSum}).row(t.id))
+		for _, id := range all {
+			if id != t.id {
+				s.alarms.add(keep.QueueSeal, s.now, id)
+			}
+		}
+	}
+	return nil
+}
+
+// expiry returns when a window that opens now has passed.
+func (s *sweep) expiry(window time.Duration) time.Time {
+	return roundUp(s.now.Add(window), min(window/16, time.Minute))
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

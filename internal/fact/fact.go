@@ -1,0 +1,185 @@
+// Package fact is what remains of a span once it has been read and stripped:
+// the only form in which its content is kept, and the input of assembly.
+package fact
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Limits of one fact and of one record.
+const (
+	MaxParameters = 128
+	MaxListItems  = 1000
+	MaxSpans      = 1000
+)
+
+// Fact is one span, span event or log record.
+type Fact struct {
+	Organization string
+	Execution    string
+	Decision     string
+	Call         string
+	Request      string
+	EventID      string
+	Service      string
+	Sender       string
+
+	TraceID  [16]byte
+	SpanID   [8]byte
+	ParentID [8]byte
+	// Event is 0 for a span, and counts its events from 1.
+	Event uint32
+	// Start and End are Unix nanoseconds, or 0 if the span had no time.
+	Start, End int64
+
+	Status Status
+	Report Report
+	Marks  Mark
+	Values []Value
+
+	// Arrived is when the fact was received, in Unix nanoseconds. It is not
+	// part of the fact's content, and assembly ignores it.
+	Arrived int64
+}
+
+// Status is how a span ended.
+type Status uint8
+
+// The statuses.
+const (
+	StatusUnset Status = iota
+	StatusOK
+	StatusError
+	// StatusInterrupted is an error that says nothing of the effect: a timeout,
+	// a cancellation or a lost connection.
+	StatusInterrupted
+)
+
+// Report is what a fact says of the call that it names.
+type Report uint8
+
+// The kinds of report.
+const (
+	// ReportNone only ties the call's id to the other ids.
+	ReportNone Report = iota
+	// ReportAttempt shows one try at the call.
+	ReportAttempt
+	// ReportNote adds to the attempt before it, and stands for one if the call has none.
+	ReportNote
+	// ReportFollowUp is a read-back or a reconciliation, and never an attempt.
+	ReportFollowUp
+)
+
+// Mark is a set of remarks on a fact.
+type Mark uint16
+
+// The marks.
+const (
+	// MarkTraceAsExecution says that the trace id stands in for execution_id.
+	MarkTraceAsExecution Mark = 1 << iota
+	// MarkSpanAsDecision says that the span id stands in for decision_id.
+	MarkSpanAsDecision
+	// MarkSpanAsCall says that the span id stands in for call_id.
+	MarkSpanAsCall
+	// MarkSpanAsRequest says that the span id stands in for request_id.
+	MarkSpanAsRequest
+	// MarkDropped says that the SDK dropped attributes or events.
+	MarkDropped
+	// MarkLate says that the span ended before the late window began.
+	MarkLate
+	// MarkEnclosing is on context that keeps its ids and times, because it
+	// speaks first of all for the spans under it.
+	MarkEnclosing
+)
+
+// Value is one field of a fact.
+type Value struct {
+	Field Field
+	Flags Flag
+	Text  string
+}
+
+// Flag is a set of remarks on a value.
+type Flag uint8
+
+// The flags.
+const (
+	FlagMasked Flag = 1 << iota
+	FlagPseudonym
+	FlagFingerprint
+	// FlagInvalid stands for a value that did not fit and was left out.
+	FlagInvalid
+	// FlagOverflow stands for values past a limit; Text is how many there were in all.
+	FlagOverflow
+	// FlagResource is on a value from the resource, not from the span.
+	FlagResource
+	// FlagInferred is on a value that was not sent under its contract name. It
+	// yields to one that was.
+	FlagInferred
+	// FlagUntrusted is on a value whose sender may not say this.
+	FlagUntrusted
+)
+
+// Usable reports whether v holds a value that counts.
+func (v *Value) Usable() bool { return v.Flags&(FlagInvalid|FlagOverflow|FlagUntrusted) == 0 }
+
+// Get returns the text of the first usable value of a field, or "".
+func (f *Fact) Get(field Field) string {
+	for i := range f.Values {
+		if v := &f.Values[i]; v.Field == field && v.Usable() {
+			return v.Text
+		}
+	}
+	return ""
+}
+
+// Roles returns the groups in which the span itself says something.
+func (f *Fact) Roles() (roles Role) {
+	for i := range f.Values {
+		if v := &f.Values[i]; v.Flags&FlagResource == 0 {
+			roles |= specs[v.Field].Role
+		}
+	}
+	return roles
+}
+
+// IsContext reports whether f speaks for its whole execution.
+func (f *Fact) IsContext() bool { return f.Decision == "" && f.Call == "" && f.Request == "" }
+
+// DecidesApproval reports whether f holds an approval that is no longer pending.
+func (f *Fact) DecidesApproval() bool {
+	decision := f.Get(ApprovalDecision)
+	return decision != "" && decision != "pending"
+}
+
+// Compare orders facts by time. It is 0 only for copies of one fact.
+func Compare(a, b *Fact) int {
+	if c := cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)); c != 0 {
+		return c
+	}
+	if c := cmp.Or(bytes.Compare(a.SpanID[:], b.SpanID[:]), cmp.Compare(a.Event, b.Event)); c != 0 {
+		return c
+	}
+	x, y := *a, *b
+	x.Marks &^= MarkLate
+	y.Marks &^= MarkLate
+	return bytes.Compare(x.Append(nil), y.Append(nil))
+}
+
+// Distinct sorts facts by time and drops repeats. The copy that came first stays,
+// so a resend is never late.
+func Distinct(facts []*Fact) []*Fact {
+	slices.SortFunc(facts, func(a, b *Fact) int {
+		return cmp.Or(Compare(a, b), cmp.Compare(a.Marks, b.Marks), cmp.Compare(a.Arrived, b.Arrived))
+	})
+	return slices.CompactFunc(facts, func(a, b *Fact) bool { return Compare(a, b) == 0 })
+}
+
+// Items returns the items of a KindList value; never nil.
+func Items(text string) []string {
+	items := strings.Split(text, Separator)
+	return items[:len(items)-1]
+}

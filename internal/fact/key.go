@@ -1,0 +1,69 @@
+package fact
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+)
+
+// Key is one id within its organization and execution.
+type Key struct {
+	Organization string
+	Execution    string
+	// Field is DecisionID, CallID or RequestID, or ExecutionID for the context.
+	Field Field
+	ID    string
+}
+
+// Key returns the key of one of f's ids. Its ID is empty if f has none.
+func (f *Fact) Key(field Field) Key {
+	key := Key{Organization: f.Organization, Execution: f.Execution, Field: field}
+	switch field {
+	case DecisionID:
+		key.ID = f.Decision
+	case CallID:
+		key.ID = f.Call
+	case RequestID:
+		key.ID = f.Request
+	default:
+	}
+	return key
+}
+
+// Home returns the key of the first of decision, call and request that f
+// names, or that of its execution's context.
+func (f *Fact) Home() Key {
+	for _, field := range [...]Field{DecisionID, CallID, RequestID} {
+		if key := f.Key(field); key.ID != "" {
+			return key
+		}
+	}
+	return f.Key(ExecutionID)
+}
+
+// TraceCall returns the key that f's call has on spans of the same trace that
+// lack execution_id, as a framework's own spans do. Both are one call.
+func (f *Fact) TraceCall() (Key, bool) {
+	if f.Call == "" || f.Marks&MarkTraceAsExecution != 0 || f.TraceID == [16]byte{} {
+		return Key{}, false
+	}
+	key := Key{Organization: f.Organization, Execution: hex.EncodeToString(f.TraceID[:]), Field: CallID, ID: f.Call}
+	return key, key.Execution != f.Execution
+}
+
+// Compare orders keys.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(strings.Compare(k.Organization, other.Organization), strings.Compare(k.Execution, other.Execution),
+		cmp.Compare(k.Field, other.Field), strings.Compare(k.ID, other.ID))
+}
+
+// Hashes returns a hash of the key's execution and one of the whole key.
+func (k Key) Hashes() (execution, whole [sha256.Size]byte) {
+	var space [192]byte
+	b := append(binary.AppendUvarint(space[:0], uint64(len(k.Organization))), k.Organization...)
+	execution = sha256.Sum256(append(b, k.Execution...))
+	b = append(append(space[:0], execution[:16]...), byte(k.Field))
+	return execution, sha256.Sum256(append(b, k.ID...))
+}

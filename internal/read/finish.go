@@ -1,0 +1,93 @@
+package read
+
+import (
+	"encoding/hex"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/fact"
+)
+
+// finish adds what the resource and the request supply, and emits the fact.
+func (r *Reader) finish(d *Draft) {
+	if !d.isEvidence() {
+		return
+	}
+	shared := r.readShared()
+	if r.origin.OwnOrganization {
+		if d.Organization != "" && d.Organization != shared.Organization {
+			d.add(fact.Organization, fact.FlagUntrusted, "")
+		}
+		d.Organization = ""
+	}
+	d.inherit(shared)
+	d.limitParameters()
+	for i := range d.Values {
+		if v := &d.Values[i]; v.Field.Spec().Role&r.origin.Untrusted != 0 {
+			v.Flags |= fact.FlagUntrusted
+		}
+	}
+	for _, v := range shared.Values {
+		if v.Field.Spec().Shared {
+			d.Values = append(d.Values, v)
+		}
+	}
+	if d.Execution == "" {
+		if d.Marks |= fact.MarkTraceAsExecution; d.TraceID != [16]byte{} {
+			d.Execution = hex.EncodeToString(d.TraceID[:])
+		}
+	}
+	d.markIf(fact.MarkLate, d.End != 0 && !r.origin.LateBefore.IsZero() && d.End < r.origin.LateBefore.UnixNano())
+	if d.IsContext() && !d.reduceToContext() {
+		return
+	}
+	r.emitted++
+	r.emit(&d.Fact)
+}
+
+// isEvidence reports whether the draft has an id of ours. Ordinary services
+// use request_id too, so alone it counts only on an approval.
+func (d *Draft) isEvidence() bool {
+	return d.Execution != "" || d.Decision != "" || d.Call != "" || d.Marks&fact.MarkEnclosing != 0 ||
+		d.Request != "" && d.Roles()&fact.RoleApproval != 0
+}
+
+// reduceToContext keeps what context may supply and reports whether there is
+// any. Spans that say the same become equal facts, which are kept once.
+func (d *Draft) reduceToContext() bool {
+	values := slices.DeleteFunc(d.Values, func(v fact.Value) bool { return !v.Field.Spec().Shared })
+	if d.Marks&fact.MarkEnclosing == 0 {
+		d.Fact = fact.Fact{Organization: d.Organization, Execution: d.Execution}
+	}
+	d.Values = values
+	return len(values) > 0
+}
+
+// readShared reads the current resource and the origin, once.
+func (r *Reader) readShared() *Draft {
+	d := &r.shared
+	if r.sharedRead {
+		return d
+	}
+	r.sharedRead = true
+	d.reset().readAttributes(r.resource.Attributes())
+	d.Fact = fact.Fact{Organization: d.Organization, Values: d.Values}
+	if name, ok := r.resource.Attributes().Get("service.name"); ok {
+		d.setText(fact.Service, name.Str(), 0)
+	}
+	d.setText(fact.Sender, r.origin.Sender, 0)
+	claimed := d.Organization
+	if r.origin.OwnOrganization {
+		d.Organization = ""
+		d.setText(fact.Organization, r.origin.Organization, 0)
+	}
+	if d.Organization == "" {
+		d.Organization = r.settings.Organization
+	}
+	if claimed != "" && claimed != d.Organization {
+		d.add(fact.Organization, fact.FlagUntrusted, "")
+	}
+	for i := range d.Values {
+		d.Values[i].Flags |= fact.FlagResource
+	}
+	return d
+}

@@ -1,0 +1,160 @@
+// Package read turns spans and log records into facts. It takes only the
+// attributes that it knows by name and strips each as it goes, so nothing that
+// leaves this package holds a secret.
+package read
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/strip"
+)
+
+// Settings are the same for every request.
+type Settings struct {
+	Key *strip.Key
+	// Organization is that of spans which name none. It is already stripped.
+	Organization string
+}
+
+// Origin is what is known of a request apart from its content.
+type Origin struct {
+	// Sender is who the receiver authenticated, if anyone.
+	Sender string
+	// Untrusted are the roles in which this sender's word does not count.
+	Untrusted fact.Role
+	// OwnOrganization binds the request to Organization, or to the default if
+	// that is empty, whatever its spans say.
+	OwnOrganization bool
+	Organization    string
+	// LateBefore is when the late window began.
+	LateBefore time.Time
+}
+
+// Reader is not safe for concurrent use.
+type Reader struct {
+	settings Settings
+	origin   Origin
+	emit     func(*fact.Fact)
+	emitted  int
+
+	resource pcommon.Resource
+	// shared holds what the request and the resource supply. It is read only
+	// once a span needs it, as most resources have no such span.
+	shared     Draft
+	sharedRead bool
+
+	span, event Draft
+}
+
+// NewReader returns a Reader.
+func NewReader(settings Settings) *Reader {
+	r := &Reader{settings: settings}
+	stripper := strip.New(settings.Key)
+	r.shared.stripper, r.span.stripper, r.event.stripper = stripper, stripper, stripper
+	return r
+}
+
+// Traces calls emit with each fact in traces, and returns the number of spans
+// that gave none. The fact is valid only during the call.
+func (r *Reader) Traces(traces ptrace.Traces, origin Origin, emit func(*fact.Fact)) (ignored int) {
+	r.origin, r.emit = origin, emit
+	for _, rs := range traces.ResourceSpans().All() {
+		r.resource, r.sharedRead = rs.Resource(), false
+		for _, ss := range rs.ScopeSpans().All() {
+			for _, span := range ss.Spans().All() {
+				before := r.emitted
+				if r.readSpan(span); r.emitted == before {
+					ignored++
+				}
+			}
+		}
+	}
+	return ignored
+}
+
+// Logs is Traces for log records.
+func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ignored int) {
+	r.origin, r.emit = origin, emit
+	for _, rl := range logs.ResourceLogs().All() {
+		r.resource, r.sharedRead = rl.Resource(), false
+		for _, sl := range rl.ScopeLogs().All() {
+			for _, log := range sl.LogRecords().All() {
+				before := r.emitted
+				if r.readLog(log); r.emitted == before {
+					ignored++
+				}
+			}
+		}
+	}
+	return ignored
+}
+
+func (r *Reader) readSpan(span ptrace.Span) {
+	d := r.span.reset()
+	tagged := d.readAttributes(span.Attributes())
+	if tagged {
+		d.place(span, span.StartTimestamp(), span.EndTimestamp())
+		d.Status = spanStatus(span)
+		d.markIf(fact.MarkDropped, span.DroppedAttributesCount() > 0 || span.DroppedEventsCount() > 0)
+		d.name = span.Name()
+		d.classify(false)
+	}
+	// Events inherit only the ids that were sent, so they go first.
+	for i, event := range span.Events().All() {
+		r.readEvent(span, i, event)
+	}
+	if tagged {
+		r.finish(d)
+	}
+}
+
+// readEvent reads a span event like a child span that has its parent's ids.
+func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) {
+	d, parent := r.event.reset(), &r.span
+	if !d.readAttributes(event.Attributes()) {
+		return
+	}
+	at := event.Timestamp()
+	if at == 0 {
+		at = span.EndTimestamp()
+	}
+	d.place(span, at, at)
+	d.Event = uint32(index + 1) //nolint:gosec // a request holds fewer events
+	d.markIf(fact.MarkDropped, event.DroppedAttributesCount() > 0)
+	parentsCall := parent.Call != "" && (d.Call == "" || d.Call == parent.Call)
+	d.inherit(parent)
+	if d.name = event.Name(); parentsCall {
+		d.name, d.Status = span.Name(), parent.Status
+	}
+	d.classify(parentsCall)
+	r.finish(d)
+}
+
+func (r *Reader) readLog(log plog.LogRecord) {
+	d := r.span.reset()
+	if !d.readAttributes(log.Attributes()) {
+		return
+	}
+	at := log.Timestamp()
+	if at == 0 {
+		at = log.ObservedTimestamp()
+	}
+	d.TraceID, d.SpanID = log.TraceID(), log.SpanID()
+	d.setTimes(at, at)
+	if log.SeverityNumber() >= plog.SeverityNumberError {
+		d.Status = errorStatus(log.Attributes())
+	}
+	d.markIf(fact.MarkDropped, log.DroppedAttributesCount() > 0)
+	d.name = log.EventName()
+	d.classify(false)
+	// A line logged about a call is no second try at it.
+	if d.Report == fact.ReportAttempt {
+		d.Report = fact.ReportNote
+	}
+	r.finish(d)
+}
