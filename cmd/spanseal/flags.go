@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/keys"
+)
+
+// need says whether a command can do without a flag.
+type need bool
+
+const (
+	required need = true
+	optional need = false
+)
+
+func addFlag(cmd *cobra.Command, value *string, name, usage string, need need) {
+	if need == required {
+		usage += " (required)"
+		defer cmd.MarkFlagRequired(name) //nolint:errcheck // fails only for a flag that does not exist
+	}
+	cmd.Flags().StringVar(value, name, "", usage)
+}
+
+// keysFlag is --keys.
+type keysFlag struct{ path string }
+
+func (f *keysFlag) add(cmd *cobra.Command, need need) {
+	addFlag(cmd, &f.path, "keys", "`REGISTRY` of trusted public keys", need)
+}
+
+func (f *keysFlag) load() (*keys.Registry, error) {
+	registry, err := keys.LoadRegistry(f.path)
+	if err != nil {
+		return nil, withHint(err, "--keys takes the registry.json that 'spanseal init' wrote")
+	}
+	return registry, nil
+}
+
+// signerFlag is --signer.
+type signerFlag struct{ key string }
+
+func (f *signerFlag) add(cmd *cobra.Command, need need) {
+	addFlag(cmd, &f.key, "signer", "signing `KEY` file", need)
+}
+
+func (f *signerFlag) open(context.Context) (seal.Signer, error) {
+	signer, err := seal.OpenKeyFile(f.key)
+	if err != nil {
+		return nil, withHint(err, "--signer takes the signing.pem that 'spanseal init' wrote")
+	}
+	return signer, nil
+}
+
+// anchorsFlag is --anchors.
+type anchorsFlag struct{ location string }
+
+func (f *anchorsFlag) add(cmd *cobra.Command, need need) {
+	addFlag(cmd, &f.location, "anchors", "`DIR` with the ledger's anchors", need)
+}
+
+// open returns the anchors, which must exist, or nil if the flag was not given.
+func (f *anchorsFlag) open(ctx context.Context) (store.Backend, error) {
+	if f.location == "" {
+		return nil, nil
+	}
+	anchors, err := store.Locate(ctx, f.location)
+	if err == nil {
+		_, err = anchors.List(ctx, "")
+	}
+	if err != nil {
+		return nil, withHint(err, "--anchors takes the directory that the exporter's anchors setting names")
+	}
+	return anchors, nil
+}
+
+// openLedger opens the ledger that an argument names.
+func openLedger(ctx context.Context, location string) (*store.Ledger, error) {
+	ledger, err := store.Open(ctx, location)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrEmpty) {
+		return nil, withHint(err, "name the directory that the audit_ledger exporter writes to")
+	}
+	return ledger, err
+}

@@ -1,0 +1,45 @@
+// Package seal turns events into chained, signed records, and a chain's state
+// into signed checkpoints. It stores nothing.
+package seal
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+
+	"github.com/spanseal/spanseal/keys"
+)
+
+// ErrWrongKey means that a key must not sign a ledger. Waiting does not help.
+var ErrWrongKey = errors.New("wrong signing key")
+
+// Signer makes Ed25519 signatures. Any call may fail and be tried again later.
+// It is safe for concurrent use.
+type Signer interface {
+	// Key returns the key for the next batch. It is asked first because the
+	// key's id is part of what is signed, and it may change between batches.
+	Key(ctx context.Context) (keys.Key, error)
+	// Sign signs each message with a key that Key returned.
+	Sign(ctx context.Context, key keys.Key, messages [][]byte) ([][]byte, error)
+	// Follows returns nil if the current key may continue a chain that the key
+	// previousID signed last, and an error matching ErrWrongKey if it may not.
+	Follows(ctx context.Context, previousID string) error
+}
+
+// sign calls a Signer and checks the shape of its answer.
+func sign(ctx context.Context, signer Signer, key keys.Key, messages [][]byte) ([][]byte, error) {
+	signatures, err := signer.Sign(ctx, key, messages)
+	if err != nil {
+		return nil, fmt.Errorf("sign: %w", err)
+	}
+	if len(signatures) != len(messages) {
+		return nil, fmt.Errorf("sign: got %d signatures for %d messages", len(signatures), len(messages))
+	}
+	for _, signature := range signatures {
+		if len(signature) != ed25519.SignatureSize {
+			return nil, fmt.Errorf("sign: got a signature of %d bytes", len(signature))
+		}
+	}
+	return signatures, nil
+}

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/durable"
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/record"
+)
+
+// chainWriter appends to one chain. Its owner holds the ledger's change lock
+// during every call.
+type chainWriter struct {
+	id       string
+	ledger   *Ledger
+	settings *Settings
+	// seen is told of each event id that is found in, or added to, the tail.
+	seen func(eventID string)
+
+	// sound says that the fields below describe durable files. A failed write
+	// clears it, and load sets it again from what the files really hold.
+	sound bool
+	// forked stops the chain for good.
+	forked error
+	// start and end are the positions around the open segment.
+	start, end seal.Position
+	size       int64 // of the open segment
+	index      indexBuilder
+	keyID      string // of the last signature
+
+	own, anchors *checkpointLog // anchors may be nil
+	batch        seal.Batch
+}
+
+func newChainWriter(id string, settings *Settings, seen func(string)) *chainWriter {
+	c := &chainWriter{id: id, ledger: &Ledger{settings.Ledger}, settings: settings, seen: seen}
+	c.own = &checkpointLog{backend: settings.Ledger, chain: id}
+	if settings.Anchors != nil {
+		c.anchors = &checkpointLog{backend: settings.Anchors, chain: id}
+	}
+	return c
+}
+
+func (c *chainWriter) openSegment() Segment { return Segment{Chain: c.id, First: c.start.Size} }
+
+// key returns the key for the next signatures, if it may sign this chain.
+func (c *chainWriter) key(ctx context.Context) (keys.Key, error) {
+	key, err := c.settings.Signer.Key(ctx)
+	if err == nil && c.keyID != "" && c.keyID != key.ID {
+		err = c.settings.Signer.Follows(ctx, c.keyID)
+	}
+	return key, err
+}
+
+// append stores the events in order.
+func (c *chainWriter) append(ctx context.Context, events []*record.Event) error {
+	for len(events) > 0 {
+		if c.size >= c.settings.SegmentBytes {
+			if err := c.closeSegment(ctx); err != nil {
+				c.sound = false
+				return fmt.Errorf("close segment: %w", err)
+			}
+		}
+		n, err := c.fillSegment(ctx, events)
+		if err != nil {
+			return err
+		}
+		events = events[n:]
+	}
+	return nil
+}
+
+// fillSegment stores as many events as the open segment has room for. In
+// events, it replaces each that cannot be stored by its stand-in.
+func (c *chainWriter) fillSegment(ctx context.Context, events []*record.Event) (n int, err error) {
+	key, err := c.key(ctx)
+	if err != nil {
+		return 0, err
+	}
+	now, batch := c.settings.Now(), &c.batch
+	batch.Reset(c.id, &c.end, key, now)
+	for ; n < len(events) && c.size+int64(len(batch.Lines)) < c.settings.SegmentBytes; n++ {
+		if events[n], err = batch.Add(events[n]); err != nil {
+			return 0, err
+		}
+	}
+	if err := batch.Sign(ctx, c.settings.Signer); err != nil {
+		return 0, err
+	}
+
+	// The commit point. A crash or an error here leaves any prefix of the
+	// lines; load keeps the whole ones, and their events are skipped when the
+	// batch comes again. So a sequence that was ever visible is never reused.
+	appender, appends := c.ledger.Backend.(Appender)
+	if appends {
+		err = appender.Append(c.openSegment().Name(), c.size, batch.Lines)
+	} else {
+		err = c.ledger.Backend.Create(ctx, c.openSegment().file(closedSuffix), encoder().EncodeAll(batch.Lines, nil))
+	}
+	if err != nil {
+		c.sound = false
+		return 0, err
+	}
+
+	c.size, c.keyID = c.size+int64(len(batch.Lines)), key.ID
+	for i, event := range events[:n] {
+		c.end.Add(batch.Hashes[i])
+		c.index.addEvent(event, now)
+		c.seen(event.EventID)
+	}
+	c.settings.Stored(events[:n], now)
+	if !appends {
+		c.startSegment()
+	}
+	return n, nil
+}
+
+func (c *chainWriter) startSegment() {
+	c.start, c.size = c.end.Clone(), 0
+	c.index.reset(c.end.Size)
+}
+
+// closeSegment compresses the open segment. A crash before the last step leaves
+// the open file whole, perhaps with its closed twin, which load then prefers.
+func (c *chainWriter) closeSegment(ctx context.Context) error {
+	segment, backend := c.openSegment(), c.ledger.Backend
+	data, err := backend.Read(ctx, segment.Name(), 0, c.size+1)
+	if err != nil {
+		return err
+	} else if int64(len(data)) != c.size {
+		return fmt.Errorf("%s: %w", segment.Name(), durable.ErrChanged)
+	}
+	index, err := c.index.encode(c.id, &c.end)
+	if err != nil {
+		return err
+	}
+	if err := backend.Replace(ctx, segment.file(indexSuffix), index); err != nil {
+		return err
+	}
+	if err := c.ledger.replaceOpen(ctx, segment, encoder().EncodeAll(data, make([]byte, 0, len(data)/5))); err != nil {
+		return err
+	}
+	c.startSegment()
+	return nil
+}
+
+// replaceOpen puts a closed segment in the place of the open one.
+func (l *Ledger) replaceOpen(ctx context.Context, s Segment, compressed []byte) error {
+	if err := l.Backend.Replace(ctx, s.file(closedSuffix), compressed); err != nil {
+		return err
+	}
+	return l.Backend.Remove(ctx, s.file(openSuffix))
+}
+
+// checkpoint signs the chain's position and writes it to the ledger, and then
+// to the anchors, which are so never ahead of the ledger.
+func (c *chainWriter) checkpoint(ctx context.Context, occasion seal.Occasion) error {
+	key, err := c.key(ctx)
+	if err != nil {
+		return err
+	}
+	signed := Signed{Checkpoint: seal.Checkpoint{
+		Chain: c.id, Size: c.end.Size, Root: c.end.Root(), Time: c.settings.Now().Truncate(time.Millisecond), Occasion: occasion,
+	}}
+	if signed.Note, err = signed.Sign(ctx, c.settings.Signer, key); err != nil {
+		return err
+	}
+	for _, log := range c.logs() {
+		// Where chains outlive a process, a copy of the ledger may be writing too.
+		if _, shared := c.ledger.Backend.(Appender); shared || log.unsure {
+			if err := c.refresh(ctx, log); err != nil {
+				return err
+			}
+		}
+		if err := log.add(ctx, signed); err != nil {
+			return fmt.Errorf("write checkpoint to %s: %w", log.backend, err)
+		}
+		c.keyID = key.ID
+	}
+	return nil
+}
+
+func (c *chainWriter) logs() []*checkpointLog {
+	if c.anchors == nil {
+		return []*checkpointLog{c.own}
+	}
+	return []*checkpointLog{c.own, c.anchors}
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/spanseal/spanseal/internal/seal"
+)
+
+// A chain's checkpoints are signed notes, back to back in numbered files, in
+// the ledger and in the anchors alike. The numbers give their order, which
+// times cannot, since clocks jump.
+const (
+	checkpointFolder = "/checkpoints"
+	// checkpointFileBytes is about two days of checkpoints.
+	checkpointFileBytes = 1 << 20
+)
+
+var checkpointName = regexp.MustCompile(`^([0-9]{10})\.notes$`)
+
+func checkpointFile(chain string, number int) string {
+	return fmt.Sprintf("%s%s/%010d.notes", chain, checkpointFolder, number)
+}
+
+// checkpointNumbers returns the numbers of a chain's checkpoint files, in order.
+func checkpointNumbers(ctx context.Context, backend Backend, chain string) ([]int, error) {
+	names, err := list(ctx, backend, chain+checkpointFolder)
+	var numbers []int
+	for _, name := range names {
+		if match := checkpointName.FindStringSubmatch(name); match != nil {
+			number, _ := strconv.Atoi(match[1])
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
+
+// readNotes returns the notes of one file. It leaves out an unfinished last one.
+func readNotes(ctx context.Context, backend Backend, chain string, number int) ([][]byte, error) {
+	name := checkpointFile(chain, number)
+	data, err := backend.Read(ctx, name, 0, 4*checkpointFileBytes)
+	if err != nil {
+		return nil, err
+	} else if len(data) == 4*checkpointFileBytes {
+		return nil, fmt.Errorf("%w: %s/%s is too large for a file of checkpoints", ErrDamaged, backend, name)
+	}
+	var notes [][]byte
+	var start, end int
+	for line := range bytes.Lines(data) {
+		end += len(line)
+		if isSignature(line) && bytes.HasSuffix(line, []byte("\n")) && !isSignature(data[end:]) {
+			notes, start = append(notes, data[start:end]), end
+		}
+	}
+	last := len(notes) - 1
+	if last < 0 {
+		// A file is made with its first note in one step, so this is not torn.
+		return [][]byte{data}, nil
+	}
+	if last > 0 && bytes.IndexByte(notes[last], 0) >= 0 {
+		// A power cut kept the note's second block and not its first.
+		return notes[:last], nil
+	}
+	return notes, nil
+}
+
+func isSignature(line []byte) bool { return bytes.HasPrefix(line, []byte("— ")) }
+
+// Notes yields a chain's signed checkpoints in a ledger or in anchors, oldest
+// first, for seal.ParseCheckpoint.
+func Notes(ctx context.Context, backend Backend, chain string) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		numbers, err := checkpointNumbers(ctx, backend, chain)
+		for i := 0; i < len(numbers) && err == nil; i++ {
+			var notes [][]byte
+			notes, err = readNotes(ctx, backend, chain, numbers[i])
+			if slices.ContainsFunc(notes, func(note []byte) bool { return !yield(note, nil) }) {
+				return
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// Signed is a checkpoint with its note. The signature has not been checked.
+type Signed struct {
+	seal.Checkpoint
+	Note []byte
+	// file is the number of the file that it is in.
+	file int
+}
+
+// Latest returns a chain's last checkpoint in a ledger or in anchors, or nil.
+func Latest(ctx context.Context, backend Backend, chain string) (*Signed, error) {
+	numbers, err := checkpointNumbers(ctx, backend, chain)
+	if err != nil || len(numbers) == 0 {
+		return nil, err
+	}
+	signed := &Signed{file: numbers[len(numbers)-1]}
+	notes, err := readNotes(ctx, backend, chain, signed.file)
+	if err != nil {
+		return nil, err
+	}
+	signed.Note = notes[len(notes)-1]
+	if signed.Checkpoint, err = seal.ParseCheckpoint(signed.Note); err != nil {
+		return nil, fmt.Errorf("%w: %s/%s: %w", ErrDamaged, backend, checkpointFile(chain, signed.file), err)
+	}
+	return signed, nil
+}
+
+// checkpointLog adds to a chain's checkpoints in one Backend. It appends only
+// to a file that it made and that never failed, so nothing is ever rewritten
+// and only a file's end can be torn.
+type checkpointLog struct {
+	backend Backend
+	chain   string
+	// last is the latest checkpoint, as read or written.
+	last *Signed
+	// size is that of last's file, or 0 if that file is not to grow.
+	size int64
+	// unsure is set after a failed write, which may have left a file.
+	unsure bool
+}
+
+// refresh reads the latest checkpoint, and reports whether it is a new one.
+func (l *checkpointLog) refresh(ctx context.Context) (bool, error) {
+	found, err := Latest(ctx, l.backend, l.chain)
+	if err != nil {
+		return false, err
+	}
+	l.unsure = false
+	if found != nil && l.last != nil && found.file == l.last.file && bytes.Equal(found.Note, l.last.Note) {
+		return false, nil
+	}
+	l.last, l.size = found, 0
+	return found != nil, nil
+}
+
+func (l *checkpointLog) add(ctx context.Context, signed Signed) (err error) {
+	if l.last != nil {
+		signed.file = l.last.file
+	}
+	if appender, ok := l.backend.(Appender); ok && l.size > 0 && l.size < checkpointFileBytes {
+		err = appender.Append(checkpointFile(l.chain, signed.file), l.size, signed.Note)
+	} else {
+		signed.file, l.size = signed.file+1, 0
+		err = l.backend.Create(ctx, checkpointFile(l.chain, signed.file), signed.Note)
+	}
+	if err != nil {
+		l.size, l.unsure = 0, true
+		return err
+	}
+	l.last, l.size = &signed, l.size+int64(len(signed.Note))
+	return nil
+}

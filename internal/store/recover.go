@@ -1,0 +1,171 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/seal"
+)
+
+// ErrBehind means that a checkpoint or an anchor shows records that the ledger
+// does not have. Writing on would fork the chain.
+var ErrBehind = errors.New("the ledger disagrees with its checkpoints")
+
+// tailSegments is how many segments are read at start. The one before the last
+// gives recent event ids when the last is nearly empty.
+const tailSegments = 2
+
+// tail is what load found, and repair must still do.
+type tail struct {
+	twins []Segment
+	open  *Content
+}
+
+// open reads the chain's tail and holds it against the latest checkpoint and
+// anchor. It changes no file.
+func (c *chainWriter) open(ctx context.Context) error {
+	if _, err := c.load(ctx); err != nil {
+		return err
+	}
+	for _, log := range c.logs() {
+		if err := c.refresh(ctx, log); err != nil {
+			return err
+		}
+	}
+	if last := c.own.last; last != nil && last.Size == c.end.Size {
+		c.keyID = last.KeyID
+	}
+	return nil
+}
+
+// recover makes the chain ready to be written, at start or after a failed write.
+func (c *chainWriter) recover(ctx context.Context) error {
+	if c.forked != nil || c.sound {
+		return c.forked
+	}
+	found, err := c.load(ctx)
+	if err != nil {
+		return err
+	}
+	for _, twin := range found.twins {
+		if err := c.ledger.dropTwin(ctx, twin); err != nil {
+			return err
+		}
+	}
+	// What was read may be only in the page cache. Writing it again makes it
+	// durable, and cuts off a torn line.
+	if appender, ok := c.ledger.Backend.(Appender); ok && found.open != nil {
+		if err := appender.Rewrite(found.open.Name(), found.open.Data); err != nil {
+			return err
+		}
+	}
+	c.sound = true
+	return nil
+}
+
+// dropTwin finishes the closing of a segment. It writes the closed file again,
+// because its name may not be durable yet.
+func (l *Ledger) dropTwin(ctx context.Context, s Segment) error {
+	content, err := l.Read(ctx, s, nil)
+	if err != nil {
+		return err
+	}
+	return l.replaceOpen(ctx, s, encoder().EncodeAll(content.Data, nil))
+}
+
+// load sets the writer's state from the last segments. They must hold all that
+// the writer has stored or loaded before.
+func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
+	chain, err := c.ledger.Chain(ctx, c.id)
+	if err != nil {
+		return found, err
+	}
+	segments, start := chain.Segments, c.start.Clone()
+	from := slices.IndexFunc(segments, func(s Segment) bool { return s.First >= start.Size })
+	if from < 0 {
+		from = len(segments)
+	} else if from < len(segments)-tailSegments {
+		from = len(segments) - tailSegments
+		if start, err = c.ledger.Tree(chain).start(ctx, from); err != nil {
+			return found, err
+		}
+	}
+
+	at, kept := start.Clone(), start.Size >= c.end.Size
+	var index indexBuilder
+	for _, segment := range segments[from:] {
+		if found.open != nil || segment.First != at.Size {
+			return found, fmt.Errorf("%w: %s does not follow the segment before it", ErrDamaged, segment.Name())
+		}
+		content, err := c.ledger.Read(ctx, segment, nil)
+		if err != nil {
+			return found, err
+		}
+		index.reset(segment.First)
+		for line := range content.Lines() {
+			entry, err := line.follow(&at)
+			if err != nil {
+				return found, err
+			}
+			kept = kept || at.Size == c.end.Size && at.Head == c.end.Head
+			index.addEntry(&entry)
+			if c.seen(entry.Claims.EventID); entry.Record != nil {
+				c.keyID = entry.Record.Integrity.Signature.KeyID
+			}
+		}
+		if content.Closed {
+			start = at.Clone()
+		} else {
+			found.open = &content
+		}
+	}
+	if !kept {
+		c.forked = fmt.Errorf("%w: chain %s no longer holds the %d records that were written to it", ErrDamaged, c.id, c.end.Size)
+		return found, c.forked
+	}
+
+	c.end = at
+	c.startSegment()
+	if found.open != nil {
+		c.start, c.size, c.index = start, int64(len(found.open.Data)), index
+	}
+	found.twins = slices.DeleteFunc(segments, func(s Segment) bool { return !s.Twin })
+	return found, nil
+}
+
+// refresh reads a log's latest checkpoint, and checks that the chain extends it.
+func (c *chainWriter) refresh(ctx context.Context, log *checkpointLog) error {
+	known := log.last
+	isNew, err := log.refresh(ctx)
+	if err != nil {
+		return fmt.Errorf("read checkpoints in %s: %w", log.backend, err)
+	}
+	if isNew {
+		if err = c.extends(ctx, &log.last.Checkpoint, log.backend); err != nil {
+			log.last, log.unsure = known, true // Check it again next time.
+		}
+	}
+	return err
+}
+
+func (c *chainWriter) extends(ctx context.Context, checkpoint *seal.Checkpoint, where Backend) error {
+	root := c.end.Root()
+	if checkpoint.Size < c.end.Size {
+		chain, err := c.ledger.Chain(ctx, c.id)
+		if err != nil {
+			return err
+		}
+		if root, err = c.ledger.Tree(chain).Root(ctx, checkpoint.Size); err != nil {
+			return err
+		}
+	}
+	switch {
+	case checkpoint.Size > c.end.Size:
+		c.forked = fmt.Errorf("%w: chain %s has %d records, but %s shows that it had %d", ErrBehind, c.id, c.end.Size, where, checkpoint.Size)
+	case checkpoint.Root != root:
+		c.forked = fmt.Errorf("%w: the first %d records of chain %s are not those that %s shows", ErrBehind, checkpoint.Size, c.id, where)
+	}
+	return c.forked
+}

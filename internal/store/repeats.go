@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spanseal/spanseal/record"
+)
+
+// eventKey is the 16 bytes that an event id spells. As a map key it holds no
+// pointer for the garbage collector to follow.
+type eventKey [16]byte
+
+func keyOf(eventID string) (key eventKey, ok bool) {
+	digits := strings.TrimPrefix(eventID, "evt_")
+	if len(digits) != 2*len(key) {
+		return key, false
+	}
+	_, err := hex.Decode(key[:], []byte(digits))
+	return key, err == nil
+}
+
+// recentLimit is many times what the pipelines can have in flight.
+const recentLimit = 1 << 15
+
+// recentIDs remembers at least the last recentLimit event ids.
+type recentIDs struct{ young, old map[eventKey]struct{} }
+
+func (r *recentIDs) add(eventID string) {
+	if len(r.young) >= recentLimit {
+		r.young, r.old = r.old, r.young
+		clear(r.young)
+	}
+	if r.young == nil {
+		r.young = map[eventKey]struct{}{}
+	}
+	if key, ok := keyOf(eventID); ok {
+		r.young[key] = struct{}{}
+	}
+}
+
+func (r *recentIDs) has(eventID string) bool {
+	key, ok := keyOf(eventID)
+	_, young := r.young[key]
+	_, old := r.old[key]
+	return ok && (young || old)
+}
+
+// dropRepeats returns the events that are not in the ledger yet, each once.
+func (w *Writer) dropRepeats(ctx context.Context, events []record.Event, since time.Time) ([]*record.Event, error) {
+	fresh := make([]*record.Event, 0, len(events))
+	ids := make(map[string]bool, len(events))
+	for i := range events {
+		if id := events[i].EventID; !ids[id] && !w.recent.has(id) {
+			ids[id], fresh = true, append(fresh, &events[i])
+		}
+	}
+	if since.IsZero() || len(fresh) == 0 {
+		return fresh, nil
+	}
+
+	wanted := make([]string, len(fresh))
+	for i, e := range fresh {
+		wanted[i] = e.EventID
+	}
+	ledger, query := &Ledger{w.settings.Ledger}, NewQuery(wanted...)
+	for _, c := range w.chains {
+		segments, err := ledger.segmentsSince(ctx, c.id, since)
+		if err != nil {
+			return nil, err
+		}
+		for entry, err := range ledger.Search(ctx, query, segments) {
+			if err != nil {
+				return nil, err
+			}
+			delete(ids, entry.Claims.EventID)
+		}
+	}
+	return slices.DeleteFunc(fresh, func(e *record.Event) bool { return !ids[e.EventID] }), nil
+}
+
+// segmentsSince returns the segments that may hold records from that time on.
+// It goes some segments further back, in case the clock did too.
+func (l *Ledger) segmentsSince(ctx context.Context, id string, since time.Time) ([]Segment, error) {
+	const margin = 8
+	chain, err := l.Chain(ctx, id)
+	from := len(chain.Segments)
+	for older := 0; from > 0 && older < margin; from-- {
+		if summary, ok := l.Summary(ctx, chain.Segments[from-1]); ok && !summary.Recorded.Overlaps(since, time.Time{}) {
+			older++
+		} else {
+			older = 0
+		}
+	}
+	return chain.Segments[from:], err
+}

@@ -1,0 +1,245 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/durable"
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Settings say where and how to write. Ledger and Signer are required.
+type Settings struct {
+	Ledger  Backend
+	Anchors Backend
+	Signer  seal.Signer
+	// Classes are the retention classes that have a chain of their own.
+	Classes []string
+	// Stored is told of events once they are durable, and when they were signed.
+	Stored func(events []*record.Event, at time.Time)
+
+	// Now, Host and SegmentBytes are for tests to set.
+	Now          func() time.Time
+	Host         string
+	SegmentBytes int64
+}
+
+func (s *Settings) setDefaults() {
+	if s.Now == nil {
+		s.Now = time.Now
+	}
+	if s.Stored == nil {
+		s.Stored = func([]*record.Event, time.Time) {}
+	}
+	host, _ := os.Hostname()
+	s.Host = cmp.Or(s.Host, strings.ToValidUTF8(host, "?"))
+	s.SegmentBytes = cmp.Or(s.SegmentBytes, segmentBytes)
+}
+
+// Writer records events. It is safe for concurrent use. After a failed write
+// it recovers by itself on the next call.
+type Writer struct {
+	settings Settings
+	id       string
+	locks    []io.Closer
+
+	mu sync.Mutex // guards all below
+	// chains holds this writer's chains, also those of classes no longer configured.
+	chains  []*chainWriter
+	byClass map[string]*chainWriter
+	recent  recentIDs
+	// started holds the chains that have a checkpoint from this run.
+	started map[*chainWriter]bool
+	closed  bool
+}
+
+// OpenWriter opens or makes a ledger for writing. It reads only the chains'
+// tails, and writes no record or checkpoint.
+func OpenWriter(ctx context.Context, settings Settings) (*Writer, error) {
+	settings.setDefaults()
+	w := &Writer{settings: settings, byClass: map[string]*chainWriter{}, started: map[*chainWriter]bool{}}
+	if err := w.open(ctx); err != nil {
+		return nil, errors.Join(withRemedy(err), w.unlock())
+	}
+	return w, nil
+}
+
+// withRemedy says what to do about an error that waiting does not cure.
+func withRemedy(err error) error {
+	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrBehind) {
+		return fmt.Errorf("%w; 'spanseal verify' shows what is affected. Stop any copy of this ledger, and restore the latest files; "+
+			"or keep ledger and anchors as evidence, and configure new directories for both", err)
+	}
+	return err
+}
+
+func (w *Writer) open(ctx context.Context) (err error) {
+	s := &w.settings
+	if err := w.claim(ctx); err != nil {
+		return err
+	}
+	held, err := lock(ctx, s.Ledger, changeLock)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+
+	ids, err := ChainIDs(ctx, s.Ledger)
+	if err != nil {
+		return err
+	}
+	classes := append([]string{ClassDefault}, s.Classes...)
+	for _, class := range classes {
+		if err := CheckClass(class); err != nil {
+			return err
+		}
+		ids = append(ids, class+"-"+w.id)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		class := ClassOf(id)
+		if id != class+"-"+w.id || class == ClassLedger {
+			continue
+		}
+		c := newChainWriter(id, s, w.recent.add)
+		if err := c.open(ctx); err != nil {
+			return err
+		}
+		if w.chains = append(w.chains, c); slices.Contains(classes, class) {
+			w.byClass[class] = c
+		}
+	}
+	return nil
+}
+
+// claim makes sure that this is the only writer of the only copy of the ledger.
+func (w *Writer) claim(ctx context.Context) (err error) {
+	s := &w.settings
+	dir, appends := s.Ledger.(Appender)
+	for _, backend := range []Backend{s.Ledger, s.Anchors} {
+		if !appends {
+			break // Writers with chains of their own can share both.
+		}
+		held, err := tryLock(backend, writerLock)
+		if errors.Is(err, durable.ErrLocked) {
+			return fmt.Errorf("another writer is using %s; stop it, or give each collector a ledger and anchors of its own: %w", backend, err)
+		} else if err != nil {
+			return err
+		}
+		w.locks = append(w.locks, held)
+	}
+	if s.Anchors != nil {
+		if err := checkNoChainGone(ctx, s.Ledger, s.Anchors); err != nil {
+			return err
+		}
+	}
+	if w.id, err = (&Ledger{s.Ledger}).writerID(ctx); err != nil || !appends {
+		return err
+	}
+	return checkHome(ctx, dir, s.Host)
+}
+
+// change runs edit with all chains sound and nobody else changing the ledger.
+func (w *Writer) change(ctx context.Context, edit func() error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return errors.New("the ledger is closed")
+	}
+	held, err := lock(ctx, w.settings.Ledger, changeLock)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	for _, c := range w.chains {
+		if err := c.recover(ctx); err != nil {
+			return withRemedy(err)
+		}
+	}
+	return withRemedy(edit())
+}
+
+// Append stores each event that is not stored yet, and returns once all are
+// durable. After an error, some may be stored; pass them all again.
+//
+// Recent events are always recognised. If an earlier process may have stored
+// some of these, repeatSince is the earliest time at which it can have.
+func (w *Writer) Append(ctx context.Context, events []record.Event, repeatSince time.Time) error {
+	return w.change(ctx, func() error {
+		fresh, err := w.dropRepeats(ctx, events, repeatSince)
+		if err != nil {
+			return err
+		}
+		// An event that replaces another is written after it, even where the
+		// two go to different chains, so no crash leaves it without its parent.
+		for len(fresh) > 0 {
+			var now, later []*record.Event
+			c := w.chainOf(fresh[0])
+			for _, e := range fresh {
+				if w.chainOf(e) == c && (later == nil || len(e.Replaces()) == 0) {
+					now = append(now, e)
+				} else {
+					later = append(later, e)
+				}
+			}
+			if err := c.append(ctx, now); err != nil {
+				return err
+			}
+			fresh = later
+		}
+		return nil
+	})
+}
+
+func (w *Writer) chainOf(e *record.Event) *chainWriter {
+	return cmp.Or(w.byClass[e.Scope.RetentionClass], w.byClass[ClassDefault])
+}
+
+// Checkpoint signs every chain's position and copies it to the anchors.
+func (w *Writer) Checkpoint(ctx context.Context) error {
+	return w.checkpoint(ctx, seal.OccasionRunning)
+}
+
+func (w *Writer) checkpoint(ctx context.Context, occasion seal.Occasion) error {
+	return w.change(ctx, func() error {
+		var errs []error
+		for _, c := range w.chains {
+			why, before := occasion, c.own.last
+			if why == seal.OccasionRunning && !w.started[c] {
+				why = seal.OccasionStart
+			}
+			errs = append(errs, c.checkpoint(ctx, why))
+			w.started[c] = w.started[c] || c.own.last != before
+		}
+		return errors.Join(errs...)
+	})
+}
+
+// Close writes last checkpoints and lets go of the ledger, even if they fail.
+func (w *Writer) Close(ctx context.Context) error {
+	return errors.Join(w.checkpoint(ctx, seal.OccasionStop), w.Abandon())
+}
+
+// Abandon lets go of the ledger and writes nothing, as a killed process would.
+func (w *Writer) Abandon() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closed = true
+	return w.unlock()
+}
+
+func (w *Writer) unlock() (err error) {
+	for _, held := range w.locks {
+		err = errors.Join(err, held.Close())
+	}
+	w.locks = nil
+	return err
+}
