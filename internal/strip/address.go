@@ -40,15 +40,14 @@ func (sc *scanner) userinfo(v string, i int) int {
 
 // address handles the @ at i: an e-mail address, or credentials before a host with no scheme.
 func (sc *scanner) address(v string, i int) int {
-	if strings.HasPrefix(v[i:], "@tcp(") || strings.HasPrefix(v[i:], "@unix(") {
+	if isServer(window(v, i, maxAddress)[i+1:]) {
 		start := i
 		for start > 0 && i-start < maxAddress && !is(v[start-1], classSpace|classQuote) {
 			start--
 		}
-		if colon := strings.IndexByte(v[start:i], ':'); colon >= 0 {
-			return sc.mask(v, start+colon+1, i)
+		if _, password, ok := strings.Cut(v[start:i], ":"); ok && !strings.Contains(v[start:i], "://") {
+			return sc.mask(v, i-len(password), i)
 		}
-		return 0
 	}
 	start, end := localStart(v, i), domainEnd(v, i+1)
 	if start == i || end == 0 || v[start:i] == "git" {
@@ -56,6 +55,20 @@ func (sc *scanner) address(v string, i int) int {
 	}
 	sc.hits = append(sc.hits, hit{start: start, end: end, kind: hitAddress, address: v[start:end]})
 	return 0 // The domain may run on into something secret.
+}
+
+// isServer reports whether what follows an @ is a server's address, and neither a mail domain, a version nor a digest.
+func isServer(s string) bool {
+	s = strings.TrimPrefix(s, "//")
+	end := skip(s, 0, className)
+	host, port := s[:end], skip(s, end+1, classDigit)
+	switch {
+	case at(s, end) == '(':
+		return host == "tcp" || host == "unix"
+	case at(s, end) == ':' && port > end+1:
+		return port-end <= len(":65535") && !is(at(s, port), classAlnum)
+	}
+	return host == "localhost" || strings.Count(host, ".") == 3 && all(host, classDigit|classDot)
 }
 
 // localStart returns where the part before the @ at i starts.
@@ -123,7 +136,7 @@ func domainEnd(v string, i int) (end int) {
 func inWord(r, other rune) bool {
 	const firstCJK = 0x2e80
 	if r < utf8.RuneSelf {
-		return is(byte(r), classAlnum) //nolint:gosec // ASCII.
+		return is(byte(r), classAlnum)
 	}
 	return (unicode.IsLetter(r) || unicode.IsMark(r)) && (r < firstCJK || other >= firstCJK)
 }

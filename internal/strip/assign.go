@@ -10,7 +10,11 @@ func (sc *scanner) assignment(v string, op int) int {
 	if strings.HasPrefix(v[op:], "://") {
 		return sc.userinfo(v, op+len("://"))
 	}
-	end := skipBack(v, op, maxName, classBlank)
+	end := op
+	if at(v, op-1) == '?' {
+		end-- // make's ?=
+	}
+	end = skipBack(v, end, maxName, classBlank)
 	if end > 1 && v[end-1] == ']' && is(v[end-2], classQuote|classLetter) {
 		end-- // env["TOKEN"] = and user[password]=
 	}
@@ -24,28 +28,29 @@ func (sc *scanner) assignment(v string, op int) int {
 	if end-start < len("pw") {
 		return 0
 	}
-	level := secrecyOf(v[start:end])
-	if level == secrecyNone && quote != 0 && strings.EqualFold(v[start:end], "value") {
-		level = secrecyOf(pairName(v, start-1))
+	level := SecrecyOf(v[start:end])
+	switch {
+	case level == secrecyOpaque:
+		level = SecrecyOf(v[skipBack(v, start, maxName, className|classBlank):end]) // API key: x
+	case level == secrecyNone && strings.EqualFold(v[start:end], "value"):
+		level = SecrecyOf(pairName(v, start))
 	}
 	if level == secrecyNone {
 		return 0
 	}
-	before, value := at(v, start-1), op+1
+	before := at(v, start-1)
 	if v[op] == '>' {
 		if before != '<' {
 			return 0
 		}
-		return sc.element(v, value, level)
+		return sc.element(v, op+1, level)
 	}
-	if b := at(v, value); b == '=' || b == '>' && v[op] == '=' {
-		value++
-	}
+	value := operatorEnd(v, op)
 	spaced := is(at(v, value), classBlank)
 	switch {
 	case quote != 0 && v[op] == ':':
 		return sc.member(v, skip(v, value, classSpace), level, quote)
-	case v[op] == '=' && end == op && spaced:
+	case v[op] == '=' && end == op && value == op+1 && spaced && startsPair(v, value):
 		return 0 // Empty; what follows is the next thing.
 	case v[op] == ':' && !spaced && !is(at(v, value), classQuote) && isPath(v, value, before, level):
 		level = secrecyOpaque
@@ -54,6 +59,9 @@ func (sc *scanner) assignment(v string, op int) int {
 		}
 	}
 	value = skip(v, value, classBlank)
+	if indent := blockIndent(v, value); v[op] == ':' && indent != "" && level != secrecyOpaque {
+		return sc.mask(v, value, blockEnd(v, value, indent))
+	}
 	if level == secrecyPhrase && before != '?' && before != '&' && !is(at(v, value), classQuote) {
 		if word, _ := lastWord(v[start:end]); v[op] == ':' || before == ';' || roleOf(word) == roleHeader {
 			return sc.maskValue(v, value, lineEnd(v, value, roleOf(word) == roleHeader), level)
@@ -62,8 +70,18 @@ func (sc *scanner) assignment(v string, op int) int {
 	return sc.value(v, value, level)
 }
 
+// operatorEnd returns the index after :, =, :=, ==, => and their like.
+func operatorEnd(v string, op int) int {
+	for _, long := range [...]string{":::=", "::=", "===", ":=", "==", "=>"} {
+		if strings.HasPrefix(v[op:], long) {
+			return op + len(long)
+		}
+	}
+	return op + 1
+}
+
 // isPath reports whether a colon with no space after it joins the parts of a scope, an ARN or a host and port.
-func isPath(v string, value int, before byte, level secrecy) bool {
+func isPath(v string, value int, before byte, level Secrecy) bool {
 	if before == ':' || before == '/' {
 		return true
 	}
@@ -71,17 +89,21 @@ func isPath(v string, value int, before byte, level secrecy) bool {
 	return level != secrecyPhrase && !is(at(v, skip(w, value, classLower|classJoiner|classDot)), classAlnum)
 }
 
-// pairName returns x from {"name": "x", "value": ...}, given the index of the quote before value.
+// pairName returns x from {"name": "x", "value": ...} and its like in XML and YAML, given the index of the word value.
 func pairName(v string, i int) string {
-	i = skipBack(v, i, maxName, classSpace)
-	if at(v, i-1) != ',' || !is(at(v, i-2), classQuote) {
+	const between = classSpace | classQuote
+	if i = skipBack(v, i, maxName, between); at(v, i-1) == ',' {
+		i = skipBack(v, i-1, maxName, between)
+	}
+	start := skipBack(v, i, maxName, className)
+	if b := at(v, skipBack(v, start, maxName, between)-1); b != ':' && b != '=' {
 		return ""
 	}
-	return v[skipBack(v, i-2, maxName, className) : i-2]
+	return v[start:i]
 }
 
 // value masks the quoted string or the word at i.
-func (sc *scanner) value(v string, i int, level secrecy) int {
+func (sc *scanner) value(v string, i int, level Secrecy) int {
 	if level == secrecyOpaque {
 		if is(at(v, i), classQuote) {
 			i++
@@ -95,13 +117,17 @@ func (sc *scanner) value(v string, i int, level secrecy) int {
 	case is(b, classQuote):
 		return sc.maskValue(v, i+1, closingQuote(v, i), level)
 	case b == '{' || b == '[':
-		return sc.mask(v, i, wordEnd(v, closingBracket(v, i)))
+		return sc.maskValue(v, i, wordEnd(v, closingBracket(v, i)), level)
 	}
 	end := wordEnd(v, i)
 	if isScheme(v[i:end]) && at(v, end) == ' ' {
 		end = wordEnd(v, end+1)
 	}
-	return sc.maskValue(v, i, end, level)
+	next := sc.maskValue(v, i, end, level)
+	if end > i && v[end-1] == ':' {
+		next-- // The word may itself be a name, as in "auth: password: x".
+	}
+	return next
 }
 
 func isScheme(word string) bool {
@@ -109,15 +135,15 @@ func isScheme(word string) bool {
 }
 
 // maskValue masks v[start:end] if its name's secrecy covers it.
-func (sc *scanner) maskValue(v string, start, end int, level secrecy) int {
-	if !level.covers(v[start:end]) {
+func (sc *scanner) maskValue(v string, start, end int, level Secrecy) int {
+	if !level.Covers(v[start:end]) {
 		return 0
 	}
 	return sc.mask(v, start, end)
 }
 
 // member masks the value of a member of a JSON object or a Python dict.
-func (sc *scanner) member(v string, i int, level secrecy, quote byte) int {
+func (sc *scanner) member(v string, i int, level Secrecy, quote byte) int {
 	b := at(v, i)
 	if level == secrecyOpaque || is(b, classQuote) {
 		return sc.value(v, i, level)
@@ -137,136 +163,10 @@ func (sc *scanner) member(v string, i int, level secrecy, quote byte) int {
 }
 
 // element masks the text of an XML element. One that is never closed is a placeholder, as in "--token <token> FILE".
-func (sc *scanner) element(v string, i int, level secrecy) int {
+func (sc *scanner) element(v string, i int, level Secrecy) int {
 	length := strings.IndexByte(v[i:], '<')
 	if length < 0 || at(v, i+length+1) != '/' {
 		return 0
 	}
 	return sc.maskValue(v, i, i+length, level)
-}
-
-// dash handles PEM blocks and command-line options.
-func (sc *scanner) dash(v string, i int) int {
-	if is(at(v, i-1), classAlnum) && at(v, i+1) != '-' {
-		return 0
-	}
-	if strings.HasPrefix(v[i:], pemBegin) {
-		return sc.pem(v, i)
-	}
-	if is(at(v, i-1), classWord) {
-		return 0
-	}
-	end := skip(window(v, i, maxName), i, classWord)
-	value := skip(v, end, classBlank)
-	if b := at(v, end); is(b, classQuote) && at(v, end+1) == ',' {
-		value = skip(v, end+2, classSpace) // An argument list: ["--password", "x"].
-	}
-	option := v[i:end]
-	switch {
-	case strings.HasPrefix(option, "-p") && follows(v, i, "mysql", "mariadb", "sshpass", " login "):
-		if option != "-p" || value == end {
-			value = i + len("-p")
-		}
-		return sc.value(v, value, secrecyWord)
-	case value == end || at(v, value) == '-':
-		return 0
-	case takesUserinfo(option):
-		w := window(v, value, maxOpaque)
-		if user, password, _ := strings.Cut(w[value:until(w, value, classSpace)], ":"); !all(password, classDigit) && !all(user, classDigit) {
-			return sc.value(v, value, secrecyWord)
-		}
-		return 0
-	}
-	if level := optionSecrecy(option); level != secrecyNone {
-		return sc.value(v, value, level)
-	}
-	return 0
-}
-
-func takesUserinfo(option string) bool {
-	return option == "-u" || option == "--user" || option == "--proxy-user"
-}
-
-func optionSecrecy(option string) secrecy {
-	if option == "--key" {
-		return secrecyWord
-	}
-	return secrecyOf(option)
-}
-
-// follows reports whether one of the commands stands shortly before i.
-func follows(v string, i int, commands ...string) bool {
-	for _, command := range commands {
-		if strings.Contains(v[max(0, i-maxOpaque):i], command) {
-			return true
-		}
-	}
-	return false
-}
-
-// closingQuote returns the index of the quote that closes the one at i, or len(v) if the text was cut short.
-func closingQuote(v string, i int) int {
-	for j := i + 1; j < len(v); j++ {
-		switch v[j] {
-		case '\\':
-			j++
-		case v[i]:
-			return j
-		}
-	}
-	return len(v)
-}
-
-// closingBracket returns the index after the bracket that closes the one at i, or len(v).
-func closingBracket(v string, i int) int {
-	for depth := 0; i < len(v); i++ {
-		switch v[i] {
-		case '"', '\'':
-			i = closingQuote(v, i)
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(v)
-}
-
-// wordEnd returns the end of a value without quotes. A password may hold any punctuation, so the value ends only at
-// white space, at the quote that closes the text around it, or where the next name=value begins.
-func wordEnd(v string, i int) int {
-	for i < len(v) && !is(v[i], classSpace) && !endsText(v, i) && !nextPair(v, i, "&;,") {
-		i++
-	}
-	return i
-}
-
-// lineEnd returns the end of a value that may hold spaces. A header's value may also hold name=value pairs.
-func lineEnd(v string, i int, header bool) int {
-	for ; i < len(v) && !is(v[i], classBreak) && (header || !nextPair(v, i, ";")); i++ {
-		if header && v[i] == '"' && v[i-1] == '=' && is(at(v, i+1), classToken) {
-			i = closingQuote(v, i)
-		} else if endsText(v, i) {
-			break
-		}
-	}
-	return min(i, len(v))
-}
-
-// endsText reports whether v[i] is a closing quote, or the backslashes that escape a quote.
-func endsText(v string, i int) bool {
-	if v[i] == '\\' {
-		return strings.HasPrefix(strings.TrimLeft(window(v, i, 1<<maxLayers)[i:], `\`), `"`)
-	}
-	return is(v[i], classQuote) && (i+1 == len(v) || strings.IndexByte(",;)]}>/ \t\r\n\\\"'", v[i+1]) >= 0)
-}
-
-func nextPair(v string, i int, separators string) bool {
-	if is(v[i], classAlnum) || strings.IndexByte(separators, v[i]) < 0 {
-		return false
-	}
-	end := skip(window(v, i, maxName), i+1, className|classBlank)
-	return end > i+1 && at(v, end) == '='
 }

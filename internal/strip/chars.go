@@ -52,7 +52,7 @@ func is(b byte, c class) bool { return classes[b]&c != 0 }
 
 // at returns s[i], or 0 outside s.
 func at(s string, i int) byte {
-	if uint(i) < uint(len(s)) { //nolint:gosec // A negative index becomes a huge one.
+	if uint(i) < uint(len(s)) {
 		return s[i]
 	}
 	return 0
@@ -60,7 +60,7 @@ func at(s string, i int) byte {
 
 // skip returns the first index from i on whose byte is not in c.
 func skip(s string, i int, c class) int {
-	for uint(i) < uint(len(s)) && is(s[i], c) { //nolint:gosec // Saves the bounds check.
+	for uint(i) < uint(len(s)) && is(s[i], c) {
 		i++
 	}
 	return i

@@ -71,8 +71,8 @@ func (c *canonicalizer) reset() {
 
 // add makes a node of the text appended since start.
 func (c *canonicalizer) add(start int, closer byte) int32 {
-	c.nodes = append(c.nodes, node{start: int32(start), end: int32(len(c.text)), closer: closer}) //nolint:gosec // OTLP messages are under 2 GiB.
-	return int32(len(c.nodes) - 1)                                                                //nolint:gosec // As above.
+	c.nodes = append(c.nodes, node{start: int32(start), end: int32(len(c.text)), closer: closer})
+	return int32(len(c.nodes) - 1)
 }
 
 func (c *canonicalizer) open(opener, closer byte) int32 {

@@ -33,24 +33,25 @@ func NewKey(secret [32]byte) *Key {
 // LoadKey reads a file of 64 hex digits in either case. White space and a byte order mark are ignored.
 // Errors never show the file's content.
 func LoadKey(path string) (*Key, error) {
-	f, err := os.Open(path) //nolint:gosec // The operator names the file.
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("read fingerprint key: %w", err)
 	}
-	defer f.Close() //nolint:errcheck // Only read.
+	defer f.Close()
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxKeyFile), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, fmt.Errorf("read fingerprint key: %w", err)
 	}
-	secret, err := hex.DecodeString(string(bytes.Join(bytes.Fields(text), nil)))
-	if err != nil {
+	digits := bytes.Join(bytes.Fields(text), nil)
+	var secret [32]byte
+	if len(digits) != 2*len(secret) && all(string(digits), classHex) {
+		return nil, fmt.Errorf("fingerprint key %s has %d hex digits: want 64, as spanseal init writes them", path, len(digits))
+	}
+	if _, err := hex.AppendDecode(secret[:0], digits); err != nil {
 		// The cause would quote a byte of the file.
 		return nil, fmt.Errorf("fingerprint key %s is not hex: want 64 hex digits, as spanseal init writes them", path)
 	}
-	if len(secret) != sha256.Size {
-		return nil, fmt.Errorf("fingerprint key %s has %d hex digits: want 64, as spanseal init writes them", path, 2*len(secret))
-	}
-	return NewKey([32]byte(secret)), nil
+	return NewKey(secret), nil
 }
 
 // ID names the key in records: 16 hex digits that reveal nothing of it.

@@ -2,11 +2,11 @@ package strip
 
 import "strings"
 
-// secrecy is what a name says about its value.
-type secrecy uint8
+// Secrecy is what a name says about its value.
+type Secrecy uint8
 
 const (
-	secrecyNone   secrecy = iota
+	secrecyNone   Secrecy = iota
 	secrecyOpaque         // secret if it looks random: key, signature, session
 	secrecyWord           // secret, though the name also occurs in scopes and resource names: token, secret
 	secrecyPhrase         // secret, and may hold spaces: password, authorization, cookie
@@ -15,12 +15,9 @@ const (
 // maxName is how much of a name's end is read.
 const maxName = 64
 
-// Secret reports whether name marks value as a secret. Empty values, booleans and null never are.
-func Secret(name, value string) bool {
-	return secrecyOf(name).covers(value)
-}
-
-func (s secrecy) covers(value string) bool {
+// Covers reports whether value is a secret under a name of this secrecy. Booleans, null and the placeholders of
+// queries and templates never are.
+func (s Secrecy) Covers(value string) bool {
 	switch {
 	case s == secrecyNone || value == "":
 		return false
@@ -28,51 +25,17 @@ func (s secrecy) covers(value string) bool {
 		return opaque(value)
 	}
 	switch value {
-	case "true", "false", "null", "True", "False", "None":
+	case "true", "false", "null", "True", "False", "None", "?", "%s", "{}", "[]":
 		return false
 	}
-	return true
+	if name, ok := strings.CutPrefix(value, "${"); ok {
+		return name[skip(name, 0, className):] != "}"
+	}
+	return value[0] != '$' || len(value) > len("$99") || !all(value[1:], classDigit)
 }
 
-// opaque reports whether value looks like random key material, and not like words, a path or a UUID.
-func opaque(value string) bool {
-	const shortest, longestPlainRun = 16, 13
-	if len(value) < shortest || !all(value, classToken) {
-		return false
-	}
-	for i := 0; i < len(value); i++ {
-		end := skip(value, i, classAlnum)
-		if end-i > longestPlainRun && mixed(value[i:end]) {
-			return true
-		}
-		i = end
-	}
-	return switches(value) > len(value)/4
-}
-
-// mixed reports whether text changes between letters and digits, or to upper case, more often than a name does.
-func mixed(text string) bool {
-	changes := switches(text)
-	for i := 1; i < len(text); i++ {
-		if is(text[i], classDigit) != is(text[i-1], classDigit) {
-			changes++
-		}
-	}
-	return changes >= 3 && changes > len(text)/6
-}
-
-// switches counts the changes from lower to upper case and back.
-func switches(text string) (n int) {
-	for i := 1; i < len(text); i++ {
-		if (classes[text[i]]|classes[text[i-1]])&classLetter == classLetter {
-			n++
-		}
-	}
-	return n
-}
-
-// secrecyOf reads a name's words from the last, which says what the value is: token_count is a count.
-func secrecyOf(name string) secrecy {
+// SecrecyOf reads a name's words from the last, which says what the value is: token_count is a count.
+func SecrecyOf(name string) Secrecy {
 	name = name[max(0, len(name)-maxName):]
 	word, rest := lastWord(name)
 	role := roleOf(word)
@@ -111,7 +74,7 @@ func secrecyOf(name string) secrecy {
 }
 
 // secrecyBefore judges a name whose last word is unknown by the words before it, as in password_for_erp.
-func secrecyBefore(name string) secrecy {
+func secrecyBefore(name string) Secrecy {
 	for name != "" {
 		var word string
 		word, name = lastWord(name)
@@ -182,13 +145,13 @@ var roles = func() map[folded]role {
 			"jsessionid phpsessid cardnumber creditcard",
 		roleToken:     "token",
 		roleKey:       "key keys",
-		roleOpaque:    "sig signature session sessionid sid code salt assertion authentication",
+		roleOpaque:    "sig signature session sessionid code salt assertion authentication",
 		roleQualified: "tokens number phrase verifier card answer",
 		roleModel:     "max min first last next page per input output stop eos bos pad unk continuation pagination sync",
 		roleVariant:   "value val values string str text plain plaintext raw b base hex pem json data header new old current prod dev test v",
 		roleAbout: "id ids name names arn ref uri url endpoint host port file path dir type kind mode method scheme provider " +
 			"count length len size limit usage budget cost policy version at time date age expiry expires ttl days " +
-			"status state result reason required enabled present changed reset scope scopes digest fingerprint sha",
+			"status state result reason required enabled present changed reset scope scopes digest fingerprint sha stdin",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			table[fold(word)] = r

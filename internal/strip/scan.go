@@ -164,7 +164,7 @@ func (l *layer) unescape(v string) string {
 		}
 		l.text, done = append(l.text, v[done:i]...), i
 		if b, ok := hexAfter(v[i:], "%", 2); ok {
-			l.text, done = append(l.text, byte(b)), i+3 //nolint:gosec // Two hex digits.
+			l.text, done = append(l.text, byte(b)), i+3
 		} else if r, size := jsonEscape(v[i:]); v[i] == '\\' && size > 0 && r != '\b' && r != '\f' {
 			// \b and \f are left alone: they are more often the start of a name in a Windows path.
 			l.text, done = utf8.AppendRune(l.text, r), i+size
@@ -175,7 +175,7 @@ func (l *layer) unescape(v string) string {
 		i = done - 1
 	}
 	l.text = append(l.text, v[done:]...)
-	return unsafe.String(unsafe.SliceData(l.text), len(l.text)) //nolint:gosec // Harmless text must not allocate.
+	return unsafe.String(unsafe.SliceData(l.text), len(l.text)) // Harmless text must not allocate.
 }
 
 func (l *layer) outer(inner int) int {

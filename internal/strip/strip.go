@@ -86,7 +86,7 @@ func (s *Stripper) Text(v string) (string, Applied) {
 
 // Parameter is [Stripper.Text] for a named value: all of it is masked when the name marks it as secret.
 func (s *Stripper) Parameter(name, v string) (string, Applied) {
-	if Secret(name, v) {
+	if SecrecyOf(name).Covers(v) {
 		return s.Mask(v), AppliedMask
 	}
 	return s.Text(v)
@@ -104,6 +104,12 @@ func (s *Stripper) Scrub(v string) (string, Applied) {
 		return v, 0
 	}
 	return s.replace(v)
+}
+
+// IsReplacement reports whether all of v is a mask or a fingerprint.
+func IsReplacement(v string) bool {
+	digits, ok := strings.CutPrefix(v, FingerprintPrefix)
+	return ok && len(digits) == 2*sha256.Size && all(digits, classHex) || isMask(v)
 }
 
 // Mask returns the mask that stands for all of v.
@@ -198,5 +204,5 @@ func (s *Stripper) keyed(message []byte) []byte {
 }
 
 func sumText(text string) [32]byte {
-	return sha256.Sum256(unsafe.Slice(unsafe.StringData(text), len(text))) //nolint:gosec // Only read; saves a copy.
+	return sha256.Sum256(unsafe.Slice(unsafe.StringData(text), len(text))) // Only read; saves a copy.
 }
