@@ -15,6 +15,9 @@ const (
 // maxName is how much of a name's end is read.
 const maxName = 64
 
+// Always reports whether the name marks a value as secret whatever it looks like.
+func (s Secrecy) Always() bool { return s > secrecyOpaque }
+
 // Covers reports whether value is a secret under a name of this secrecy. Booleans, null and the placeholders of
 // queries and templates never are.
 func (s Secrecy) Covers(value string) bool {

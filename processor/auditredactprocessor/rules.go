@@ -1,0 +1,121 @@
+package auditredactprocessor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spanseal/spanseal/internal/strip"
+)
+
+// treatment is what becomes of an attribute's value.
+type treatment uint8
+
+const (
+	treatScrub     treatment = iota // kept, but for its secrets and addresses
+	treatPayload                    // a tool's arguments or result: replaced by its fingerprint, whatever its type
+	treatContent                    // the same, but a number or a boolean is taken for a count or a flag, and kept
+	treatErrorText                  // masked, but for a well-known cause
+	treatStack                      // the same, but for its frames
+	treatCommand                    // the program is kept, and its arguments are a payload
+)
+
+// rule is what an attribute's key says.
+type rule struct {
+	treatment treatment
+	secrecy   strip.Secrecy
+	rename    bool // the key itself holds a secret or an address
+}
+
+// within adapts the rule to an event with model content, where "message" is the model's and not a logger's.
+func (how rule) within(key string, inContent bool) rule {
+	if inContent && (key == "message" || key == "body" || key == "text") {
+		how.treatment = treatContent
+	}
+	return how
+}
+
+// keys are matched whole.
+var keys = byName(map[treatment]string{
+	treatPayload: `agent_audit.policy.inputs agent_audit.tool_call.idempotency_key
+		agent_audit.tool_call.read_back.expected agent_audit.tool_call.read_back.observed
+		agent_audit.tool_call.result gen_ai.tool.call.result ai.toolCall.result input.value output.value
+		mcp.response.value genai.tool.parameters`,
+	treatContent: `response metadata reasoning full_command bash_command file_path new_context hook_definitions
+		response.model_output ai.response.text ai.response.object ai.response.reasoning ai.response.toolCalls
+		ai.value ai.values ai.embedding ai.embeddings ai.documents
+		gen_ai.tool.definitions gen_ai.memory.query.text gen_ai.memory.records gen_ai.evaluation.explanation
+		gen_ai.retrieval.query.text gen_ai.retrieval.documents mcp.resource.uri gcp.vertex.agent.data
+		llm.function_call llm.invocation_parameters llm.headers llm.user pydantic_ai.tool.deferral.metadata
+		nd_builtin_cache request_context policy.reason agt.audit.reason`,
+	treatErrorText: "err error_message errorMessage status.message otel.status_description",
+	treatStack:     "stack error.stack",
+	treatCommand:   "process.command_args process.command_line",
+})
+
+// endings are matched against the part of a key after its last dot. They also catch frameworks that are not listed.
+var endings = byName(map[treatment]string{
+	treatPayload: `arguments args function_args tool_arguments tool_call_args tool_input tool_parameters
+		tool_output tool_response tool_result`,
+	treatContent: `prompt prompts prompt_text user_prompt system_prompt user_system_prompt system_prompt_preview
+		instructions system_instructions system_instruction messages all_messages completion completions content contents
+		input inputs output outputs final_result request_text response_text llm_request llm_response tool_calls`,
+	treatErrorText: "error exception",
+	treatStack:     "stacktrace stack_trace traceback",
+})
+
+// families are prefixes of keys into which a framework flattens messages, documents or arguments.
+var families = strings.Fields(`llm.input_messages llm.output_messages llm.prompts llm.choices llm.prompt_template llm.tools
+	llm.request.functions gen_ai.prompt gen_ai.completion ai.prompt retrieval.documents embedding reranker
+	traceloop.prompt.template traceloop.prompt.template_variables mcp.request.argument agt.audit.meta
+	gen_ai.tool.call.arguments gen_ai.tool.call.result`)
+
+// labels end the keys within a family that describe content and hold none.
+var labels = strings.Fields(`.role .tool_call_id .tool_call.id .function.name .message_content.type .finish_reason .model_name
+	.document.id gen_ai.prompt.name llm.prompt_template.version ai.prompt.format ai.prompt.toolChoice`)
+
+func byName(lists map[treatment]string) map[string]treatment {
+	table := map[string]treatment{}
+	for t, names := range lists {
+		for name := range strings.FieldsSeq(names) {
+			table[name] = t
+		}
+	}
+	return table
+}
+
+func treatmentOf(key string) treatment {
+	if t, ok := keys[key]; ok {
+		return t
+	}
+	for _, family := range families {
+		if rest, ok := strings.CutPrefix(key, family); ok && (rest == "" || rest[0] == '.') {
+			if slices.ContainsFunc(labels, func(label string) bool { return strings.HasSuffix(key, label) }) {
+				return treatScrub
+			}
+			return treatContent
+		}
+	}
+	switch {
+	case strings.HasSuffix(key, "error.message") || strings.HasSuffix(key, "exception.message"):
+		return treatErrorText
+	case strings.Contains(key, "token_count.") || strings.Contains(key, "usage.") || strings.Contains(key, ".cost."):
+		return treatScrub // llm.token_count.prompt is a number, even when sent as a string.
+	case strings.HasPrefix(key, "agent_audit.") && (strings.Contains(key, ".parameters.") || strings.Contains(key, ".state.")):
+		return treatScrub // The producer chose these to be read.
+	}
+	return endings[key[strings.LastIndexByte(key, '.')+1:]]
+}
+
+// isContentEvent reports whether a span event or a log record of this name carries model or tool content.
+func isContentEvent(name string) bool {
+	return strings.HasPrefix(name, "gen_ai.") || name == "tool.output" || name == "audit_entry"
+}
+
+// isPlaceholder reports whether a framework wrote text in place of content.
+func isPlaceholder(text string) bool {
+	switch text {
+	case "", "__REDACTED__", "<REDACTED>", "[REDACTED]", "N/A", "<not specified>", "<not serializable>", "{}":
+		return true
+	}
+	return false
+}
