@@ -70,10 +70,7 @@ func (f *anchorsFlag) open(ctx context.Context) (store.Backend, error) {
 	if f.location == "" {
 		return nil, nil
 	}
-	anchors, err := store.Locate(ctx, f.location)
-	if err == nil {
-		_, err = anchors.List(ctx, "")
-	}
+	anchors, err := store.OpenAnchors(ctx, f.location)
 	if err != nil {
 		return nil, withHint(err, "--anchors takes the directory that the exporter's anchors setting names")
 	}

@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	// ErrEmpty means that a location holds nothing at all.
+	// ErrEmpty means that a location holds no ledger.
 	ErrEmpty = errors.New("nothing to read")
 	// ErrDamaged means that a ledger's files are not as a writer left them.
 	ErrDamaged = errors.New("damaged ledger")
@@ -63,16 +63,31 @@ func Open(ctx context.Context, location string) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if names, err := backend.List(ctx, ""); err != nil {
+	if _, err := backend.List(ctx, ""); err != nil {
 		return nil, err
-	} else if len(names) == 0 {
-		return nil, fmt.Errorf("%w: %s is empty", ErrEmpty, location)
 	}
 	l := &Ledger{backend}
-	if _, err := l.format(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	if _, err := l.format(ctx); !errors.Is(err, fs.ErrNotExist) {
+		return l, err
 	}
-	return l, nil
+	// A copy of the chains alone is a ledger too.
+	chains, err := l.Chains(ctx)
+	if err == nil && !slices.ContainsFunc(chains, func(c Chain) bool { return len(c.Segments) > 0 }) {
+		return nil, fmt.Errorf("%w: %s holds no ledger", ErrEmpty, location)
+	}
+	return l, err
+}
+
+// OpenAnchors opens existing anchors by their location.
+func OpenAnchors(ctx context.Context, location string) (Backend, error) {
+	backend, err := Locate(ctx, location)
+	if err == nil {
+		_, err = backend.List(ctx, "")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read anchors: %w", err)
+	}
+	return backend, nil
 }
 
 func (l *Ledger) format(ctx context.Context) (format, error) {

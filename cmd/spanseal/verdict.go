@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spanseal/spanseal/verify"
+)
+
+// shownFailures fits a screen. The JSON form has more.
+const shownFailures = 20
+
+// printReport prints a verdict for people, with the result last.
+func printReport(w io.Writer, r *verify.Report) error {
+	out := newPrinter(w)
+	out.line("Registry  %s", r.RegistryFingerprint)
+	for _, chain := range r.Chains {
+		out.line("Chain     %s: %s, %s", chain.ID, count(chain.Size, "record"), anchorReach(chain))
+	}
+	out.line("")
+	for _, step := range r.Steps {
+		out.line("  %-12s %s", step.Step, strings.TrimSuffix(fmt.Sprintf("%s: %s", step.Status, step.Reason), ": "))
+	}
+	out.line("")
+	shown := r.Failures[:min(len(r.Failures), shownFailures)]
+	for _, failure := range shown {
+		out.line("%s%s", failure.Code, failurePlace(failure))
+		out.line("  %s", failure.Detail)
+	}
+	if more := r.FailureCount - int64(len(shown)); more > 0 {
+		out.line("... and %d more; --json lists further ones", more)
+	}
+	if len(shown) > 0 {
+		out.line("")
+	}
+	for _, note := range r.Notes {
+		out.line("Note: %s.", note)
+	}
+	if r.Status != verify.StatusFailed {
+		for _, limit := range r.NotCovered {
+			out.line("This does not show %s.", limit)
+		}
+	}
+	out.line("%s: %s, %s", r.Status, count(r.Records, "record"), count(r.FailureCount, "failure"))
+	return out.err
+}
+
+func anchorReach(chain verify.ChainReport) string {
+	at := chain.AnchoredAt.Format(time.RFC3339)
+	switch {
+	case chain.AnchoredAt.IsZero():
+		return "no anchor"
+	case chain.Anchored == chain.Size:
+		return "all anchored at " + at
+	default:
+		return fmt.Sprintf("%d anchored at %s", chain.Anchored, at)
+	}
+}
+
+func failurePlace(f verify.Failure) (place string) {
+	if f.ChainID != "" {
+		place = " in chain " + f.ChainID
+	}
+	if f.Sequence != nil {
+		place += fmt.Sprintf(" at sequence %d", *f.Sequence)
+	}
+	if f.EventID != "" {
+		place += " (" + f.EventID + ")"
+	}
+	return place
+}
+
+// count returns a number with its noun: 1 record, 2 records.
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

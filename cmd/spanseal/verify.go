@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/verify"
+)
+
+func init() { register(newVerify) }
+
+type verifyCommand struct {
+	keys    keysFlag
+	anchors anchorsFlag
+	json    bool
+}
+
+func newVerify() *cobra.Command {
+	var v verifyCommand
+	cmd := &cobra.Command{
+		Use:   "verify --keys REGISTRY [--anchors DIR] [--json] PATH",
+		Short: "Check a ledger or one record",
+		Long: `Verify checks each record's schema, hash, key and signature. For a ledger it
+also checks the links, the parents, the checkpoints and the anchors. It trusts
+the keys in the registry and no others.
+
+Exit status:
+  0  valid           every check that this input needs ran and held
+  1  failed          the failures are listed
+  2                  a wrong call, or nothing to read
+  3  not_performed   nothing failed, but a check could not run`,
+		Example: `  spanseal verify --keys data/keys/registry.json --anchors data/anchors data/ledger
+  spanseal verify --keys registry.json --json record.json`,
+		Args:                  cobra.ExactArgs(1),
+		DisableFlagsInUseLine: true,
+		RunE:                  v.run,
+	}
+	v.keys.add(cmd, required)
+	v.anchors.add(cmd, optional)
+	cmd.Flags().BoolVar(&v.json, "json", false, "print the report as JSON")
+	return cmd
+}
+
+func (v *verifyCommand) run(cmd *cobra.Command, args []string) error {
+	registry, err := v.keys.load()
+	if err != nil {
+		return err
+	}
+	report, err := v.check(cmd.Context(), args[0], registry)
+	if err != nil {
+		return err
+	}
+	if v.json {
+		err = printJSON(cmd.OutOrStdout(), report)
+	} else {
+		err = printReport(cmd.OutOrStdout(), report)
+	}
+	if err != nil {
+		return err
+	}
+	return verdictStatus(report.Status)
+}
+
+// verdictStatus returns the exit status of a verdict, or nil if it is valid.
+func verdictStatus(status verify.Status) error {
+	switch status {
+	case verify.StatusValid:
+		return nil
+	case verify.StatusNotPerformed:
+		return exitStatus(3)
+	default:
+		return exitStatus(1)
+	}
+}
+
+func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.Registry) (*verify.Report, error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return verifyFile(path, registry)
+	}
+	if _, err := openLedger(ctx, path); err != nil {
+		return nil, err
+	}
+	bar := newProgress()
+	defer bar.clear()
+	return verify.Ledger(ctx, path, verify.Settings{
+		Registry: registry,
+		Anchors:  v.anchors.location,
+		Progress: func(records int64) { bar.show("Verified %d records", records) },
+	})
+}
+
+func verifyFile(path string, registry *keys.Registry) (*verify.Report, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	const limit = 2 * seal.MaxRecordBytes // with room for indentation
+	text, err := io.ReadAll(io.LimitReader(file, limit+1))
+	text = bytes.TrimSpace(text)
+	first, _, several := bytes.Cut(text, []byte("\n"))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) == 0:
+		return nil, fmt.Errorf("%w: %s is empty", verify.ErrEmpty, path)
+	case bytes.HasPrefix(text, []byte("\xff\xfe")):
+		return nil, withHint(errors.New(path+" is UTF-16 text"), "save it as UTF-8")
+	case len(text) > limit || strings.HasSuffix(path, ".zst") || several && jsontext.Value(first).IsValid():
+		return nil, withHint(errors.New(path+" is not one record"), "to verify a segment, name the ledger's directory")
+	}
+	return verify.Record(text, registry), nil
+}
+
+// printJSON prints a report. Broken UTF-8 in a file's name becomes U+FFFD.
+func printJSON(w io.Writer, report *verify.Report) error {
+	text, err := json.Marshal(report, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err == nil {
+		_, err = w.Write(append(text, '\n'))
+	}
+	return err
+}

@@ -1,0 +1,198 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// ChainReport describes one chain of a ledger.
+type ChainReport struct {
+	ID string `json:"chain_id"`
+	// Size counts records and tombstones.
+	Size int64 `json:"size"`
+	// Anchored is how many of them the furthest anchor covers. Those after it
+	// could be cut off unnoticed.
+	Anchored   int64     `json:"anchored"`
+	AnchoredAt time.Time `json:"anchored_at,omitzero"`
+}
+
+// chainCheck follows one chain from its first record.
+type chainCheck struct {
+	*ledgerCheck
+	ChainReport
+
+	at seal.Position
+	// next is the sequence that the next line should have. After a break it
+	// follows the lines, so that one fault is reported once.
+	next int64
+	// unlinked says that the last line had no readable hash, and blind that any had none.
+	unlinked, blind bool
+
+	// commitments are the checkpoints not reached yet, smallest first.
+	commitments []commitment
+	// matched is the size of the last that held, and diverged says that one did not.
+	matched  int64
+	diverged bool
+}
+
+// job is consecutive lines of one segment, or a fault of the segment as a whole.
+type job struct {
+	segment store.Segment
+	lines   []checkedLine
+	fault   *Failure
+}
+
+// checkedLine is a line, and then all that the later steps need of it.
+type checkedLine struct {
+	store.Line
+	claims   store.Tombstone
+	replaces []string
+	failure  *Failure
+}
+
+func (c *chainCheck) run(ctx context.Context) error {
+	if err := c.readCheckpoints(ctx); err != nil {
+		return err
+	}
+	chain, err := c.ledger.Chain(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	for _, name := range chain.Strays {
+		c.stray(name)
+	}
+	c.compareCommitments()
+	for done := range inOrder(func(yield func(job) bool) { err = c.read(ctx, chain, yield) }, c.checkLines) {
+		if done.fault != nil {
+			c.report.fail(*done.fault)
+		}
+		for i := range done.lines {
+			c.follow(&done.lines[i], done.segment)
+		}
+		c.progress(c.report.Records)
+	}
+	if err != nil {
+		return err
+	}
+	c.checkReach()
+	c.Size = c.at.Size
+	return nil
+}
+
+// read cuts the segments into jobs.
+func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job) bool) error {
+	for i, segment := range chain.Segments {
+		next := job{segment: segment}
+		content, err := c.readSegment(ctx, segment, i == len(chain.Segments)-1)
+		if errors.Is(err, store.ErrDamaged) {
+			next.fault = &Failure{Code: CodeMalformedRecord, Step: StepSchema, ChainID: c.ID, Sequence: new(segment.First), Detail: err.Error()}
+		} else if err != nil {
+			return err
+		}
+		for line := range content.Lines() {
+			if next.lines = append(next.lines, checkedLine{Line: line}); len(next.lines) == jobSize {
+				if !yield(next) {
+					return nil
+				}
+				next = job{segment: segment}
+			}
+		}
+		if !yield(next) {
+			return nil
+		}
+	}
+	return nil
+}
+
+func (c *chainCheck) readSegment(ctx context.Context, segment store.Segment, last bool) (store.Content, error) {
+	content, err := c.ledger.Read(ctx, segment, nil)
+	switch {
+	case err != nil:
+	case content.Torn > 0 && !last:
+		err = fmt.Errorf("%w: %s ends in an unfinished line", store.ErrDamaged, segment.Name())
+	case content.Torn > 0:
+		c.report.Notes = append(c.report.Notes, fmt.Sprintf(
+			"%s ends in an unfinished line of %d bytes, as it does during a write or after a crash; that is no record", segment.Name(), content.Torn))
+	case segment.Twin:
+		// Other tools read both files, so both must be what is verified.
+		segment.Closed = false
+		var open store.Content
+		if open, err = c.ledger.Read(ctx, segment, nil); err == nil && !open.Closed && !bytes.Equal(open.Data, content.Data) {
+			c.stray(segment.Name())
+		}
+	}
+	return content, err
+}
+
+// checkLines does what needs no other line. It runs on any goroutine.
+func (c *chainCheck) checkLines(j job) job {
+	for i := range j.lines {
+		line := &j.lines[i]
+		entry, err := line.Parse()
+		line.claims = entry.Claims
+		if entry.Record != nil || err != nil {
+			line.failure = checkRecord(entry.Record, entry.Signed, err, c.registry)
+		}
+		if entry.Record != nil && line.failure == nil {
+			line.replaces = entry.Record.AuditEvent.Replaces()
+		}
+	}
+	return j
+}
+
+// follow checks a line's place in the chain, and moves past it.
+func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
+	claims := &line.claims
+	hash, err := record.ParseHash(claims.RecordHash)
+	if err != nil {
+		claims.Sequence = c.next
+	}
+	place := Failure{ChainID: c.ID, Sequence: new(claims.Sequence), EventID: claims.EventID}
+	if line.failure != nil {
+		c.report.failRecord(place.with(line.failure.Step, line.failure.Code, "%s", line.failure.Detail))
+	}
+	if err == nil {
+		c.checkLink(line, segment, place)
+	} else {
+		c.report.skip(StepChain, "not across a record that cannot be read")
+	}
+	if line.IsTombstone() {
+		c.report.fail(place.with(StepOmissions, CodeUndeclaredGap, "no record declares this removal"))
+	} else {
+		c.report.Records++
+	}
+	c.parents.add(claims.EventID, line.replaces, place)
+
+	c.at.Add(hash)
+	c.next, c.unlinked, c.blind = claims.Sequence+1, err != nil, c.blind || err != nil
+	c.compareCommitments()
+}
+
+func (c *chainCheck) checkLink(line *checkedLine, segment store.Segment, place Failure) {
+	broken := func(format string, args ...any) {
+		c.report.fail(place.with(StepChain, CodeChainBroken, format, args...))
+	}
+	switch claims := &line.claims; {
+	case claims.ChainID != c.ID:
+		broken("the record belongs to chain %.100q", claims.ChainID)
+	case claims.Sequence != c.next:
+		broken("record %d should stand here", c.next)
+	case line.Sequence == segment.First && claims.Sequence != segment.First:
+		broken("%s does not begin with the record that it is named for", segment.Name())
+	case !c.unlinked && claims.PreviousEventHash != c.at.Link():
+		broken("previous_event_hash is not the hash of the record before")
+	}
+}
+
+// with returns the failure at f's place.
+func (f Failure) with(step Step, code Code, format string, args ...any) Failure {
+	f.Step, f.Code, f.Detail = step, code, fmt.Sprintf(format, args...)
+	return f
+}

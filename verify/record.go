@@ -1,0 +1,68 @@
+package verify
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"encoding/base64"
+	"errors"
+	"fmt"
+
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Record verifies one record, in any JSON layout.
+func Record(text []byte, registry *keys.Registry) *Report {
+	report := newReport("record", registry)
+	report.NotCovered = append(report.NotCovered, "that this record is in a ledger, or that no later one amends it")
+	report.Records = 1
+	r, signed, err := record.Parse(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if failure := checkRecord(r, signed, err, registry); failure != nil {
+		report.failRecord(*failure)
+	}
+	return report
+}
+
+// checkRecord takes what record.Parse returned through the steps of one record,
+// and returns the first failure.
+func checkRecord(r *record.Record, signed record.Hash, parseErr error, registry *keys.Registry) *Failure {
+	failure := parseFailure(parseErr)
+	if failure == nil {
+		failure = checkSeal(r, signed, registry)
+	}
+	if failure != nil && r != nil {
+		failure.ChainID, failure.Sequence, failure.EventID = r.Integrity.ChainID, new(r.AuditEvent.Sequence), r.AuditEvent.EventID
+	}
+	return failure
+}
+
+func parseFailure(err error) *Failure {
+	code := CodeMalformedRecord
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, record.ErrUnsupportedVersion):
+		code = CodeUnsupportedVersion
+	case errors.Is(err, record.ErrSchemaInvalid):
+		code = CodeSchemaInvalid
+	}
+	return &Failure{Code: code, Step: StepSchema, Detail: fmt.Sprintf("%.300s", err)}
+}
+
+func checkSeal(r *record.Record, signed record.Hash, registry *keys.Registry) *Failure {
+	if hash := signed.String(); hash != r.Integrity.RecordHash {
+		return &Failure{Code: CodeRecordHashMismatch, Step: StepHash, Detail: "changed after signing: the content now has the hash " + hash}
+	}
+	key, failure := recordKey(r, registry)
+	if failure != nil {
+		return failure
+	}
+	signature, err := base64.StdEncoding.DecodeString(r.Integrity.Signature.Value)
+	if err != nil || !ed25519.Verify(key.PublicKey, signed[:], signature) {
+		return &Failure{Code: CodeSignatureInvalid, Step: StepSignature, Detail: "not signed by the registry's key " + key.ID}
+	}
+	if r.Integrity.Signature.PublicKey != base64.StdEncoding.EncodeToString(key.PublicKey) {
+		return &Failure{Code: CodeSignatureInvalid, Step: StepSignature, Detail: "the record shows another public key than the one that signed it"}
+	}
+	return nil
+}
