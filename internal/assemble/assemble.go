@@ -54,10 +54,10 @@ func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 		}
 	}
 	b.checkReviewer(&e)
-	b.outcome(&e, a, sheet, calls)
 	if a.overshared > 0 {
 		b.exceeded("policy.decision_id", a.overshared)
 	}
+	b.outcome(&e, a, sheet, calls)
 	b.finish(&e)
 	return e
 }

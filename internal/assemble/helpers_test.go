@@ -1,0 +1,120 @@
+package assemble_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/record"
+)
+
+type (
+	attrs = spantest.Attrs
+	spans = []spantest.Span
+)
+
+const (
+	completed  = record.EventTypeActionCompleted
+	denied     = record.EventTypeActionDenied
+	pending    = record.EventTypeActionPending
+	incomplete = record.EventTypeActionIncomplete
+	violation  = record.EventTypeActionViolation
+)
+
+var (
+	key = strip.NewKey([32]byte{1})
+	a   = spantest.Action{Execution: "exe", Decision: "a"}
+	b   = spantest.Action{Execution: "exe", Decision: "b"}
+
+	request, tool     = a.Request(), a.Tool()
+	allow, ask, block = a.Policy("allow"), a.Policy("require_approval"), a.Policy("block")
+	approved          = a.Approval("approved")
+	timeout           = tool.Failing("TimeoutError")
+)
+
+// actions reads the spans and assembles every action. Each must satisfy the schema.
+func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
+	defaults, err := read.Defaults(key, spantest.Defaults())
+	require.NoError(t, err)
+	var stored []byte
+	read.NewReader(read.Settings{Key: key, Organization: defaults.Organization}).
+		Traces(spantest.Traces(sent...), read.Origin{}, func(f *fact.Fact) { stored = f.Append(stored) })
+	decoded, err := fact.Decode(stored)
+	require.NoError(t, err)
+	var facts, context []*fact.Fact
+	for i := range decoded {
+		if f := &decoded[i]; f.IsContext() {
+			context = append(context, f)
+		} else {
+			facts = append(facts, f)
+		}
+	}
+	settings := assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}
+	var events []record.Event
+	for _, action := range assemble.Group(facts) {
+		e := settings.Action(action, fact.Distinct(context))
+		e.EventID, e.RecordedAt = "evt_"+strings.Repeat("0", 32), spantest.Time(0)
+		require.True(t, e.Valid(), "%s", e.AppendJSON(nil))
+		events = append(events, e)
+	}
+	return events
+}
+
+// rule is a case with one action. Its findings and missing paths must be
+// exactly those given; want has further values, as JSON, by dotted path.
+type rule struct {
+	send              spans
+	kind              record.EventType
+	findings, missing string
+	want              map[string]string
+}
+
+func check(t *testing.T, rules map[string]rule) {
+	for name, r := range rules {
+		t.Run(name, func(t *testing.T) {
+			events := actions(t, r.send...)
+			require.Len(t, events, 1)
+			e := &events[0]
+			var codes []string
+			for _, f := range e.Findings {
+				codes = append(codes, string(f.Code))
+			}
+			assert.Equal(t, r.kind, e.EventType)
+			assert.ElementsMatch(t, strings.Fields(r.findings), codes)
+			if r.missing != "..." {
+				assert.ElementsMatch(t, strings.Fields(r.missing), e.Missing)
+			}
+			for path, want := range r.want {
+				assert.JSONEq(t, want, at(t, e, path), path)
+			}
+		})
+	}
+}
+
+// at returns the JSON at a dotted path. "#" is the length of a list.
+func at(t *testing.T, e *record.Event, path string) string {
+	var value any
+	require.NoError(t, json.Unmarshal(e.AppendJSON(nil), &value))
+	for step := range strings.SplitSeq(path, ".") {
+		list, _ := value.([]any)
+		object, _ := value.(map[string]any)
+		if i, err := strconv.Atoi(step); err == nil && i < len(list) {
+			value = list[i]
+		} else if value = object[step]; step == "#" {
+			value = len(list)
+		}
+	}
+	text, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(text)
+}
