@@ -11,8 +11,8 @@ func (sc *scanner) assignment(v string, op int) int {
 		return sc.userinfo(v, op+len("://"))
 	}
 	end := op
-	if at(v, op-1) == '?' {
-		end-- // make's ?=
+	if b := at(v, op-1); b == '?' || b == '.' || b == '+' {
+		end-- // ?=, .= and +=
 	}
 	end = skipBack(v, end, maxName, classBlank)
 	if end > 1 && v[end-1] == ']' && is(v[end-2], classQuote|classLetter) {
@@ -34,6 +34,8 @@ func (sc *scanner) assignment(v string, op int) int {
 		level = SecrecyOf(v[skipBack(v, start, maxName, className|classBlank):end]) // API key: x
 	case level == secrecyNone && strings.EqualFold(v[start:end], "value"):
 		level = SecrecyOf(pairName(v, start))
+	case level == secrecyNone && (v[start:end] == "str" || strings.EqualFold(v[start:end], "string")):
+		level = SecrecyOf(v[max(0, start-maxName):start]) // token: str = x
 	}
 	if level == secrecyNone {
 		return 0
@@ -100,6 +102,22 @@ func pairName(v string, i int) string {
 		return ""
 	}
 	return v[start:i]
+}
+
+// tuple handles ("name", "value") and ["name", "value"], given the comma's index. A plain word in second place is
+// left alone, as the two may be a list of names.
+func (sc *scanner) tuple(v string, comma int) int {
+	if !is(at(v, comma-1), classQuote) {
+		return 0
+	}
+	start, value := skipBack(v, comma-1, maxName, className), skip(v, comma+1, classBlank)
+	if b := at(v, start-2); b != '(' && b != '[' || !is(at(v, value), classQuote) || at(v, skip(v, value+1, classLower|classJoiner)) == v[value] {
+		return 0
+	}
+	if level := SecrecyOf(v[start : comma-1]); level != secrecyNone {
+		return sc.value(v, value, level)
+	}
+	return 0
 }
 
 // value masks the quoted string or the word at i.

@@ -33,7 +33,7 @@ var classes = func() (table [256]class) {
 		classDigit: "0123456789", classHex: "0123456789abcdefABCDEF",
 		classJoiner: "-_", classDot: ".", classBase64: "+/=", classTilde: "~",
 		classBlank: " \t", classBreak: "\r\n", classQuote: "\"'`", classStringEnd: `"\`,
-		classTrigger: `:=>@%\-`,
+		classTrigger: `:=>,@~%\-`,
 	} {
 		for _, b := range []byte(members) {
 			table[b] |= c

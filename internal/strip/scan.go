@@ -71,6 +71,10 @@ func (sc *scanner) scan(v string) (escapes bool) {
 			switch b {
 			case ':', '=', '>':
 				next = sc.assignment(v, i)
+			case ',':
+				next = sc.tuple(v, i)
+			case '~':
+				next = sc.tilde(v, i)
 			case '@':
 				next = sc.address(v, i)
 			case '-':

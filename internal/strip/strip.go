@@ -124,6 +124,18 @@ func (s *Stripper) Pseudonym(address string) string {
 	return string(s.out)
 }
 
+// Addresses returns the e-mail addresses that the scanner finds in v, in their order.
+func (s *Stripper) Addresses(v string) []string {
+	s.scanner.find(v, false)
+	var addresses []string
+	for _, h := range s.scanner.hits {
+		if h.kind == hitAddress {
+			addresses = append(addresses, strings.Clone(h.address))
+		}
+	}
+	return addresses
+}
+
 // Fingerprint returns the HMAC of a digest. A record holds it in hex after [FingerprintPrefix].
 func (s *Stripper) Fingerprint(digest [32]byte) [32]byte {
 	copy(s.message[1:], digest[:])

@@ -78,6 +78,16 @@ func (sc *scanner) word(v string, i int, rules []rule) int {
 	return 0
 }
 
+// tilde handles the client secrets of Microsoft Entra, whose mark is not at their start but a digit and Q~ after three
+// random characters.
+func (sc *scanner) tilde(v string, i int) int {
+	const alphabet, before, after = className | classTilde, 5, 31
+	if i < before || v[i-1] != 'Q' || !is(v[i-2], classDigit) || skip(window(v, i, after+1), i, alphabet) <= i+after {
+		return 0
+	}
+	return sc.mask(v, skipBack(v, i, before, alphabet), skip(v, i, alphabet))
+}
+
 // pem masks a private key's block from its first line at i to its last, or to the end of a text that was cut short.
 func (sc *scanner) pem(v string, i int) int {
 	label, _, _ := strings.Cut(window(v, i, maxName)[i+len(pemBegin):], "-")

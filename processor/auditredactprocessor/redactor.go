@@ -60,11 +60,17 @@ func (r *redactor) attributes(attributes pcommon.Map, inContent bool) {
 // scrubKeys rebuilds a map whose keys hold secrets or addresses. pdata cannot rename a key, and putting one searches
 // the map, so the order is given up to stay linear.
 func (r *redactor) scrubKeys(attributes pcommon.Map) {
-	raw := make(map[string]any, attributes.Len())
+	values, blanks := map[string]pcommon.Value{}, map[string]any{}
 	for key, v := range attributes.All() {
-		raw[r.scrub(key)] = v.AsRaw()
+		key = r.scrub(key)
+		values[key], blanks[key] = v, nil
 	}
-	_ = attributes.FromRaw(raw) // It takes all that AsRaw returns.
+	rebuilt := pcommon.NewMap()
+	_ = rebuilt.FromRaw(blanks) // Only a value of an unknown type fails.
+	for key, v := range rebuilt.All() {
+		values[key].MoveTo(v)
+	}
+	rebuilt.MoveTo(attributes)
 }
 
 func (r *redactor) value(v pcommon.Value, how rule, inContent bool) {
@@ -128,7 +134,10 @@ func (r *redactor) text(text string, how rule, inContent bool) string {
 	case treatStack:
 		return r.stack(text)
 	case treatCommand:
-		if program, arguments, ok := strings.Cut(text, " "); ok {
+		program, arguments, ok := strings.Cut(text, " ")
+		if strings.ContainsAny(program, `"'`) {
+			return r.fingerprint(text) // A list in a string, or a quoted path.
+		} else if ok {
 			return r.scrub(program) + " " + r.fingerprint(arguments)
 		}
 	case treatScrub:

@@ -28,7 +28,7 @@ type rule struct {
 
 // within adapts the rule to an event with model content, where "message" is the model's and not a logger's.
 func (how rule) within(key string, inContent bool) rule {
-	if inContent && (key == "message" || key == "body" || key == "text") {
+	if inContent && (key == "message" || key == "body" || key == "text" || key == "diff") {
 		how.treatment = treatContent
 	}
 	return how
@@ -36,21 +36,32 @@ func (how rule) within(key string, inContent bool) rule {
 
 // keys are matched whole.
 var keys = byName(map[treatment]string{
-	treatPayload: `agent_audit.policy.inputs agent_audit.tool_call.idempotency_key
-		agent_audit.tool_call.read_back.expected agent_audit.tool_call.read_back.observed
-		agent_audit.tool_call.result gen_ai.tool.call.result ai.toolCall.result input.value output.value
-		mcp.response.value genai.tool.parameters`,
+	treatPayload: "ai.toolCall.result input.value output.value mcp.response.value genai.tool.parameters",
 	treatContent: `response metadata reasoning full_command bash_command file_path new_context hook_definitions
-		response.model_output ai.response.text ai.response.object ai.response.reasoning ai.response.toolCalls
+		response.model_output ai.response.text ai.response.object ai.response.reasoning
 		ai.value ai.values ai.embedding ai.embeddings ai.documents
 		gen_ai.tool.definitions gen_ai.memory.query.text gen_ai.memory.records gen_ai.evaluation.explanation
 		gen_ai.retrieval.query.text gen_ai.retrieval.documents mcp.resource.uri gcp.vertex.agent.data
 		llm.function_call llm.invocation_parameters llm.headers llm.user pydantic_ai.tool.deferral.metadata
 		nd_builtin_cache request_context policy.reason agt.audit.reason`,
-	treatErrorText: "err error_message errorMessage status.message otel.status_description",
-	treatStack:     "stack error.stack",
+	treatErrorText: "status.message otel.status_description",
 	treatCommand:   "process.command_args process.command_line",
 })
+
+// families are matched whole or up to a dot, as frameworks flatten messages and arguments into many keys.
+var families = byName(map[treatment]string{
+	treatPayload: `agent_audit.policy.inputs agent_audit.approval.arguments agent_audit.tool_call.arguments
+		agent_audit.tool_call.result agent_audit.tool_call.idempotency_key
+		agent_audit.tool_call.read_back.expected agent_audit.tool_call.read_back.observed
+		gen_ai.tool.call.arguments gen_ai.tool.call.result mcp.request.argument`,
+	treatContent: `gen_ai.prompt gen_ai.completion gen_ai.input.messages gen_ai.output.messages ai.prompt
+		llm.input_messages llm.output_messages llm.prompts llm.choices llm.prompt_template llm.tools llm.request.functions
+		retrieval.documents embedding reranker traceloop.prompt.template traceloop.prompt.template_variables agt.audit.meta`,
+})
+
+// labels end the keys within a family of content that describe it and hold none.
+var labels = strings.Fields(fold(`.role .tool_call_id .tool_call.id .function.name .message_content.type .finish_reason
+	.model_name .document.id gen_ai.prompt.name llm.prompt_template.version ai.prompt.format ai.prompt.toolChoice`))
 
 // endings are matched against the part of a key after its last dot. They also catch frameworks that are not listed.
 var endings = byName(map[treatment]string{
@@ -59,24 +70,17 @@ var endings = byName(map[treatment]string{
 	treatContent: `prompt prompts prompt_text user_prompt system_prompt user_system_prompt system_prompt_preview
 		instructions system_instructions system_instruction messages all_messages completion completions content contents
 		input inputs output outputs final_result request_text response_text llm_request llm_response tool_calls`,
-	treatErrorText: "error exception",
-	treatStack:     "stacktrace stack_trace traceback",
+	treatErrorText: "err error exception error_message error_msg error_description exception_message",
+	treatStack:     "stack stack_trace traceback",
 })
 
-// families are prefixes of keys into which a framework flattens messages, documents or arguments.
-var families = strings.Fields(`llm.input_messages llm.output_messages llm.prompts llm.choices llm.prompt_template llm.tools
-	llm.request.functions gen_ai.prompt gen_ai.completion ai.prompt retrieval.documents embedding reranker
-	traceloop.prompt.template traceloop.prompt.template_variables mcp.request.argument agt.audit.meta
-	gen_ai.tool.call.arguments gen_ai.tool.call.result`)
-
-// labels end the keys within a family that describe content and hold none.
-var labels = strings.Fields(`.role .tool_call_id .tool_call.id .function.name .message_content.type .finish_reason .model_name
-	.document.id gen_ai.prompt.name llm.prompt_template.version ai.prompt.format ai.prompt.toolChoice`)
+// fold makes system_prompt, systemPrompt and SYSTEM_PROMPT one key.
+func fold(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
 
 func byName(lists map[treatment]string) map[string]treatment {
 	table := map[string]treatment{}
 	for t, names := range lists {
-		for name := range strings.FieldsSeq(names) {
+		for name := range strings.FieldsSeq(fold(names)) {
 			table[name] = t
 		}
 	}
@@ -84,24 +88,25 @@ func byName(lists map[treatment]string) map[string]treatment {
 }
 
 func treatmentOf(key string) treatment {
+	key = fold(strings.TrimSpace(key))
 	if t, ok := keys[key]; ok {
 		return t
 	}
-	for _, family := range families {
+	for family, t := range families {
 		if rest, ok := strings.CutPrefix(key, family); ok && (rest == "" || rest[0] == '.') {
-			if slices.ContainsFunc(labels, func(label string) bool { return strings.HasSuffix(key, label) }) {
+			if t == treatContent && slices.ContainsFunc(labels, func(label string) bool { return strings.HasSuffix(key, label) }) {
 				return treatScrub
 			}
-			return treatContent
+			return t
 		}
 	}
 	switch {
+	case strings.HasPrefix(key, "agentaudit."):
+		return treatScrub // Its parameters may have any name, and the producer chose them to be read.
 	case strings.HasSuffix(key, "error.message") || strings.HasSuffix(key, "exception.message"):
 		return treatErrorText
-	case strings.Contains(key, "token_count.") || strings.Contains(key, "usage.") || strings.Contains(key, ".cost."):
+	case strings.Contains(key, "tokencount.") || strings.Contains(key, "usage.") || strings.Contains(key, ".cost."):
 		return treatScrub // llm.token_count.prompt is a number, even when sent as a string.
-	case strings.HasPrefix(key, "agent_audit.") && (strings.Contains(key, ".parameters.") || strings.Contains(key, ".state.")):
-		return treatScrub // The producer chose these to be read.
 	}
 	return endings[key[strings.LastIndexByte(key, '.')+1:]]
 }
@@ -114,7 +119,7 @@ func isContentEvent(name string) bool {
 // isPlaceholder reports whether a framework wrote text in place of content.
 func isPlaceholder(text string) bool {
 	switch text {
-	case "", "__REDACTED__", "<REDACTED>", "[REDACTED]", "N/A", "<not specified>", "<not serializable>", "{}":
+	case "", "__REDACTED__", "<REDACTED>", "[REDACTED]", "<not specified>", "<not serializable>":
 		return true
 	}
 	return false
