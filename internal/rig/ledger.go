@@ -1,0 +1,64 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// EachEvent calls visit for each event in the site's ledger, which may be in
+// use or not yet exist.
+func (s *Site) EachEvent(ctx context.Context, visit func(*record.Event)) error {
+	ledger, err := store.Open(ctx, filepath.Join(s.Dir, "data", "ledger"))
+	if errors.Is(err, store.ErrEmpty) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	chains, err := ledger.Chains(ctx)
+	if err != nil {
+		return err
+	}
+	for _, chain := range chains {
+		for _, segment := range chain.Segments {
+			content, err := ledger.Read(ctx, segment, nil)
+			if err != nil {
+				return err
+			}
+			for line := range content.Lines() {
+				entry, err := line.Parse()
+				if err != nil {
+					return err
+				}
+				if entry.Record != nil {
+					visit(&entry.Record.AuditEvent)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Events returns the events in the site's ledger, in order.
+func (s *Site) Events(ctx context.Context) (events []*record.Event, err error) {
+	err = s.EachEvent(ctx, func(e *record.Event) { events = append(events, e) })
+	return events, err
+}
+
+// Latest returns the events of actions that no other event replaces.
+func Latest(events []*record.Event) []*record.Event {
+	replaced := map[string]bool{}
+	for _, e := range events {
+		replaced[e.Correlation.ParentEventID] = true
+		for _, id := range e.Correlation.Supersedes {
+			replaced[id] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(events), func(e *record.Event) bool {
+		return replaced[e.EventID] || e.EventType == record.EventTypeApprovalDecided
+	})
+}
