@@ -1,0 +1,181 @@
+// Package desk answers questions about the records of a ledger or a bundle. It
+// verifies nothing.
+//
+// The same event id, in one chain or in several, is one event. A record is the
+// latest of its action unless another names it in parent_event_id or
+// supersedes. An approval record belongs to the actions that share its
+// organization, its execution, and its decision, request or call id.
+//
+// A question with few answers is followed through the indexes. One with many
+// reads the ledger again for each step, and keeps only ids in memory.
+package desk
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/spanseal/spanseal/internal/inorder"
+	"github.com/spanseal/spanseal/internal/store"
+)
+
+// Entries is a sequence of records. It ends at its first error. The entries are
+// the caller's to keep.
+type Entries = iter.Seq2[store.Entry, error]
+
+// Desk reads a ledger as it was when the Desk was opened.
+type Desk struct {
+	// Damaged, if set, is told once of each line or segment that cannot be
+	// read, and reading goes on. Otherwise damage is an error.
+	Damaged func(error)
+
+	ledger   *store.Ledger
+	chains   []store.Chain
+	segments []store.Segment
+	// ends holds the size of each chain that was still growing.
+	ends map[string]int64
+	told map[string]bool
+	// few is the most matches that are held in memory.
+	few int
+}
+
+// Open notes how far each chain reaches. Records after that stay unseen, so
+// that the passes of one question agree.
+func Open(ctx context.Context, ledger *store.Ledger) (*Desk, error) {
+	chains, err := ledger.Chains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &Desk{ledger: ledger, chains: chains, ends: map[string]int64{}, told: map[string]bool{}, few: 1000}
+	for _, chain := range chains {
+		d.segments = append(d.segments, chain.Segments...)
+		if n := len(chain.Segments); n > 0 && !chain.Segments[n-1].Closed {
+			content, err := ledger.Read(ctx, chain.Segments[n-1], nil)
+			if err == nil {
+				d.ends[chain.ID] = content.First + int64(bytes.Count(content.Data, []byte("\n")))
+			} else if !errors.Is(err, store.ErrDamaged) {
+				return nil, err
+			}
+		}
+	}
+	return d, nil
+}
+
+// Ledger returns what the desk reads.
+func (d *Desk) Ledger() *store.Ledger { return d.ledger }
+
+// sees reports whether a line is a record that was there at Open.
+func (d *Desk) sees(line store.Line) bool {
+	end, growing := d.ends[line.Chain]
+	return (!growing || line.Sequence < end) && !line.IsTombstone()
+}
+
+// tolerate returns nil for damage that Damaged takes, and any other error as it is.
+func (d *Desk) tolerate(err error) error {
+	if d.Damaged == nil || !errors.Is(err, store.ErrDamaged) {
+		return err
+	}
+	if text := err.Error(); !d.told[text] {
+		d.told[text] = true
+		d.Damaged(err)
+	}
+	return nil
+}
+
+// search yields the records that have one of the ids, by way of the indexes.
+func (d *Desk) search(ctx context.Context, ids []string) Entries {
+	return func(yield func(store.Entry, error) bool) {
+		for entry, err := range d.ledger.Search(ctx, store.NewQuery(ids...), d.segments) {
+			if err != nil {
+				if err = d.tolerate(err); err != nil {
+					yield(store.Entry{}, err)
+					return
+				}
+			} else if d.sees(entry.Line) && !yield(entry, nil) {
+				return
+			}
+		}
+	}
+}
+
+const (
+	// segmentsAtOnce and batchesAtOnce bound memory on machines with many cores.
+	segmentsAtOnce = 3
+	batchesAtOnce  = 16
+	batchLines     = 128
+)
+
+// batch is some lines of a segment, and then their records.
+type batch struct {
+	lines   []store.Line
+	entries []store.Entry
+	errs    []error
+}
+
+// scan yields the records of the segments that pass the sieve.
+func (d *Desk) scan(ctx context.Context, segments []store.Segment, s sieve) Entries {
+	batches := func(yield func(batch) bool) {
+		sift := func(segment store.Segment) batch { return d.sift(ctx, segment, s) }
+		for whole := range inorder.Map(slices.Values(segments), segmentsAtOnce, sift) {
+			if whole.errs != nil && !yield(whole) {
+				return
+			}
+			for lines := range slices.Chunk(whole.lines, batchLines) {
+				if !yield(batch{lines: lines}) {
+					return
+				}
+			}
+		}
+	}
+	return func(yield func(store.Entry, error) bool) {
+		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), parse) {
+			for _, err := range b.errs {
+				if err = d.tolerate(err); err != nil {
+					yield(store.Entry{}, err)
+					return
+				}
+			}
+			for _, entry := range b.entries {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (d *Desk) sift(ctx context.Context, segment store.Segment, s sieve) (b batch) {
+	buf := buffers.Get().(*[]byte) //nolint:errcheck // the pool holds nothing else
+	defer buffers.Put(buf)
+	content, err := d.ledger.Read(ctx, segment, *buf)
+	if err != nil {
+		return batch{errs: []error{err}}
+	}
+	*buf = content.Data
+	for line := range content.Lines() {
+		if d.sees(line) && s.passes(line.Bytes) {
+			line.Bytes = bytes.Clone(line.Bytes)
+			b.lines = append(b.lines, line)
+		}
+	}
+	return b
+}
+
+func parse(b batch) batch {
+	b.entries = make([]store.Entry, 0, len(b.lines))
+	for _, line := range b.lines {
+		if entry, err := line.Parse(); err != nil {
+			b.errs = append(b.errs, fmt.Errorf("%w: chain %s, sequence %d: %w", store.ErrDamaged, line.Chain, line.Sequence, err))
+		} else {
+			b.entries = append(b.entries, entry)
+		}
+	}
+	return b
+}

@@ -1,0 +1,140 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Dossier is a latest record with the records that belong to it.
+type Dossier struct {
+	Latest store.Entry
+	// Earlier holds the records that it replaces, directly or not, oldest first.
+	Earlier []store.Entry
+	// Approvals holds its agent.approval.decided records, oldest first.
+	Approvals []store.Entry
+}
+
+// Dossiers returns the dossier of each of a few latest records.
+func (d *Desk) Dossiers(ctx context.Context, latest []store.Entry) ([]Dossier, error) {
+	w, found, err := d.neighbours(ctx, latest)
+	if err != nil {
+		return nil, err
+	}
+	dossiers := make([]Dossier, len(latest))
+	for i, entry := range latest {
+		dossier, set := &dossiers[i], Set{}
+		dossier.Latest = entry
+		w.gather(set, &entry.Record.AuditEvent)
+		delete(set, KeyOf(entry.Claims.EventID))
+		for key := range set {
+			switch other, ok := found[key]; {
+			case !ok: // It was pruned or erased.
+			case other.Record.AuditEvent.EventType == record.EventTypeApprovalDecided:
+				dossier.Approvals = append(dossier.Approvals, other)
+			default:
+				dossier.Earlier = append(dossier.Earlier, other)
+			}
+		}
+		slices.SortFunc(dossier.Earlier, byRecording)
+		slices.SortFunc(dossier.Approvals, byRecording)
+	}
+	return dossiers, nil
+}
+
+// neighbours follows the indexes from some records to those that belong to them.
+func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Key]store.Entry, error) {
+	w, found := newWeb(), map[Key]store.Entry{}
+	wanted, tied := Set{}, map[tie]bool{}
+	var next []string
+	take := func(entry store.Entry) {
+		e := &entry.Record.AuditEvent
+		found[KeyOf(e.EventID)] = entry
+		w.add(e)
+		for _, id := range e.Replaces() {
+			if wanted.Add(KeyOf(id)) {
+				next = append(next, id)
+			}
+		}
+	}
+	for _, entry := range from {
+		take(entry)
+		// An approval can be recorded before the action's record shows it.
+		next = append(next, executionOf(&entry.Record.AuditEvent))
+		for _, t := range ties(&entry.Record.AuditEvent) {
+			tied[t] = true
+		}
+	}
+	for len(next) > 0 {
+		asked := next
+		next = nil
+		for entry, err := range d.search(ctx, asked) {
+			if err != nil {
+				return nil, nil, err
+			}
+			e := &entry.Record.AuditEvent
+			key := KeyOf(e.EventID)
+			if _, known := found[key]; !known && (wanted.Has(key) ||
+				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(ties(e), func(t tie) bool { return tied[t] })) {
+				take(entry)
+			}
+		}
+	}
+	return w, found, nil
+}
+
+// Whole yields what Latest does, and with it the records that those replace and
+// their approvals. Each event comes once, by chain and sequence.
+func (d *Desk) Whole(ctx context.Context, f Filter) Entries {
+	return func(yield func(store.Entry, error) bool) {
+		entries, err := d.whole(ctx, f)
+		if err != nil {
+			yield(store.Entry{}, err)
+			return
+		}
+		entries(yield)
+	}
+}
+
+func (d *Desk) whole(ctx context.Context, f Filter) (Entries, error) {
+	c, err := d.choose(ctx, f, true)
+	if err != nil {
+		return nil, err
+	}
+	if c.web == nil {
+		latest, _, _ := Collect(c.latest, d.few) // They are in memory.
+		_, found, err := d.neighbours(ctx, latest)
+		return each(slices.SortedFunc(maps.Values(found), byPlace)), err
+	}
+	set := Set{}
+	for entry, err := range c.latest {
+		if err != nil {
+			return nil, err
+		}
+		c.web.gather(set, &entry.Record.AuditEvent)
+	}
+	return where(d.scan(ctx, d.segments, nil), func(e *record.Event) bool {
+		key := KeyOf(e.EventID)
+		defer delete(set, key)
+		return set.Has(key)
+	}), nil
+}
+
+func byPlace(a, b store.Entry) int {
+	return cmp.Or(cmp.Compare(a.Chain, b.Chain), cmp.Compare(a.Sequence, b.Sequence))
+}
+
+func byRecording(a, b store.Entry) int {
+	x, _ := record.ParseTime(a.Record.AuditEvent.RecordedAt)
+	y, _ := record.ParseTime(b.Record.AuditEvent.RecordedAt)
+	return cmp.Or(x.Compare(y), byPlace(a, b))
+}
+
+// ByOccurrence orders records by when their actions began.
+func ByOccurrence(a, b store.Entry) int {
+	return cmp.Or(Occurred(&a.Record.AuditEvent).Compare(Occurred(&b.Record.AuditEvent)), byPlace(a, b))
+}

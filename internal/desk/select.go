@@ -1,0 +1,187 @@
+package desk
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Key is an event id in 16 bytes, for large sets.
+type Key [16]byte
+
+// KeyOf returns the key of an event id that satisfies the schema.
+func KeyOf(eventID string) (key Key) {
+	_, _ = hex.Decode(key[:], []byte(eventID[len("evt_"):]))
+	return key
+}
+
+// Set is a set of events.
+type Set map[Key]struct{}
+
+// Add adds an event, and reports whether it is new.
+func (s Set) Add(key Key) bool {
+	before := len(s)
+	s[key] = struct{}{}
+	return len(s) > before
+}
+
+// Has reports whether the event is in the set.
+func (s Set) Has(key Key) bool {
+	_, ok := s[key]
+	return ok
+}
+
+// All yields every record that meets the filter, amended ones, approvals and the
+// ledger's own acts included. Each event comes once, by chain and sequence.
+func (d *Desk) All(ctx context.Context, f Filter) Entries {
+	return func(yield func(store.Entry, error) bool) {
+		f, err := d.followIDs(ctx, f)
+		if err != nil {
+			yield(store.Entry{}, err)
+			return
+		}
+		where(d.candidates(ctx, &f), once(f.Match))(yield)
+	}
+}
+
+// Latest yields the latest record of each action, if that record meets the
+// filter, by chain and sequence. Other records than actions come only if the
+// filter names their type or their event id.
+func (d *Desk) Latest(ctx context.Context, f Filter) Entries {
+	return func(yield func(store.Entry, error) bool) {
+		c, err := d.choose(ctx, f, false)
+		if err != nil {
+			yield(store.Entry{}, err)
+			return
+		}
+		c.latest(yield)
+	}
+}
+
+// choice is the answer to Latest.
+type choice struct {
+	latest Entries
+	// web is nil if the matches are few, and were followed through the indexes.
+	web *web
+}
+
+// fewBytes bounds the text of the matches that are held in memory.
+const fewBytes = 16 << 20
+
+func (d *Desk) choose(ctx context.Context, f Filter, withApprovals bool) (choice, error) {
+	f, err := d.followIDs(ctx, f)
+	if err != nil {
+		return choice{}, err
+	}
+	match := func(e *record.Event) bool {
+		return (e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && f.Match(e)
+	}
+	var few []store.Entry
+	size, many := 0, false
+	for entry, err := range where(d.candidates(ctx, &f), once(match)) {
+		if err != nil {
+			return choice{}, err
+		}
+		few, size = append(few, entry), size+len(entry.Bytes)
+		if many = len(few) > d.few || size > fewBytes; many {
+			break
+		}
+	}
+	if !many {
+		few, err = d.dropReplaced(ctx, few)
+		return choice{latest: each(few)}, err
+	}
+	w, err := d.survey(ctx, withApprovals)
+	latest := once(func(e *record.Event) bool { return match(e) && !w.replaced.Has(KeyOf(e.EventID)) })
+	return choice{latest: where(d.candidates(ctx, &f), latest), web: w}, err
+}
+
+// candidates yields at least the records that meet the filter.
+func (d *Desk) candidates(ctx context.Context, f *Filter) Entries {
+	if ids := f.indexed(); len(ids) > 0 {
+		return d.search(ctx, ids)
+	}
+	segments := d.segments
+	if !f.Since.IsZero() || !f.Until.IsZero() {
+		segments = slices.DeleteFunc(slices.Clone(segments), func(s store.Segment) bool {
+			summary, ok := d.ledger.Summary(ctx, s)
+			return ok && !summary.Occurred.Overlaps(f.Since, f.Until)
+		})
+	}
+	return d.scan(ctx, segments, f.sieve())
+}
+
+// followIDs lets the id of an amended record, or of an action that was joined
+// to another, lead to the records that came after it.
+func (d *Desk) followIDs(ctx context.Context, f Filter) (Filter, error) {
+	f.IDs = slices.Clone(f.IDs)
+	next := slices.DeleteFunc(slices.Clone(f.IDs), func(id string) bool {
+		return !strings.HasPrefix(id, "evt_") && !strings.HasPrefix(id, "act_")
+	})
+	for len(next) > 0 {
+		asked := next
+		next = nil
+		for entry, err := range d.search(ctx, asked) {
+			if err != nil {
+				return f, err
+			}
+			if e := &entry.Record.AuditEvent; e.EventType.IsAction() && !slices.Contains(f.IDs, e.EventID) {
+				f.IDs, next = append(f.IDs, e.EventID), append(next, e.EventID)
+			}
+		}
+	}
+	return f, nil
+}
+
+func (d *Desk) dropReplaced(ctx context.Context, entries []store.Entry) ([]store.Entry, error) {
+	ids := make([]string, len(entries))
+	for i := range entries {
+		ids[i] = entries[i].Claims.EventID
+	}
+	w := newWeb()
+	err := w.addAll(d.search(ctx, ids))
+	return slices.DeleteFunc(entries, func(e store.Entry) bool { return w.replaced.Has(KeyOf(e.Claims.EventID)) }), err
+}
+
+// once narrows a test to the first record of each event.
+func once(test func(*record.Event) bool) func(*record.Event) bool {
+	seen := Set{}
+	return func(e *record.Event) bool { return test(e) && seen.Add(KeyOf(e.EventID)) }
+}
+
+func where(entries Entries, test func(*record.Event) bool) Entries {
+	return func(yield func(store.Entry, error) bool) {
+		for entry, err := range entries {
+			if (err != nil || test(&entry.Record.AuditEvent)) && !yield(entry, err) {
+				return
+			}
+		}
+	}
+}
+
+func each(entries []store.Entry) Entries {
+	return func(yield func(store.Entry, error) bool) {
+		for _, entry := range entries {
+			if !yield(entry, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Collect returns the first entries, up to limit, and how many there were in all.
+func Collect(entries Entries, limit int) (first []store.Entry, total int, err error) {
+	for entry, err := range entries {
+		if err != nil {
+			return nil, 0, err
+		}
+		if total++; total <= limit {
+			first = append(first, entry)
+		}
+	}
+	return first, total, nil
+}
