@@ -1,0 +1,175 @@
+package pebblestore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"go.uber.org/zap"
+
+	"github.com/spanseal/spanseal/internal/keep"
+)
+
+// database is one life of the Pebble database, from opening it to a disk error or Close.
+type database struct {
+	*pebble.DB
+	fence   *fence
+	alarms  *alarmIndex
+	users   sync.WaitGroup
+	deleted atomic.Uint64 // keys deleted since the last tidy
+}
+
+func (s *Store) openDatabase(create bool) (*database, error) {
+	db := &database{fence: newFence(s.settings.FS)}
+	options := newOptions(db.fence, s.settings.Logger)
+	options.ErrorIfNotExists, options.ErrorIfNotPristine = !create, create
+	var err error
+	db.DB, err = pebble.Open(s.path(databaseName), options)
+	switch {
+	case err == nil:
+	case db.fence.err() != nil:
+		return nil, db.fence.err()
+	case errors.Is(err, pebble.ErrDBNotPristine):
+		return nil, fmt.Errorf("%s is missing; %s", identityName, restoreHint)
+	case errors.Is(err, pebble.ErrDBDoesNotExist), pebble.IsCorruptionError(err):
+		return nil, fmt.Errorf("the database is missing or damaged (%w); %s", err, restoreHint)
+	default:
+		return nil, err
+	}
+	if err := db.load(s.outbox); err != nil {
+		_ = db.close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func (db *database) load(outbox *outbox) error {
+	// Until this succeeds, what was read back may be in the page cache only.
+	if err := db.LogData(nil, pebble.Sync); err != nil {
+		return err
+	}
+	if err := db.fence.err(); err != nil {
+		return err
+	}
+	last, err := lastParcel(db.DB)
+	if err != nil {
+		return err
+	}
+	if db.alarms, err = loadAlarmIndex(db.DB); err != nil {
+		return err
+	}
+	return outbox.load(last)
+}
+
+// commit adds the alarms to the batch and returns nil once it is on the disk.
+func (db *database) commit(batch *pebble.Batch, alarms []keep.Alarm) error {
+	db.alarms.put(batch, alarms)
+	if err := batch.Commit(pebble.Sync); err != nil {
+		db.fence.trip(err)
+	}
+	db.alarms.committed(alarms)
+	return db.fence.err()
+}
+
+// tidy compacts everything once a good share of the keys is deleted. Pebble
+// compacts only as it is written to, so idle state would never shrink. The work
+// is at most a few keys rewritten for each one deleted.
+func (db *database) tidy(ctx context.Context) error {
+	levels, err := db.SSTables()
+	if err != nil {
+		return err
+	}
+	var keys, tombstones uint64
+	for _, tables := range levels {
+		for i := range tables {
+			keys += tables[i].TableStats.NumEntries
+			tombstones += tables[i].TableStats.NumDeletions
+		}
+	}
+	deleted := db.deleted.Load()
+	if garbage := max(deleted, tombstones); garbage == 0 || garbage < keys/4 {
+		return nil
+	}
+	if err := db.Flush(); err != nil {
+		return err
+	}
+	// In slices, so that neither shutdown nor other compactions wait for the whole.
+	start := []byte{0}
+	for high := 0x0f; high <= 0xff; high += 0x10 {
+		end := append([]byte{kindRow, byte(high)}, pastSlots...)
+		if err := db.Compact(ctx, start, end, false); err != nil {
+			return err
+		}
+		start = end
+	}
+	db.deleted.Add(-deleted)
+	return nil
+}
+
+func (db *database) close() error {
+	return errors.Join(db.Close(), db.fence.err())
+}
+
+func newOptions(fence *fence, logger *zap.Logger) *pebble.Options {
+	o := &pebble.Options{
+		FS:                 fence,
+		Comparer:           comparer,
+		Cleaner:            deleter{},
+		FormatMajorVersion: pebble.FormatValueSeparation,
+		Logger:             pebbleLogger{logger.Sugar(), fence},
+		EventListener: &pebble.EventListener{
+			BackgroundError: func(err error) {
+				if !errors.Is(err, pebble.ErrCancelledCompaction) {
+					fence.trip(err)
+				}
+			},
+			DataCorruption: func(info pebble.DataCorruptionInfo) {
+				fence.trip(fmt.Errorf("%s is damaged (%w); %s", info.Path, info.Details, restoreHint))
+			},
+		},
+		MemTableSize:                8 << 20,
+		MemTableStopWritesThreshold: 3,
+		CacheSize:                   44 << 20, // Pebble takes the memtables out of this
+		L0CompactionThreshold:       8,
+		// A write that waited for a compaction would wait for ever on a failed disk.
+		// When compactions lag, sweeps slow down, and the backlog refuses spans.
+		L0StopWritesThreshold: 1 << 30,
+		LBaseMaxBytes:         512 << 20,
+	}
+	o.TargetFileSizes[0] = 16 << 20
+	o.Experimental.ReadSamplingMultiplier = -1 // a row is read about twice; no read earns a compaction
+	o.Levels[0] = pebble.LevelOptions{
+		FilterPolicy: bloom.FilterPolicy(12),
+		Compression:  func() *sstable.CompressionProfile { return sstable.NoCompression },
+	}
+	tune(o)
+	return o
+}
+
+var tune = func(*pebble.Options) {}
+
+// deleter removes old files. Embedding ArchiveCleaner is the way to tell Pebble
+// not to keep old logs for reuse, which would hold space and expired rows.
+type deleter struct {
+	pebble.DeleteCleaner
+	archiver // one level deeper, so that DeleteCleaner's methods win
+}
+
+type archiver struct{ pebble.ArchiveCleaner }
+
+// pebbleLogger turns what Pebble holds fatal into a failure of this one database.
+type pebbleLogger struct {
+	log   *zap.SugaredLogger
+	fence *fence
+}
+
+func (l pebbleLogger) Infof(format string, args ...any) { l.log.Debugf(format, args...) }
+
+func (l pebbleLogger) Errorf(format string, args ...any) { l.log.Warnf(format, args...) }
+
+func (l pebbleLogger) Fatalf(format string, args ...any) { l.fence.trip(fmt.Errorf(format, args...)) }
