@@ -29,7 +29,7 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 //
 // With ErrSchemaInvalid, the record holds what could be read, for reporting.
 func Parse(text []byte) (*Record, Hash, error) {
-	buf := buffers.Get().(*[]byte) //nolint:errcheck // the pool holds nothing else
+	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
 
 	r := new(Record)

@@ -38,7 +38,7 @@ func compilePattern(expr string) *pattern {
 		panic(err)
 	}
 	p := new(pattern)
-	states := [][]uint32{nil, follow(prog, nil, uint32(prog.Start))} //nolint:gosec // a small index
+	states := [][]uint32{nil, follow(prog, nil, uint32(prog.Start))}
 	for from := 1; from < len(states); from++ {
 		p.accept[from] = slices.ContainsFunc(states[from], func(pc uint32) bool { return prog.Inst[pc].Op == syntax.InstMatch })
 		for c := range rune(utf8.RuneSelf) {
@@ -52,7 +52,7 @@ func compilePattern(expr string) *pattern {
 			if state < 0 {
 				state, states = len(states), append(states, to)
 			}
-			p.next[from][c] = uint8(state) //nolint:gosec // indexing next panics before a state can wrap
+			p.next[from][c] = uint8(state)
 		}
 	}
 	return p

@@ -134,7 +134,7 @@ func (b *builder) approval(r *request, decided []*fact.Fact) approval {
 	}
 	// A request may be extended or reassigned, so its latest word counts.
 	for i, f := range slices.Backward(r.undecided) {
-		s.offerAll(f, fact.RoleApproval, rankContext+rank(min(len(r.undecided)-i, fact.MaxSpans))) //nolint:gosec // bounded
+		s.offerAll(f, fact.RoleApproval, rankContext+rank(min(len(r.undecided)-i, fact.MaxSpans)))
 	}
 	a := approval{
 		Approval: s.approval(), request: r.id, arguments: fingerprint(s.raw(fact.ApprovalArguments)),

@@ -152,7 +152,7 @@ func (b *builder) describe(id string, tries []attempt) record.Call {
 		if i > 0 && differ(try.value(fact.Arguments), tries[i-1].value(fact.Arguments)) {
 			b.find(record.FindingCodeValuesDiffer, fact.Arguments.Spec().Path)
 		}
-		r := rank(min(len(tries)-1-i, fact.MaxSpans)) //nolint:gosec // bounded
+		r := rank(min(len(tries)-1-i, fact.MaxSpans))
 		for _, f := range try.spans {
 			for j := range f.Values {
 				v := &f.Values[j]

@@ -62,7 +62,7 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 	}
 	quiet := e.roundUp(now.Add(e.settings.Settle))
 	// The nonce keeps apart requests that arrive at the same time, on any replica.
-	nonce, start := rand.Uint64(), 0 //nolint:gosec // not a secret
+	nonce, start := rand.Uint64(), 0
 	for _, run := range in.facts {
 		row := keep.Row{Thread: run.thread, Value: in.encoded[start:run.end]}
 		var slot [1 + 8 + 8]byte

@@ -103,7 +103,7 @@ func unpack(body []byte) (*handoff.Batch, error) {
 	for body = body[parcelHeader:]; len(body) > 0; {
 		text, rest, _ := bytes.Cut(body, []byte{'\n'})
 		count, size := binary.Uvarint(rest)
-		if size <= 0 || count > uint64(len(rest)-size)/16 { //nolint:gosec // size is at most len(rest)
+		if size <= 0 || count > uint64(len(rest)-size)/16 {
 			return nil, errCutShort
 		}
 		body = rest[size:]

@@ -64,11 +64,11 @@ func linkTarget(slot string) (to keep.Thread) {
 }
 
 func appendTime(b []byte, nanos int64) []byte {
-	return binary.BigEndian.AppendUint64(b, uint64(nanos)) //nolint:gosec // read back by readTime
+	return binary.BigEndian.AppendUint64(b, uint64(nanos))
 }
 
 func readTime(b []byte) int64 {
-	return int64(binary.BigEndian.Uint64(b)) //nolint:gosec // written by appendTime
+	return int64(binary.BigEndian.Uint64(b))
 }
 
 // head is what the engine remembers of an action's latest record. For context,

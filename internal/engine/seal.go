@@ -94,7 +94,7 @@ func (s *sweep) survey(a *action) {
 	for _, m := range a.Members {
 		arrived(m.Fact)
 		// Facts are only ever added, each with its own arrival, so this sum tells sets apart.
-		a.last, a.seen = max(a.last, m.Arrived), a.seen+(uint64(m.Arrived)|1)+uint64(m.Only) //nolint:gosec // wraps by design
+		a.last, a.seen = max(a.last, m.Arrived), a.seen+(uint64(m.Arrived)|1)+uint64(m.Only)
 		if !slices.Contains(executions, m.Execution) {
 			executions = append(executions, m.Execution)
 			context := s.threads[threadOf(m.Key(fact.ExecutionID))]

@@ -61,7 +61,7 @@ func (d *decoder) fact(f *Fact) {
 	copy(f.SpanID[:], d.take(len(f.SpanID)))
 	copy(f.ParentID[:], d.take(len(f.ParentID)))
 	f.Status, f.Report = Status(d.byte()), Report(d.byte())
-	f.Marks, f.Event = Mark(d.number()), uint32(d.number()) //nolint:gosec // written from these types
+	f.Marks, f.Event = Mark(d.number()), uint32(d.number())
 	f.Start = d.number()
 	f.End = f.Start + d.number()
 	f.Values = make([]Value, d.count())

@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+
+	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/keep/pebblestore"
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/record"
+)
+
+type attrs = spantest.Attrs
+
+const (
+	settle     = 10 * time.Second
+	maxWait    = 2 * time.Minute
+	day        = 24 * time.Hour
+	completed  = record.EventTypeActionCompleted
+	denied     = record.EventTypeActionDenied
+	pending    = record.EventTypeActionPending
+	incomplete = record.EventTypeActionIncomplete
+	decided    = record.EventTypeApprovalDecided
+)
+
+var (
+	key = strip.NewKey([32]byte{1})
+	a   = spantest.Action{Execution: "exe", Decision: "a"}
+	b   = spantest.Action{Execution: "exe", Decision: "b"}
+	ctx = context.Background()
+)
+
+// rig is an engine on the real embedded store, with a disk that can lose power,
+// a clock that the test moves, and a ledger that is a list.
+type rig struct {
+	t      require.TestingT
+	disk   *vfs.MemFS
+	store  *countingStore
+	engine *Engine
+	now    time.Time
+
+	defaults map[string]string
+	ledger   []record.Event
+	batches  []*handoff.Batch
+	// fail is the ledger's answer; with lands set, it has stored the batch all the same.
+	fail  error
+	lands bool
+}
+
+func newRig(t require.TestingT) *rig {
+	r := &rig{t: t, disk: vfs.NewCrashableMem(), now: spantest.Start.Add(time.Hour), defaults: spantest.Defaults()}
+	r.start()
+	return r
+}
+
+func (r *rig) start() {
+	store, err := pebblestore.Open(pebblestore.Settings{Directory: "state", KeyID: key.ID(), FS: r.disk, Logger: zap.NewNop()})
+	require.NoError(r.t, err)
+	defaults, err := read.Defaults(key, r.defaults)
+	require.NoError(r.t, err)
+	r.store = &countingStore{Store: store}
+	r.engine = New(Settings{
+		Settle: settle, MaxWait: maxWait, LateWindow: day, UnresolvedWindow: 30 * day, MaxBacklog: 10,
+		Assemble: assemble.Settings{Defaults: defaults, Skew: 2 * time.Second},
+		Now:      func() time.Time { return r.now }, Send: r.write,
+	}, r.store)
+}
+
+func (r *rig) close() { require.NoError(r.t, r.store.Close()) }
+
+// restartFrom starts a new process on the given disk.
+func (r *rig) restartFrom(disk *vfs.MemFS) {
+	r.close()
+	r.disk, r.now = disk, r.now.Add(time.Millisecond)
+	r.start()
+}
+
+// powerCut loses all that was not synced.
+func (r *rig) powerCut() { r.restartFrom(r.disk.CrashClone(vfs.CrashCloneCfg{})) }
+
+func (r *rig) write(_ context.Context, batch *handoff.Batch) error {
+	r.batches = append(r.batches, batch)
+	if r.fail != nil && !r.lands {
+		return r.fail
+	}
+	for _, e := range batch.Events {
+		e.RecordedAt = spantest.Time(0)
+		require.True(r.t, e.Valid(), "%s", e.AppendJSON(nil))
+		if i := slices.IndexFunc(r.ledger, func(old record.Event) bool { return old.EventID == e.EventID }); i >= 0 {
+			require.Equal(r.t, string(r.ledger[i].AppendJSON(nil)), string(e.AppendJSON(nil)), "one id, one content")
+			continue
+		}
+		for _, id := range e.Replaces() {
+			require.True(r.t, slices.ContainsFunc(r.ledger, func(old record.Event) bool { return old.EventID == id }), "the parent comes first")
+		}
+		r.ledger = append(r.ledger, e)
+	}
+	if r.fail == nil {
+		batch.Confirm()
+	}
+	return r.fail
+}
+
+func (r *rig) trySend(spans ...spantest.Span) error {
+	var in Intake
+	read.NewReader(read.Settings{Key: key, Organization: "org_example"}).
+		Traces(spantest.Traces(spans...), read.Origin{LateBefore: r.now.Add(-day)}, func(f *fact.Fact) { in.Add(f) })
+	return r.engine.Keep(ctx, &in)
+}
+
+func (r *rig) send(spans ...spantest.Span) { require.NoError(r.t, r.trySend(spans...)) }
+
+// tryPass moves the clock and steps until nothing is due.
+func (r *rig) tryPass(d time.Duration) error {
+	r.now = r.now.Add(d)
+	for range 1000 {
+		if worked, err := r.engine.Step(ctx); err != nil || !worked {
+			require.NoError(r.t, r.engine.MeasureBacklog(ctx))
+			return err
+		}
+	}
+	require.Fail(r.t, "the engine does not come to rest")
+	return nil
+}
+
+func (r *rig) pass(d time.Duration) { require.NoError(r.t, r.tryPass(d)) }
+
+// expect checks the types of all events so far.
+func (r *rig) expect(want ...record.EventType) {
+	var got []record.EventType
+	for _, e := range r.ledger {
+		got = append(got, e.EventType)
+	}
+	require.Equal(r.t, want, got)
+}
+
+// countingStore counts the rows that sweeps read, and those that are left.
+type countingStore struct {
+	keep.Store
+	read int
+	rows map[rowKey]bool
+}
+
+type rowKey struct {
+	thread keep.Thread
+	slot   string
+}
+
+func (s *countingStore) note(rows []keep.Row) {
+	if s.rows == nil {
+		s.rows = map[rowKey]bool{}
+	}
+	for _, row := range rows {
+		s.rows[rowKey{row.Thread, row.Slot}] = true
+	}
+}
+
+func (s *countingStore) Keep(ctx context.Context, rows []keep.Row, alarms []keep.Alarm) error {
+	s.note(rows)
+	return s.Store.Keep(ctx, rows, alarms)
+}
+
+func (s *countingStore) Sweep(ctx context.Context, due keep.Due, decide func([]keep.Alarm, keep.Reader) (keep.Changes, error)) (bool, error) {
+	return s.Store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
+		changes, err := decide(alarms, countingReader{reader, s})
+		for _, row := range changes.Delete {
+			delete(s.rows, rowKey{row.Thread, row.Slot})
+		}
+		s.note(changes.Put)
+		return changes, err
+	})
+}
+
+type countingReader struct {
+	keep.Reader
+	store *countingStore
+}
+
+func (r countingReader) Load(ctx context.Context, threads []keep.Thread) ([][]keep.Row, error) {
+	all, err := r.Reader.Load(ctx, threads)
+	for _, rows := range all {
+		r.store.read += len(rows)
+	}
+	return all, err
+}

@@ -1,0 +1,81 @@
+package auditeventprocessor
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/confmap"
+
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/strip"
+)
+
+// Config is the configuration of audit_event.
+type Config struct {
+	State StateConfig `mapstructure:"state"`
+	// FingerprintKeyFile is the fingerprint.key that "spanseal init" wrote.
+	FingerprintKeyFile string `mapstructure:"fingerprint_key_file"`
+
+	// Settle is the quiet time before a completed or denied action that lacks nothing is sealed.
+	Settle time.Duration `mapstructure:"settle"`
+	// MaxWait is the longest wait for what is missing.
+	MaxWait time.Duration `mapstructure:"max_wait"`
+	// LateWindow is how long a sealed action can still be amended.
+	LateWindow time.Duration `mapstructure:"late_window"`
+	// UnresolvedWindow is the same for a pending approval or an unknown result.
+	UnresolvedWindow time.Duration `mapstructure:"unresolved_window"`
+	// ClockSkew is how far two services' clocks may differ before a time rule applies.
+	ClockSkew time.Duration `mapstructure:"clock_skew"`
+	// MaxBacklog is about how many spans may be overdue before requests are refused.
+	MaxBacklog int `mapstructure:"max_backlog"`
+
+	Defaults DefaultsConfig `mapstructure:"defaults"`
+	Senders  SendersConfig  `mapstructure:"senders"`
+}
+
+// Validate checks what can be checked without opening a file.
+func (c *Config) Validate() error {
+	var errs []error
+	check := func(holds bool, format string, args ...any) {
+		if !holds {
+			errs = append(errs, fmt.Errorf(format, args...))
+		}
+	}
+	check(c.FingerprintKeyFile != "", `fingerprint_key_file is required: "spanseal init DIR" writes DIR/fingerprint.key`)
+	check(c.Settle >= time.Millisecond, "settle is %s: give at least 1ms, with a unit, as in 10s", c.Settle)
+	check(c.MaxWait >= c.Settle, "max_wait (%s) is shorter than settle (%s)", c.MaxWait, c.Settle)
+	check(c.LateWindow >= time.Millisecond, "late_window is %s: give at least 1ms, with a unit, as in 24h", c.LateWindow)
+	check(c.UnresolvedWindow >= c.LateWindow, "unresolved_window (%s) is shorter than late_window (%s)", c.UnresolvedWindow, c.LateWindow)
+	check(c.UnresolvedWindow <= maxWindow && c.MaxWait <= maxWindow, "max_wait and the windows must be at most %s", maxWindow)
+	check(c.ClockSkew >= 0, "clock_skew is negative")
+	check(c.MaxBacklog > 0, "max_backlog must be at least 1")
+	if _, err := read.Defaults(strip.NewKey([32]byte{}), c.Defaults); err != nil {
+		errs = append(errs, fmt.Errorf("defaults: %w", err))
+	}
+	return errors.Join(errs...)
+}
+
+// maxWindow keeps every deadline within the range of a time in nanoseconds.
+const maxWindow = 100 * 365 * 24 * time.Hour
+
+// DefaultsConfig holds values by attribute name, for actions whose spans lack them.
+type DefaultsConfig map[string]string
+
+// Unmarshal takes names written with dots or nested, and values that YAML
+// reads as booleans or whole numbers.
+func (d *DefaultsConfig) Unmarshal(conf *confmap.Conf) error {
+	*d = DefaultsConfig{}
+	for _, key := range conf.AllKeys() {
+		name := strings.ReplaceAll(key, confmap.KeyDelimiter, ".")
+		switch value := conf.Get(key).(type) {
+		case nil:
+		case string, bool, int:
+			(*d)[name] = fmt.Sprint(value)
+		default: // 2.10 would become 2.1
+			return fmt.Errorf("%s must be text: put its value in quotes", name)
+		}
+	}
+	return nil
+}

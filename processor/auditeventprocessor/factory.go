@@ -1,0 +1,43 @@
+package auditeventprocessor
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/processor"
+
+	"github.com/spanseal/spanseal/internal/handoff"
+)
+
+var componentType = component.MustNewType("audit_event")
+
+const stability = component.StabilityLevelAlpha
+
+// NewFactory returns the factory of audit_event.
+func NewFactory() processor.Factory {
+	var all recorders
+	return processor.NewFactory(componentType, createDefaultConfig,
+		processor.WithTraces(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
+			return all.join(set, cfg, func(ctx context.Context, batch *handoff.Batch) error {
+				return next.ConsumeTraces(ctx, spansOf(batch.Events))
+			})
+		}, stability),
+		processor.WithLogs(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
+			return all.join(set, cfg, func(ctx context.Context, batch *handoff.Batch) error {
+				return next.ConsumeLogs(ctx, logsOf(batch.Events))
+			})
+		}, stability))
+}
+
+func createDefaultConfig() component.Config {
+	return &Config{
+		Settle:           10 * time.Second,
+		MaxWait:          2 * time.Minute,
+		LateWindow:       24 * time.Hour,
+		UnresolvedWindow: 30 * 24 * time.Hour,
+		ClockSkew:        2 * time.Second,
+		MaxBacklog:       250_000,
+	}
+}

@@ -1,0 +1,147 @@
+package auditeventprocessor
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/confmap/confmaptest"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+
+	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/record"
+)
+
+func TestLifeCycle(t *testing.T) {
+	factory, cfg := NewFactory(), testConfig(t)
+	require.NoError(t, componenttest.CheckConfigStruct(cfg))
+	p, err := factory.CreateTraces(t.Context(), nopSettings(), cfg, new(sink))
+	require.NoError(t, err)
+	require.NoError(t, p.Shutdown(t.Context()), "without Start")
+	require.NoDirExists(t, cfg.State.Directory, "validating a config touches no file")
+
+	// As on SIGHUP: new instances in the same process take over the open actions.
+	cfg.Settle, cfg.MaxWait = time.Second, time.Hour
+	next := new(sink)
+	for _, span := range []spantest.Span{action.Request(), action.Policy("block")} {
+		p, err = factory.CreateTraces(t.Context(), nopSettings(), cfg, next)
+		require.NoError(t, err)
+		require.NoError(t, p.Start(t.Context(), next))
+		sendAs(t, p, "", span)
+		if span.Name == "policy" {
+			require.Equal(t, record.EventTypeActionDenied, next.latest(t, steps(2)).EventType)
+		}
+		require.NoError(t, p.Shutdown(t.Context()))
+		require.NoError(t, p.Shutdown(t.Context()), "twice")
+	}
+}
+
+func TestOnlyEventsArePassedOn(t *testing.T) {
+	p, next := start(t, testConfig(t), nopSettings())
+	forged := spantest.Span{Name: "agent.action.completed", ID: "forged", Attrs: attrs{"=spanseal.event_id": "evt_1", "request_id": "http-1"}}
+	sendAs(t, p, "", forged, action.Request(), action.Policy("block"))
+	next.latest(t, steps(2))
+	require.NoError(t, p.Shutdown(t.Context()))
+	require.Equal(t, []string{"agent.action.denied"}, next.names)
+}
+
+func TestTracesAndLogsShareOneState(t *testing.T) {
+	factory, cfg, next := NewFactory(), testConfig(t), new(sink)
+	traces, err := factory.CreateTraces(t.Context(), nopSettings(), cfg, next)
+	require.NoError(t, err)
+	logs, err := factory.CreateLogs(t.Context(), nopSettings(), cfg, next)
+	require.NoError(t, err)
+	require.NoError(t, traces.Start(t.Context(), next))
+	require.NoError(t, logs.Start(t.Context(), next))
+
+	sendAs(t, traces, "", action.Request())
+	require.NoError(t, traces.Shutdown(t.Context()))
+	request := plog.NewLogs()
+	policy := spantest.Traces(action.Policy("block")).ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0)
+	policy.Attributes().CopyTo(request.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty().Attributes())
+	require.NoError(t, logs.ConsumeLogs(t.Context(), request), "the other pipeline still keeps what it takes")
+	require.NoError(t, logs.Shutdown(t.Context()))
+
+	_, next = start(t, cfg, nopSettings())
+	require.Equal(t, record.EventTypeActionDenied, next.latest(t, steps(2)).EventType)
+}
+
+func TestAFailingExporterBecomesARetryableRefusal(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.MaxBacklog = 1
+	p, next := start(t, cfg, nopSettings())
+	next.locked(func() { next.fail = consumererror.NewPermanent(errors.New("disk full")) })
+	var acknowledged int
+	var refusal error
+	for ; refusal == nil; acknowledged++ {
+		refusal = p.ConsumeTraces(t.Context(), spantest.Traces(action.Tool().At(time.Duration(acknowledged)*time.Second)))
+		time.Sleep(20 * time.Millisecond)
+	}
+	require.False(t, consumererror.IsPermanent(refusal))
+	next.await(t, func() bool { return next.status == componentstatus.StatusRecoverableError })
+
+	next.locked(func() { next.fail = nil })
+	next.latest(t, steps(acknowledged-1))
+	require.Eventually(t, func() bool {
+		return p.ConsumeTraces(t.Context(), spantest.Traces(action.Request())) == nil
+	}, 30*time.Second, 20*time.Millisecond)
+	next.await(t, func() bool { return next.status == componentstatus.StatusOK })
+}
+
+func TestNoSecretReachesTheState(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.Settle, cfg.MaxWait = time.Hour, time.Hour
+	p, _ := start(t, cfg, nopSettings())
+	tool := action.Tool().With(attrs{
+		"execution_id": "Bearer planted0123456789abcdef", "tool_call.arguments": "planted", "tool_call.tool": nil, "=db.statement": "planted",
+		"tool_call.parameters.api_key": "planted", "actors.requester.id": "planted@example.com", "tool_call.provider_status": "harmless_marker",
+	}).From(attrs{"=process.command_args": "planted", "scope.organization_ref": "planted@example.com"}).WithEvent(attrs{"=exception.message": "planted"})
+	tool.Name = "GET https://erp.example/?access_token=planted"
+	sendAs(t, p, "planted@example.com", tool)
+
+	var all []byte
+	require.NoError(t, filepath.WalkDir(cfg.State.Directory, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		all = append(all, content...)
+		return err
+	}))
+	require.Contains(t, string(all), "harmless_marker", "the state is readable here")
+	require.NotContains(t, string(all), "planted")
+}
+
+func TestMetricsAreThoseDeclared(t *testing.T) {
+	telemetry := componenttest.NewTelemetry()
+	set, cfg := nopSettings(), testConfig(t)
+	set.TelemetrySettings = telemetry.NewTelemetrySettings()
+	p, _ := start(t, cfg, set)
+	sendAs(t, p, "", action.Request(), action.Policy("block"), spantest.Span{Name: "ordinary"})
+	p.(*pipeline).recorder.telemetry.request(t.Context(), nil, 0, errors.New("disk full"))
+
+	declared, err := confmaptest.LoadConf("metadata.yaml")
+	require.NoError(t, err)
+	var collected metricdata.ResourceMetrics
+	require.NoError(t, telemetry.Reader.Collect(t.Context(), &collected))
+	served := collected.ScopeMetrics[0].Metrics
+	require.Len(t, declared.Get("telemetry::metrics"), len(served))
+	counts := map[string]int64{}
+	for _, m := range served {
+		name := m.Name[len("otelcol_"):]
+		require.Equal(t, declared.Get("telemetry::metrics::"+name+"::description"), m.Description)
+		require.Equal(t, declared.Get("telemetry::metrics::"+name+"::unit"), m.Unit)
+		if sum, ok := m.Data.(metricdata.Sum[int64]); ok {
+			counts[name[len("processor_audit_event_"):]] = sum.DataPoints[0].Value
+		}
+	}
+	require.Equal(t, map[string]int64{"kept": 2, "ignored": 1, "refused": 1}, counts)
+}

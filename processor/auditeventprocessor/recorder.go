@@ -1,0 +1,160 @@
+package auditeventprocessor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/processor"
+
+	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/engine"
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/record"
+)
+
+// drainTime is how long a shutdown goes on sealing what is due. The rest waits on disk.
+const drainTime = 5 * time.Second
+
+// recorder is one configured processor: its state, its engine and its readers.
+type recorder struct {
+	config    *Config
+	settings  processor.Settings
+	pipelines []*pipeline
+
+	// Set by open, before any request.
+	store     keep.Store
+	engine    *engine.Engine
+	telemetry *telemetry
+	requests  sync.Pool
+	health    health
+
+	halt func(context.Context) // ends the engine's loop; nil unless it runs
+}
+
+// request is the scratch space of one request.
+type request struct {
+	reader   *read.Reader
+	intake   engine.Intake
+	facts    int
+	services []string
+}
+
+func (r *request) add(f *fact.Fact) {
+	r.intake.Add(f)
+	r.facts++
+	if n := len(r.services); n == 0 || r.services[n-1] != f.Service {
+		r.services = append(r.services, f.Service)
+	}
+}
+
+func (r *recorder) open(ctx context.Context) error {
+	if r.store != nil {
+		return nil
+	}
+	key, err := strip.LoadKey(r.config.FingerprintKeyFile)
+	if err != nil {
+		return fmt.Errorf("fingerprint_key_file: %w", err)
+	}
+	defaults, err := read.Defaults(key, r.config.Defaults)
+	if err != nil {
+		return fmt.Errorf("defaults: %w", err)
+	}
+	store, err := r.config.State.open(ctx, key.ID(), r.settings.Logger)
+	if err != nil {
+		return err
+	}
+	r.engine = engine.New(engine.Settings{
+		Settle: r.config.Settle, MaxWait: r.config.MaxWait, MaxBacklog: r.config.MaxBacklog,
+		LateWindow: r.config.LateWindow, UnresolvedWindow: r.config.UnresolvedWindow,
+		Assemble: assemble.Settings{
+			Defaults: defaults, Skew: r.config.ClockSkew,
+			Fingerprint: record.Fingerprinting{Method: strip.Method, KeyID: key.ID()},
+		},
+		Now: time.Now, Send: r.send,
+	}, store)
+	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
+		return errors.Join(err, store.Close())
+	}
+	reading := read.Settings{Key: key, Organization: defaults.Organization}
+	r.requests.New = func() any { return &request{reader: read.NewReader(reading)} }
+	r.health.logger, r.store = r.settings.Logger, store
+	return nil
+}
+
+// consume returns nil only once the request's facts are durable. Its errors are
+// all retryable, and hold nothing of the request.
+func (r *recorder) consume(ctx context.Context, readInto func(*request, read.Origin) (ignored int)) error {
+	req := r.requests.Get().(*request)
+	defer r.requests.Put(req)
+	req.facts, req.services = 0, req.services[:0]
+
+	origin := r.config.Senders.origin(ctx)
+	origin.LateBefore = time.Now().Add(-r.config.LateWindow)
+	ignored := readInto(req, origin)
+	err := r.engine.Keep(ctx, &req.intake)
+	r.telemetry.request(ctx, req, ignored, err)
+	if req.facts > 0 && ctx.Err() == nil {
+		r.health.keeping(err)
+	}
+	return err
+}
+
+// send offers a batch to every pipeline. A ledger that several share stores it once.
+func (r *recorder) send(ctx context.Context, batch *handoff.Batch) error {
+	ctx = handoff.NewContext(ctx, batch)
+	for _, p := range r.pipelines {
+		if err := p.send(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *recorder) run() {
+	for _, p := range r.pipelines {
+		r.health.watch(p.host)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	stop, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		r.engine.Run(ctx, stop, r.health.sealing)
+		for worked, err := true, error(nil); worked && err == nil && ctx.Err() == nil; {
+			worked, err = r.engine.Step(ctx)
+		}
+	}()
+	r.halt = func(shutdown context.Context) {
+		r.health.forget()
+		close(stop)
+		select {
+		case <-done:
+		case <-shutdown.Done():
+		case <-time.After(drainTime):
+		}
+		cancel()
+		<-done
+	}
+}
+
+func (r *recorder) stop(ctx context.Context) {
+	if r.halt != nil {
+		r.halt(ctx)
+		r.halt = nil
+	}
+}
+
+func (r *recorder) close() error {
+	if r.store == nil {
+		return nil
+	}
+	store := r.store
+	r.store = nil
+	return errors.Join(r.telemetry.close(), store.Close())
+}

@@ -1,0 +1,69 @@
+package auditeventprocessor
+
+import (
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/client"
+
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/record"
+)
+
+func TestAnAgentsOwnApprovalAuthorisesNothing(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.Senders = SendersConfig{Policy: []string{"engine"}, Approval: []string{"desk"}}
+	p, next := start(t, cfg, nopSettings())
+	sendAs(t, p, "engine", action.Policy("require_approval"))
+	sendAs(t, p, "agent", action.Request(), action.Policy("allow"), action.Approval("approved"), action.Tool())
+
+	e := next.latest(t, steps(5))
+	require.Equal(t, record.EventTypeActionIncomplete, e.EventType)
+	require.Equal(t, record.PolicyDecisionRequireApproval, e.Policy.Decision)
+	require.Equal(t, record.Approval{RequestID: action.RequestID()}, e.Approval)
+	require.Equal(t, []record.Finding{
+		{Code: record.FindingCodeApprovalNotSeen, Path: "tool_calls[0]"},
+		{Code: record.FindingCodeUntrustedClaim, Path: "approval.decision"},
+		{Code: record.FindingCodeUntrustedClaim, Path: "policy.decision"},
+	}, e.Findings)
+	require.Len(t, e.UntrustedClaims, 2)
+	require.Equal(t, "agent", e.UntrustedClaims[1].Sender)
+	require.Equal(t, "usr_2210", e.UntrustedClaims[1].Approval.Reviewer.ID)
+	require.Equal(t, "agent", e.Lineage.Steps[0].Sender)
+	next.locked(func() {
+		for _, e := range next.events {
+			require.NotEqual(t, record.EventTypeApprovalDecided, e.EventType)
+		}
+	})
+
+	sendAs(t, p, "desk", action.Approval("rejected"))
+	require.Equal(t, record.EventTypeActionViolation, next.latest(t, steps(6)).EventType)
+}
+
+func TestTheOrganizationComesFromAuthentication(t *testing.T) {
+	for name, senders := range map[string]SendersConfig{
+		"by sender":    {Organizations: map[string]string{"acme": "org_acme"}},
+		"by attribute": {OrganizationAttribute: "tenant"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cfg := testConfig(t)
+			cfg.Senders = senders
+			p, next := start(t, cfg, nopSettings())
+			victim := attrs{"scope.organization_ref": "org_victim"}
+			sendAs(t, p, "acme", action.Request().With(victim), action.Policy("block").From(victim))
+			e := next.latest(t, steps(2))
+			require.Equal(t, "org_acme", e.Scope.OrganizationRef)
+			require.Equal(t, []record.Finding{{Code: record.FindingCodeUntrustedClaim, Path: "scope.organization_ref"}}, e.Findings)
+		})
+	}
+}
+
+func TestALocalReceiverCanBeTrustedButAnAnonymousPeerCannot(t *testing.T) {
+	senders := SendersConfig{Policy: []string{localSender}}
+	require.Equal(t, read.Origin{Sender: localSender}, senders.origin(t.Context()))
+	peer := client.NewContext(t.Context(), client.Info{Addr: &net.IPAddr{IP: net.IPv6loopback}})
+	require.Equal(t, read.Origin{Untrusted: fact.RolePolicy}, senders.origin(peer))
+	require.Equal(t, read.Origin{}, new(SendersConfig).origin(t.Context()), "unless named, it is nobody")
+}
