@@ -32,6 +32,7 @@ type chainWriter struct {
 	keyID      string // of the last signature
 
 	own, anchors *checkpointLog // anchors may be nil
+	checkpointed bool           // in this run
 	batch        seal.Batch
 }
 
@@ -155,8 +156,7 @@ func (l *Ledger) replaceOpen(ctx context.Context, s Segment, compressed []byte) 
 	return l.Backend.Remove(ctx, s.file(openSuffix))
 }
 
-// checkpoint signs the chain's position and writes it to the ledger, and then
-// to the anchors, which are so never ahead of the ledger.
+// checkpoint signs the chain's position and writes it to the ledger.
 func (c *chainWriter) checkpoint(ctx context.Context, occasion seal.Occasion) error {
 	key, err := c.key(ctx)
 	if err != nil {
@@ -168,17 +168,35 @@ func (c *chainWriter) checkpoint(ctx context.Context, occasion seal.Occasion) er
 	if signed.Note, err = signed.Sign(ctx, c.settings.Signer, key); err != nil {
 		return err
 	}
-	for _, log := range c.logs() {
-		// Where chains outlive a process, a copy of the ledger may be writing too.
-		if _, shared := c.ledger.Backend.(Appender); shared || log.unsure {
-			if err := c.refresh(ctx, log); err != nil {
-				return err
-			}
+	if err := c.publish(ctx, c.own, signed); err != nil {
+		return err
+	}
+	c.keyID, c.checkpointed = key.ID, true
+	return nil
+}
+
+// anchor copies the last checkpoint to the anchors, which are so never ahead of
+// the ledger.
+func (c *chainWriter) anchor(ctx context.Context) error {
+	if c.anchors == nil {
+		return nil
+	}
+	err := c.publish(ctx, c.anchors, *c.own.last)
+	if err != nil && c.forked == nil {
+		return fmt.Errorf("%w: %w", ErrNotAnchored, err)
+	}
+	return err
+}
+
+func (c *chainWriter) publish(ctx context.Context, log *checkpointLog, signed Signed) error {
+	// Where chains outlive a process, a copy of the ledger may be writing too.
+	if _, shared := c.ledger.Backend.(Appender); shared || log.unsure {
+		if err := c.refresh(ctx, log); err != nil {
+			return err
 		}
-		if err := log.add(ctx, signed); err != nil {
-			return fmt.Errorf("write checkpoint to %s: %w", log.backend, err)
-		}
-		c.keyID = key.ID
+	}
+	if err := log.add(ctx, signed); err != nil {
+		return fmt.Errorf("write checkpoint to %s: %w", log.backend, err)
 	}
 	return nil
 }

@@ -144,7 +144,7 @@ func (l *checkpointLog) refresh(ctx context.Context) (bool, error) {
 }
 
 func (l *checkpointLog) add(ctx context.Context, signed Signed) (err error) {
-	if l.last != nil {
+	if signed.file = 0; l.last != nil {
 		signed.file = l.last.file
 	}
 	if appender, ok := l.backend.(Appender); ok && l.size > 0 && l.size < checkpointFileBytes {

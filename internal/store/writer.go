@@ -17,6 +17,9 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
+// ErrNotAnchored means that checkpoints are in the ledger but did not reach the anchors.
+var ErrNotAnchored = errors.New("not anchored")
+
 // Settings say where and how to write. Ledger and Signer are required.
 type Settings struct {
 	Ledger  Backend
@@ -57,8 +60,6 @@ type Writer struct {
 	chains  []*chainWriter
 	byClass map[string]*chainWriter
 	recent  recentIDs
-	// started holds the chains that have a checkpoint from this run.
-	started map[*chainWriter]bool
 	closed  bool
 }
 
@@ -66,7 +67,7 @@ type Writer struct {
 // tails, and writes no record or checkpoint.
 func OpenWriter(ctx context.Context, settings Settings) (*Writer, error) {
 	settings.setDefaults()
-	w := &Writer{settings: settings, byClass: map[string]*chainWriter{}, started: map[*chainWriter]bool{}}
+	w := &Writer{settings: settings, byClass: map[string]*chainWriter{}}
 	if err := w.open(ctx); err != nil {
 		return nil, errors.Join(withRemedy(err), w.unlock())
 	}
@@ -210,16 +211,21 @@ func (w *Writer) Checkpoint(ctx context.Context) error {
 
 func (w *Writer) checkpoint(ctx context.Context, occasion seal.Occasion) error {
 	return w.change(ctx, func() error {
-		var errs []error
 		for _, c := range w.chains {
-			why, before := occasion, c.own.last
-			if why == seal.OccasionRunning && !w.started[c] {
+			why := occasion
+			if why == seal.OccasionRunning && !c.checkpointed {
 				why = seal.OccasionStart
 			}
-			errs = append(errs, c.checkpoint(ctx, why))
-			w.started[c] = w.started[c] || c.own.last != before
+			if err := c.checkpoint(ctx, why); err != nil {
+				return err
+			}
 		}
-		return errors.Join(errs...)
+		for _, c := range w.chains {
+			if err := c.anchor(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

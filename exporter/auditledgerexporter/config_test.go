@@ -1,0 +1,47 @@
+package auditledgerexporter
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/confmap/confmaptest"
+)
+
+func loadConfig(t *testing.T, name string) (*Config, error) {
+	t.Helper()
+	all, err := confmaptest.LoadConf("testdata/config.yaml")
+	require.NoError(t, err)
+	section, err := all.Sub(name)
+	require.NoError(t, err)
+	config := &Config{}
+	if err := section.Unmarshal(config); err != nil {
+		return nil, err
+	}
+	return config, config.Validate()
+}
+
+func TestConfig(t *testing.T) {
+	require.NoError(t, componenttest.CheckConfigStruct(createDefaultConfig()))
+	config, err := loadConfig(t, "audit_ledger")
+	require.NoError(t, err)
+	assert.Equal(t, &Config{
+		Directory: "data/ledger",
+		Signer:    SignerConfig{KeyFile: "data/keys/signing.pem"},
+		Anchors:   AnchorsConfig{Directory: "data/ledger-anchors"},
+	}, config)
+}
+
+func TestInvalidConfig(t *testing.T) {
+	for name, want := range map[string]string{
+		"empty":          "directory is required\nsigner",
+		"anchors_inside": "must lie apart",
+		"queue":          "sending_queue",
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := loadConfig(t, "audit_ledger/"+name)
+			assert.ErrorContains(t, err, want)
+		})
+	}
+}

@@ -1,0 +1,29 @@
+// Package auditledgerexporter is the audit_ledger exporter. It chains and signs
+// the events that the audit_event processor hands it, confirms them once they
+// are synced, and writes checkpoints to the ledger and to its anchors.
+package auditledgerexporter
+
+import (
+	"context"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/exporter"
+)
+
+var componentType = component.MustNewType("audit_ledger")
+
+const stability = component.StabilityLevelAlpha
+
+// NewFactory returns the factory of audit_ledger.
+func NewFactory() exporter.Factory {
+	var all ledgers
+	return exporter.NewFactory(componentType, createDefaultConfig,
+		exporter.WithTraces(func(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Traces, error) {
+			return all.join(set, cfg)
+		}, stability),
+		exporter.WithLogs(func(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Logs, error) {
+			return all.join(set, cfg)
+		}, stability))
+}
+
+func createDefaultConfig() component.Config { return &Config{} }

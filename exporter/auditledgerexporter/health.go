@@ -1,0 +1,84 @@
+package auditledgerexporter
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.uber.org/zap"
+
+	"github.com/spanseal/spanseal/internal/store"
+)
+
+// health logs and reports when the ledger stops taking writes and when it takes
+// them again, once each.
+type health struct {
+	logger *zap.Logger
+
+	mu                                 sync.Mutex
+	hosts                              map[*pipeline]component.Host
+	storeErr, checkpointErr, anchorErr error
+}
+
+func newHealth(logger *zap.Logger) *health {
+	return &health{logger: logger, hosts: map[*pipeline]component.Host{}}
+}
+
+func (h *health) cause() error { return cmp.Or(h.storeErr, h.checkpointErr) }
+
+func (h *health) watch(p *pipeline, host component.Host) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.hosts[p] = host; h.cause() != nil {
+		componentstatus.ReportStatus(host, componentstatus.NewRecoverableErrorEvent(h.cause()))
+	}
+}
+
+func (h *health) forget(p *pipeline) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.hosts, p)
+}
+
+func (h *health) stored(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.set(&h.storeErr, err)
+}
+
+// checkpointed leaves the status alone if only the anchors are away. Records
+// are still stored then, and a red health check would turn their spans away.
+func (h *health) checkpointed(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case errors.Is(err, store.ErrNotAnchored):
+		if h.anchorErr == nil {
+			h.logger.Warn("Checkpoints do not reach the anchors. Recording goes on, and anchoring resumes by itself.", zap.Error(err))
+		}
+		h.anchorErr, err = err, nil
+	case err == nil && h.anchorErr != nil:
+		h.anchorErr = nil
+		h.logger.Info("Checkpoints reach the anchors again.")
+	}
+	h.set(&h.checkpointErr, err)
+}
+
+func (h *health) set(slot *error, err error) {
+	wasFailing := h.cause() != nil
+	if *slot = err; wasFailing == (h.cause() != nil) {
+		return
+	}
+	event := componentstatus.NewEvent(componentstatus.StatusOK)
+	if wasFailing {
+		h.logger.Info("The ledger is being written again.")
+	} else {
+		event = componentstatus.NewRecoverableErrorEvent(err)
+		h.logger.Error("The ledger cannot be written. Events wait in the processor.", zap.Error(err))
+	}
+	for _, host := range h.hosts {
+		componentstatus.ReportStatus(host, event)
+	}
+}

@@ -1,0 +1,111 @@
+package auditledgerexporter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/exporter"
+	"go.uber.org/zap"
+
+	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/store"
+)
+
+const (
+	// With the time that one may take, there is a checkpoint in every minute.
+	checkpointInterval = 50 * time.Second
+	checkpointTimeout  = 10 * time.Second
+	checkpointRetry    = 5 * time.Second
+)
+
+// ledger is an open writer, with its checkpoint loop.
+type ledger struct {
+	writer    *store.Writer
+	telemetry *telemetry
+	health    *health
+	users     int
+
+	stop context.CancelFunc
+	done sync.WaitGroup
+}
+
+func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*ledger, error) {
+	settings, err := config.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Anchors == nil {
+		set.Logger.Warn("No anchors are configured, so 'spanseal verify' cannot show that this ledger is whole.")
+	}
+	l := &ledger{health: newHealth(set.Logger)}
+	if l.telemetry, err = newTelemetry(set, settings.Anchors != nil); err != nil {
+		return nil, err
+	}
+	settings.Stored = l.telemetry.stored
+	if l.writer, err = store.OpenWriter(ctx, settings); err != nil {
+		return nil, errors.Join(err, l.telemetry.close())
+	}
+	// A full disk or an absent signer may pass, and must not keep the processor
+	// from taking spans meanwhile. A wrong key will not pass.
+	first := l.checkpoint(ctx)
+	if errors.Is(first, seal.ErrWrongKey) {
+		return nil, errors.Join(first, l.writer.Abandon(), l.telemetry.close())
+	}
+	set.Logger.Info("Opened the ledger.", zap.Stringer("ledger", settings.Ledger))
+
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	l.done.Go(func() { l.keepCheckpointing(ctx, first) })
+	return l, nil
+}
+
+func (l *ledger) store(ctx context.Context, batch *handoff.Batch) error {
+	err := l.writer.Append(ctx, batch.Events, batch.RepeatSince)
+	l.health.stored(err)
+	if err != nil {
+		l.telemetry.failed("append")
+		return fmt.Errorf("write ledger: %w", err)
+	}
+	batch.Confirm()
+	return nil
+}
+
+func (l *ledger) keepCheckpointing(ctx context.Context, last error) {
+	for {
+		wait := checkpointInterval
+		if last != nil {
+			wait = checkpointRetry
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+			last = l.checkpoint(ctx)
+		}
+	}
+}
+
+func (l *ledger) checkpoint(ctx context.Context) error {
+	// Stopping waits for a checkpoint under way, which is then no failure.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)
+	defer cancel()
+	err := l.writer.Checkpoint(ctx)
+	l.health.checkpointed(err)
+	if err != nil {
+		l.telemetry.failed("checkpoint")
+	} else {
+		l.telemetry.anchored()
+	}
+	return err
+}
+
+func (l *ledger) close(ctx context.Context) error {
+	l.stop()
+	l.done.Wait()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)
+	defer cancel()
+	return errors.Join(l.writer.Close(ctx), l.telemetry.close())
+}

@@ -1,0 +1,63 @@
+type: audit_ledger
+display_name: Audit Ledger Exporter
+description: Chains, signs and syncs the events of the audit_event processor.
+
+status:
+  class: exporter
+  stability:
+    alpha: [traces, logs]
+
+attributes:
+  code:
+    description: The finding's code.
+    type: string
+  event_type:
+    description: The record's event type.
+    type: string
+  exporter:
+    description: The id of the exporter.
+    type: string
+  operation:
+    description: What failed.
+    type: string
+    enum: [append, checkpoint, prune]
+
+telemetry:
+  metrics:
+    exporter_audit_ledger_anchor_age:
+      enabled: true
+      stability: alpha
+      description: Time since every chain was last anchored.
+      unit: s
+      attributes: [exporter]
+      gauge: {value_type: int, async: true}
+    exporter_audit_ledger_delay:
+      enabled: true
+      stability: alpha
+      description: Time from the start of an action to the signing of its record.
+      unit: s
+      attributes: [exporter]
+      histogram:
+        value_type: double
+        bucket_boundaries: [1, 5, 10, 15, 30, 60, 120, 180, 300, 900, 3600, 86400]
+    exporter_audit_ledger_failures:
+      enabled: true
+      stability: alpha
+      description: Operations that failed and will be tried again.
+      unit: "{failure}"
+      attributes: [exporter, operation]
+      sum: {value_type: int, monotonic: true}
+    exporter_audit_ledger_findings:
+      enabled: true
+      stability: alpha
+      description: Findings in those records.
+      unit: "{finding}"
+      attributes: [code, exporter]
+      sum: {value_type: int, monotonic: true}
+    exporter_audit_ledger_records:
+      enabled: true
+      stability: alpha
+      description: Records that were signed and synced.
+      unit: "{record}"
+      attributes: [event_type, exporter]
+      sum: {value_type: int, monotonic: true}

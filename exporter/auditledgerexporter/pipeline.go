@@ -1,0 +1,113 @@
+package auditledgerexporter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/exporter"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/spanseal/spanseal/internal/handoff"
+)
+
+// The errors are plain, so a client is told to retry and keeps its data.
+var (
+	errNoEvents = errors.New("audit_ledger stores only the events of audit_event, and was given other spans or logs: " +
+		"put the audit_event processor last in this pipeline, with no batch or queue after it")
+	errNotRunning = errors.New("audit_ledger is not running")
+)
+
+// ledgers holds the running ledgers. The Collector makes an exporter for each
+// signal from the same configuration, and these must share one writer.
+type ledgers struct {
+	mu      sync.RWMutex // guards running, each ledger's users, and each pipeline's ledger
+	running map[*Config]*ledger
+}
+
+// pipeline is the exporter of one signal.
+type pipeline struct {
+	all    *ledgers
+	set    exporter.Settings
+	config *Config
+	ledger *ledger // nil unless started
+	warn   sync.Once
+}
+
+func (all *ledgers) join(set exporter.Settings, cfg component.Config) (*pipeline, error) {
+	config, ok := cfg.(*Config)
+	if !ok {
+		return nil, fmt.Errorf("unexpected configuration %T", cfg)
+	}
+	return &pipeline{all: all, set: set, config: config}, nil
+}
+
+// Start opens the ledger, unless another signal's exporter has.
+func (p *pipeline) Start(ctx context.Context, host component.Host) (err error) {
+	p.all.mu.Lock()
+	defer p.all.mu.Unlock()
+	l := p.all.running[p.config]
+	if l == nil {
+		if l, err = openLedger(ctx, p.set, p.config); err != nil {
+			return err
+		}
+		if p.all.running == nil {
+			p.all.running = map[*Config]*ledger{}
+		}
+		p.all.running[p.config] = l
+	}
+	l.users++
+	l.health.watch(p, host)
+	p.ledger = l
+	return nil
+}
+
+// Shutdown closes the ledger, unless another signal's exporter still needs it.
+func (p *pipeline) Shutdown(ctx context.Context) error {
+	p.all.mu.Lock()
+	defer p.all.mu.Unlock()
+	l := p.ledger
+	if l == nil {
+		return nil
+	}
+	p.ledger = nil
+	l.health.forget(p)
+	if l.users--; l.users > 0 {
+		return nil
+	}
+	delete(p.all.running, p.config)
+	return l.close(ctx)
+}
+
+func (*pipeline) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+func (p *pipeline) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
+	return p.consume(ctx, traces.SpanCount())
+}
+
+func (p *pipeline) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	return p.consume(ctx, logs.LogRecordCount())
+}
+
+// consume stores the events in ctx. The spans or logs only stand for them, and
+// are never read, so no client can have one signed.
+func (p *pipeline) consume(ctx context.Context, items int) error {
+	batch := handoff.FromContext(ctx)
+	if batch == nil && items == 0 {
+		return nil
+	} else if batch == nil {
+		p.warn.Do(func() { p.set.Logger.Error(errNoEvents.Error()) })
+		return errNoEvents
+	}
+	p.all.mu.RLock()
+	l := p.ledger
+	p.all.mu.RUnlock()
+	if l == nil {
+		return errNotRunning
+	}
+	return l.store(ctx, batch)
+}
