@@ -1,6 +1,7 @@
 package assemble_test
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
@@ -44,11 +46,15 @@ var (
 
 // actions reads the spans and assembles every action. Each must satisfy the schema.
 func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
+	return assembleAll(t, spantest.Traces(sent...))
+}
+
+func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
 	defaults, err := read.Defaults(key, spantest.Defaults())
 	require.NoError(t, err)
 	var stored []byte
 	read.NewReader(read.Settings{Key: key, Organization: defaults.Organization}).
-		Traces(spantest.Traces(sent...), read.Origin{}, func(f *fact.Fact) { stored = f.Append(stored) })
+		Traces(traces, read.Origin{}, func(f *fact.Fact) { stored = f.Append(stored) })
 	decoded, err := fact.Decode(stored)
 	require.NoError(t, err)
 	var facts, context []*fact.Fact
@@ -59,15 +65,22 @@ func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
 			facts = append(facts, f)
 		}
 	}
+	context = fact.Distinct(context)
 	settings := assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}
 	var events []record.Event
-	for _, action := range assemble.Group(facts) {
-		e := settings.Action(action, fact.Distinct(context))
-		e.EventID, e.RecordedAt = "evt_"+strings.Repeat("0", 32), spantest.Time(0)
-		require.True(t, e.Valid(), "%s", e.AppendJSON(nil))
-		events = append(events, e)
+	for _, action := range assemble.Group(slices.Clone(facts)) {
+		events = append(events, valid(t, settings.Action(action, context)))
+	}
+	for _, f := range slices.DeleteFunc(facts, func(f *fact.Fact) bool { return !f.DecidesApproval() }) {
+		valid(t, settings.Approval(f))
 	}
 	return events
+}
+
+func valid(t require.TestingT, e record.Event) record.Event {
+	e.EventID, e.RecordedAt = "evt_"+strings.Repeat("0", 32), spantest.Time(0)
+	require.True(t, e.Valid(), "%s", e.AppendJSON(nil))
+	return e
 }
 
 // rule is a case with one action. Its findings and missing paths must be

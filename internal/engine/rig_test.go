@@ -55,6 +55,8 @@ type rig struct {
 	// fail is the ledger's answer; with lands set, it has stored the batch all the same.
 	fail  error
 	lands bool
+	// anyParent lets an event amend one that the ledger lacks.
+	anyParent bool
 }
 
 func newRig(t require.TestingT) *rig {
@@ -101,7 +103,7 @@ func (r *rig) write(_ context.Context, batch *handoff.Batch) error {
 			continue
 		}
 		for _, id := range e.Replaces() {
-			require.True(r.t, slices.ContainsFunc(r.ledger, func(old record.Event) bool { return old.EventID == id }), "the parent comes first")
+			require.True(r.t, r.anyParent || slices.ContainsFunc(r.ledger, func(old record.Event) bool { return old.EventID == id }), "the parent comes first")
 		}
 		r.ledger = append(r.ledger, e)
 	}
