@@ -45,7 +45,7 @@ func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 	b.policy(&e, a)
 	approvals := b.approvals(a)
 	calls := b.calls(&e, a)
-	governing := b.authorise(e.Policy.Decision, approvals, calls)
+	governing := b.authorise(&e.Policy, approvals, calls)
 	for i := range approvals {
 		if i == governing {
 			e.Approval = approvals[i].Approval

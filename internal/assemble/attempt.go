@@ -68,7 +68,7 @@ func (b *builder) settle(try *attempt) {
 	if timed.End != 0 {
 		try.start, try.end = time.Unix(0, timed.Start), time.Unix(0, timed.End)
 	}
-	var stated, inferred record.CallStatus
+	var stated record.CallStatus
 	var inferredArguments []string
 	for _, f := range try.spans {
 		for i := range f.Values {
@@ -80,9 +80,7 @@ func (b *builder) settle(try *attempt) {
 				inferredArguments = append(inferredArguments, fingerprint(v.Text))
 			case v.Field == fact.Arguments:
 				try.arguments = append(try.arguments, fingerprint(v.Text))
-			case v.Field == fact.CallStatus && guess:
-				inferred = doubt(inferred, record.CallStatus(v.Text))
-			case v.Field == fact.CallStatus:
+			case v.Field == fact.CallStatus && !guess:
 				stated = b.agree(stated, record.CallStatus(v.Text))
 			}
 		}
@@ -90,14 +88,39 @@ func (b *builder) settle(try *attempt) {
 	if len(try.arguments) == 0 {
 		try.arguments = inferredArguments
 	}
-	if try.status = cmp.Or(stated, inferred); try.status != "" {
-		return
+	if try.status = stated; stated == "" {
+		try.status = shown(try.spans)
 	}
-	for i, f := range try.spans {
-		if f.Report == fact.ReportAttempt || i == 0 {
-			try.status = doubt(try.status, shownStatus[f.Status])
+}
+
+// shown returns the status of an attempt for which no producer stated one.
+func shown(spans []*fact.Fact) (status record.CallStatus) {
+	var ran, refused bool
+	for _, f := range spans {
+		silent := f.Marks&fact.MarkSilent != 0
+		ran = ran || f.Report == fact.ReportAttempt && !silent
+		switch inferred := record.CallStatus(f.Get(fact.CallStatus)); {
+		case inferred == record.CallStatusNotStarted && f.Report == fact.ReportNote:
+			refused = true
+		case inferred != "":
+			status = doubt(status, inferred)
+		case !silent && (f.Report == fact.ReportAttempt || status == ""):
+			status = doubt(status, shownStatus[f.Status])
 		}
 	}
+	// A remark that a call was refused never hides a span which shows it running.
+	if refused && !ran {
+		return record.CallStatusNotStarted
+	}
+	return cmp.Or(status, record.CallStatusUnknown)
+}
+
+// asks reports whether a decision was made while a framework's span of the tool
+// was open. The tool itself may have asked, and stopped at the answer.
+func (try *attempt) asks(decided time.Time) bool {
+	// JavaScript's SDK rounds a span's start down to the millisecond.
+	return decided.After(try.start.Add(time.Millisecond)) && !decided.After(try.end.Add(time.Millisecond)) &&
+		!slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return f.Marks&fact.MarkInferred == 0 })
 }
 
 var shownStatus = [...]record.CallStatus{

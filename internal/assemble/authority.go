@@ -11,14 +11,16 @@ import (
 // approvals. It returns the index of the approval that governs the action: the
 // one that the first faulty attempt was held against, or else the last that was
 // used, or else the latest. A finding needs positive evidence throughout.
-func (b *builder) authorise(decision record.PolicyDecision, approvals []approval, calls []call) (governing int) {
+func (b *builder) authorise(policy *record.Policy, approvals []approval, calls []call) (governing int) {
+	decision := policy.Decision
 	governing = latest(approvals)
 	needed := decision != record.PolicyDecisionAllow && decision != record.PolicyDecisionWarn
 	faulted := false
 	for i := range calls {
 		for _, try := range calls[i].ran {
 			if decision == record.PolicyDecisionBlock {
-				b.find(record.FindingCodeExecutedDespiteBlock, calls[i].path())
+				evaluated, _ := record.ParseTime(policy.EvaluatedAt)
+				b.find(unlessAsked(record.FindingCodeExecutedDespiteBlock, try, evaluated), calls[i].path())
 			}
 			used, faults := b.bestApproval(approvals, try, needed)
 			if used < 0 && (decision == record.PolicyDecisionRequireApproval || decision == "" && asked(approvals)) {
@@ -33,6 +35,14 @@ func (b *builder) authorise(decision record.PolicyDecision, approvals []approval
 		}
 	}
 	return governing
+}
+
+// unlessAsked returns the violation, if the attempt is evidence of one.
+func unlessAsked(violation record.FindingCode, try attempt, decided time.Time) record.FindingCode {
+	if try.asks(decided) {
+		return record.FindingCodeConflictingEvidence
+	}
+	return violation
 }
 
 // latest returns the index of the newest approval that says anything, or -1.
@@ -72,7 +82,7 @@ func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (
 		return -1, nil
 	}
 	if best < 0 && refusal >= 0 {
-		return refusal, []record.FindingCode{record.FindingCodeExecutedWithoutApproval}
+		return refusal, []record.FindingCode{unlessAsked(record.FindingCodeExecutedWithoutApproval, try, approvals[refusal].decided)}
 	}
 	return best, faults
 }

@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -28,7 +29,12 @@ type Member struct {
 	// Only is set on a span of another decision that shares a call or an
 	// approval with this one: the roles in which it counts here.
 	Only fact.Role
+	// Original is set if Fact is a copy that took another fact's ids.
+	Original *fact.Fact
 }
+
+// Home returns the key under which the member is kept.
+func (m Member) Home() fact.Key { return cmp.Or(m.Original, m.Fact).Home() }
 
 // counts reports whether the member's word on a field belongs to the action.
 func (m Member) counts(field fact.Field) bool { return m.Only == 0 || field.Spec().Role&m.Only != 0 }
@@ -47,6 +53,7 @@ func Group(facts []*fact.Fact) []Action {
 		return []Action{{Key: key, Members: members}}
 	}
 
+	facts, originals := join(facts)
 	t := tie(facts)
 	actions := map[fact.Key]*Action{}
 	for _, f := range facts {
@@ -57,7 +64,7 @@ func Group(facts []*fact.Fact) []Action {
 				actions[key] = a
 			}
 			if last := len(a.Members) - 1; last < 0 || a.Members[last].Fact != f {
-				a.Members = append(a.Members, Member{f, only})
+				a.Members = append(a.Members, Member{f, only, originals[f]})
 			} else if m := &a.Members[last]; m.Only != 0 {
 				m.Only |= only
 			}

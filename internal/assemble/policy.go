@@ -11,15 +11,19 @@ import (
 func (b *builder) policy(e *record.Event, a Action) {
 	strictness := fact.PolicyDecision.Spec().Enum
 	var strictest *fact.Fact
+	// What a dialect inferred counts only if no decision was stated.
+	stated := slices.ContainsFunc(a.Members, func(m Member) bool {
+		return m.Only == 0 && m.Get(fact.PolicyDecision) != "" && !m.Inferred(fact.PolicyDecision)
+	})
 	for _, m := range a.Members {
 		decision := m.Get(fact.PolicyDecision)
-		if decision == "" || m.Only != 0 {
+		if decision == "" || m.Only != 0 || stated && m.Inferred(fact.PolicyDecision) {
 			continue
 		}
 		for i := range m.Values {
 			// One span can hold the key twice.
 			if v := &m.Values[i]; v.Field == fact.PolicyDecision && v.Usable() {
-				if e.Policy.Decision != "" && v.Text != string(e.Policy.Decision) {
+				if stated && e.Policy.Decision != "" && v.Text != string(e.Policy.Decision) {
 					b.find(record.FindingCodeConflictingEvidence, fact.PolicyDecision.Spec().Path)
 				}
 				if slices.Index(strictness, v.Text) > slices.Index(strictness, string(e.Policy.Decision)) {
@@ -31,6 +35,9 @@ func (b *builder) policy(e *record.Event, a Action) {
 	s := sheet{b: b}
 	for _, m := range a.Members {
 		decision := m.Get(fact.PolicyDecision)
+		if stated && m.Inferred(fact.PolicyDecision) {
+			continue
+		}
 		if m.Only == 0 && (decision == "" || decision == string(e.Policy.Decision) || m.Fact == strictest) {
 			s.offerAll(m.Fact, fact.RolePolicy, rankOwn)
 		}

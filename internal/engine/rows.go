@@ -45,9 +45,10 @@ func linked(f *fact.Fact) iter.Seq[keep.Thread] {
 		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(threadOf(f.Key(fact.RequestID))) {
 			return
 		}
-		if key, ok := f.TraceCall(); ok {
-			yield(threadOf(key))
+		if key, ok := f.TraceCall(); ok && !yield(threadOf(key)) {
+			return
 		}
+		f.MeetingKeys(func(key fact.Key) bool { return yield(threadOf(key)) })
 	}
 }
 

@@ -67,6 +67,9 @@ func (s *sweep) sealApprovals(t *thread) {
 		}
 		timely := *f
 		timely.Marks &^= fact.MarkLate
+		if f.Inferred(fact.ApprovalDecision) { // a framework may send one answer as a span and as a log record
+			timely = fact.Fact{Call: f.Call, Request: f.Request, Values: []fact.Value{{Text: f.Get(fact.ApprovalDecision)}}}
+		}
 		hash := sha256.Sum256(timely.Append(nil))
 		if slot := string(slotApproval) + string(hash[:16]); !done[slot] {
 			done[slot] = true
@@ -100,7 +103,7 @@ func (s *sweep) survey(a *action) {
 			context := s.threads[threadOf(m.Key(fact.ExecutionID))]
 			a.context, a.seen = append(a.context, context.facts...), a.seen+context.contextSum
 		}
-		if m.Decision != "" {
+		if m.Decision != "" && m.Original == nil {
 			continue
 		}
 		if t := s.threads[threadOf(m.Home())]; t.head != nil && !t.isRoot && !joined[t] {

@@ -93,6 +93,18 @@ const (
 	// MarkEnclosing is on context that keeps its ids and times, because it
 	// speaks first of all for the spans under it.
 	MarkEnclosing
+	// MarkInferred says that only a dialect takes this for a report of a call.
+	MarkInferred
+	// MarkSilent says that the span's status does not show how the call ended.
+	MarkSilent
+	// MarkOuter says that a span under this one may be the same call.
+	MarkOuter
+	// MarkInner says that this is the same call as an outer fact with its
+	// parent's span id and the same tool, if there is one.
+	MarkInner
+	// MarkTraceDecision says that spans of the same trace may have this
+	// decision's id without its execution_id.
+	MarkTraceDecision
 )
 
 // Value is one field of a fact.
@@ -144,6 +156,11 @@ func (f *Fact) Roles() (roles Role) {
 		}
 	}
 	return roles
+}
+
+// Inferred reports whether a dialect supplied the field.
+func (f *Fact) Inferred(field Field) bool {
+	return slices.ContainsFunc(f.Values, func(v Value) bool { return v.Field == field && v.Flags&FlagInferred != 0 })
 }
 
 // IsContext reports whether f speaks for its whole execution.

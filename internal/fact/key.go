@@ -49,8 +49,37 @@ func (f *Fact) TraceCall() (Key, bool) {
 	if f.Call == "" || f.Marks&MarkTraceAsExecution != 0 || f.TraceID == [16]byte{} {
 		return Key{}, false
 	}
-	key := Key{Organization: f.Organization, Execution: hex.EncodeToString(f.TraceID[:]), Field: CallID, ID: f.Call}
+	key := f.traceKey(CallID, f.Call)
 	return key, key.Execution != f.Execution
+}
+
+// TraceDecision is TraceCall for the decision of a fact with MarkTraceDecision.
+func (f *Fact) TraceDecision() (Key, bool) {
+	if f.Decision == "" || f.Marks&(MarkTraceDecision|MarkTraceAsExecution) != MarkTraceDecision || f.TraceID == [16]byte{} {
+		return Key{}, false
+	}
+	key := f.traceKey(DecisionID, f.Decision)
+	return key, key.Execution != f.Execution
+}
+
+// MeetingKeys yields the keys under which f meets facts that may belong with it
+// though they have none of its ids.
+func (f *Fact) MeetingKeys(yield func(Key) bool) {
+	if key, ok := f.TraceDecision(); ok && !yield(key) {
+		return
+	}
+	meet := func(mark Mark, span [8]byte) bool {
+		if f.Marks&mark == 0 || span == [8]byte{} {
+			return true
+		}
+		key := f.traceKey(CallID, hex.EncodeToString(span[:]))
+		return key == f.Home() || yield(key)
+	}
+	_ = meet(MarkOuter, f.SpanID) && meet(MarkInner, f.ParentID)
+}
+
+func (f *Fact) traceKey(field Field, id string) Key {
+	return Key{Organization: f.Organization, Execution: hex.EncodeToString(f.TraceID[:]), Field: field, ID: id}
 }
 
 // Compare orders keys.

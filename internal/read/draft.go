@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/read/dialect"
 	"github.com/spanseal/spanseal/internal/strip"
 )
 
@@ -22,6 +23,9 @@ type Draft struct {
 	// name is the span's, not yet stripped. It names the tool if nothing else does.
 	name       string
 	parameters int
+	isLog      bool
+	// hints are the dialects that the other attributes suggest.
+	hints dialect.Hints
 }
 
 func (d *Draft) reset() *Draft {
@@ -69,6 +73,9 @@ func (d *Draft) readAttributes(all pcommon.Map) (tagged bool) {
 			d.set(fact.EventID, value, 0)
 		default:
 			name, ok := strings.CutPrefix(key, Prefix)
+			if !ok {
+				d.hints |= dialect.Hint(key)
+			}
 			if !ok || !d.setNamed(name, value) {
 				continue
 			}
@@ -101,13 +108,6 @@ func (d *Draft) setNamed(name string, value pcommon.Value) bool {
 func (d *Draft) Has(field fact.Field) bool {
 	return field.Spec().Kind == fact.KindID && *d.id(field) != "" ||
 		slices.ContainsFunc(d.Values, func(v fact.Value) bool { return v.Field == field })
-}
-
-// Infer supplies a field that was not sent under its contract name.
-func (d *Draft) Infer(field fact.Field, value pcommon.Value) {
-	if !d.Has(field) {
-		d.set(field, value, fact.FlagInferred)
-	}
 }
 
 func (d *Draft) id(field fact.Field) *string {

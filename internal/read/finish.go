@@ -59,7 +59,8 @@ func (d *Draft) reduceToContext() bool {
 		d.Fact = fact.Fact{Organization: d.Organization, Execution: d.Execution}
 	}
 	d.Values = values
-	return len(values) > 0
+	// A span with nothing to say may still link an agent to its tools.
+	return len(values) > 0 || d.SpanID != [8]byte{}
 }
 
 // readShared reads the current resource and the origin, once.

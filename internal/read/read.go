@@ -4,6 +4,7 @@
 package read
 
 import (
+	"cmp"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -11,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/read/dialect"
 	"github.com/spanseal/spanseal/internal/strip"
 )
 
@@ -19,6 +21,8 @@ type Settings struct {
 	Key *strip.Key
 	// Organization is that of spans which name none. It is already stripped.
 	Organization string
+	// Dialects is nil for the defaults.
+	Dialects *dialect.Config
 }
 
 // Origin is what is known of a request apart from its content.
@@ -49,11 +53,13 @@ type Reader struct {
 	sharedRead bool
 
 	span, event Draft
+	dialects    *dialect.Translator
 }
 
 // NewReader returns a Reader.
 func NewReader(settings Settings) *Reader {
-	r := &Reader{settings: settings}
+	dialects := cmp.Or(settings.Dialects, new(dialect.NewDefaultConfig()))
+	r := &Reader{settings: settings, dialects: dialect.NewTranslator(*dialects)}
 	stripper := strip.New(settings.Key)
 	r.shared.stripper, r.span.stripper, r.event.stripper = stripper, stripper, stripper
 	return r
@@ -66,6 +72,7 @@ func (r *Reader) Traces(traces ptrace.Traces, origin Origin, emit func(*fact.Fac
 	for _, rs := range traces.ResourceSpans().All() {
 		r.resource, r.sharedRead = rs.Resource(), false
 		for _, ss := range rs.ScopeSpans().All() {
+			r.dialects.Enter(r.resource, ss.Scope())
 			for _, span := range ss.Spans().All() {
 				before := r.emitted
 				if r.readSpan(span); r.emitted == before {
@@ -83,6 +90,7 @@ func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ign
 	for _, rl := range logs.ResourceLogs().All() {
 		r.resource, r.sharedRead = rl.Resource(), false
 		for _, sl := range rl.ScopeLogs().All() {
+			r.dialects.Enter(r.resource, sl.Scope())
 			for _, log := range sl.LogRecords().All() {
 				before := r.emitted
 				if r.readLog(log); r.emitted == before {
@@ -96,13 +104,14 @@ func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ign
 
 func (r *Reader) readSpan(span ptrace.Span) {
 	d := r.span.reset()
-	tagged := d.readAttributes(span.Attributes())
-	if tagged {
+	tagged := r.readTags(d, span.Attributes())
+	readings := r.dialects.Span(span, d.hints)
+	if tagged = tagged || len(readings) > 0; tagged {
 		d.place(span, span.StartTimestamp(), span.EndTimestamp())
 		d.Status = spanStatus(span)
 		d.markIf(fact.MarkDropped, span.DroppedAttributesCount() > 0 || span.DroppedEventsCount() > 0)
 		d.name = span.Name()
-		d.classify(false)
+		r.translate(d, readings)
 	}
 	// Events inherit only the ids that were sent, so they go first.
 	for i, event := range span.Events().All() {
@@ -113,10 +122,19 @@ func (r *Reader) readSpan(span ptrace.Span) {
 	}
 }
 
+// readTags takes the contract's attributes and reports whether there were any.
+func (r *Reader) readTags(d *Draft, attributes pcommon.Map) bool {
+	tagged := d.readAttributes(attributes)
+	if tagged && r.dialects.UsesCallID() {
+		d.disownCall()
+	}
+	return tagged
+}
+
 // readEvent reads a span event like a child span that has its parent's ids.
 func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) {
 	d, parent := r.event.reset(), &r.span
-	if !d.readAttributes(event.Attributes()) {
+	if !r.readTags(d, event.Attributes()) {
 		return
 	}
 	at := event.Timestamp()
@@ -137,7 +155,9 @@ func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) 
 
 func (r *Reader) readLog(log plog.LogRecord) {
 	d := r.span.reset()
-	if !d.readAttributes(log.Attributes()) {
+	tagged := r.readTags(d, log.Attributes())
+	readings := r.dialects.Log(log, d.hints)
+	if !tagged && len(readings) == 0 {
 		return
 	}
 	at := log.Timestamp()
@@ -150,8 +170,8 @@ func (r *Reader) readLog(log plog.LogRecord) {
 		d.Status = errorStatus(log.Attributes())
 	}
 	d.markIf(fact.MarkDropped, log.DroppedAttributesCount() > 0)
-	d.name = log.EventName()
-	d.classify(false)
+	d.name, d.isLog = log.EventName(), true
+	r.translate(d, readings)
 	// A line logged about a call is no second try at it.
 	if d.Report == fact.ReportAttempt {
 		d.Report = fact.ReportNote

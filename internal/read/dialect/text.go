@@ -1,0 +1,84 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+type attributes struct{ pcommon.Map }
+
+// text returns the first of the named attributes that has a value. Maps and
+// arrays are given as JSON.
+func (a attributes) text(keys ...string) string {
+	for _, key := range keys {
+		if value, ok := a.Get(key); ok {
+			if text := value.AsString(); text != "" {
+				return text
+			}
+		}
+	}
+	return ""
+}
+
+// placeholder knows what producers send in place of a value.
+func placeholder(text string) bool {
+	switch text {
+	case "__REDACTED__", "<REDACTED>", "[REDACTED]", "<not specified>", "<not serializable>":
+		return true
+	}
+	return false
+}
+
+// isName reports whether text has the shape of an id or a code, not of prose.
+func isName(text string) bool {
+	const longest = 128
+	return text != "" && len(text) <= longest && !strings.ContainsFunc(text, func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("_-.:/|", c)
+	})
+}
+
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// decode reports whether text is JSON of the shape of T.
+func decode[T any, Text string | jsontext.Value](text Text) (value T, ok bool) {
+	return value, len(text) > 0 && json.Unmarshal([]byte(text), &value, lenient) == nil
+}
+
+// object is a JSON object whose members are not yet decoded.
+type object map[string]jsontext.Value
+
+// objectOf returns nil if text is no JSON object.
+func objectOf[Text string | jsontext.Value](text Text) object {
+	if o, ok := decode[object](text); ok {
+		return o
+	}
+	return nil
+}
+
+// text returns the content of a string, or any other member but null as JSON.
+// Wrappers carry the same arguments in either form.
+func (o object) text(name string) string { return unquote(o[name]) }
+
+func unquote(value jsontext.Value) string {
+	switch value.Kind() {
+	case '"':
+		text, _ := decode[string](value)
+		return text
+	case 'n':
+		return ""
+	default:
+		return string(value)
+	}
+}
+
+// at follows names that are joined by dots.
+func (o object) at(place string) jsontext.Value {
+	name, rest, deeper := strings.Cut(place, ".")
+	if deeper {
+		return objectOf(o[name]).at(rest)
+	}
+	return o[name]
+}

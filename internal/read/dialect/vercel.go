@@ -1,0 +1,133 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/spanseal/spanseal/internal/fact"
+)
+
+// vercelSpan reads the AI SDK up to version 6. Version 7 follows the GenAI conventions.
+func (t *Translator) vercelSpan(span ptrace.Span, a attributes) {
+	from := len(t.readings)
+	switch a.text("ai.operationId") {
+	case "ai.toolCall":
+		r := t.attempt(span, a.text("ai.toolCall.name"), a.text("ai.toolCall.id"))
+		r.set(fact.Arguments, a.text("ai.toolCall.args"))
+		r.set(fact.Result, a.text("ai.toolCall.result"))
+	case "ai.generateText", "ai.streamText":
+		t.add(KindContext)
+		if prompt := a.text("ai.prompt"); strings.Contains(prompt, "tool-approval-response") {
+			o := objectOf(prompt)
+			t.vercelAnswers(span, a, cmp.Or(string(o["messages"]), string(o["prompt"])))
+		}
+	case "ai.streamText.doStream":
+		t.step()
+	}
+	for _, r := range t.readings[from:] {
+		r.set(fact.AgentID, a.text("ai.telemetry.functionId"))
+		r.set(fact.ModelID, a.text("ai.model.id"))
+		r.set(fact.RequesterID, a.text("ai.telemetry.metadata.userId"))
+		r.set(fact.CorrelationID, a.text("ai.telemetry.metadata.sessionId"))
+	}
+}
+
+// vercelMessages reads version 7's approvals, which only the messages of a run show.
+func (t *Translator) vercelMessages(span ptrace.Span, a attributes) {
+	const marker = "tool_approval_response"
+	if input := a.text("gen_ai.input.messages"); strings.Contains(input, marker) {
+		t.vercelAnswers(span, a, input)
+	}
+	output := a.text("gen_ai.output.messages")
+	if !strings.Contains(output, marker) && !strings.Contains(output, `"AI_`) {
+		return
+	}
+	c := readConversation(output)
+	for _, p := range c.last {
+		response := p.text("response")
+		switch kind := partKind(p); {
+		// An answer within the run that asked came from the application's code.
+		case kind == marker:
+			if r, approved := t.vercelAnswer(span, a, c, p); r != nil {
+				r.decide(approved, "")
+			}
+		case kind != "tool_call_response":
+		case strings.HasPrefix(response, "AI_NoSuchToolError: "):
+			t.vercelQuote(span, a, c, p.text("id")).refuse(codeUnknownTool)
+		case strings.HasPrefix(response, "AI_InvalidToolInputError: "):
+			t.vercelQuote(span, a, c, p.text("id")).refuse(codeInvalidArguments)
+		}
+	}
+}
+
+// vercelAnswers reads the answers with which a run is resumed. Like the SDK, it
+// takes only those of the last message that have no result: the rest is history.
+func (t *Translator) vercelAnswers(span ptrace.Span, a attributes, messages string) {
+	c := readConversation(messages)
+	for _, p := range c.last {
+		if partKind(p) != "tool_approval_response" || c.finished[c.requests[approvalID(p)]] {
+			continue
+		}
+		if r, approved := t.vercelAnswer(span, a, c, p); r != nil {
+			r.set(fact.RequestID, approvalID(p))
+			r.answer(approvedIf(approved), false)
+		}
+	}
+}
+
+func (t *Translator) vercelAnswer(span ptrace.Span, a attributes, c conversation, answer object) (r *Reading, approved bool) {
+	verdict := answer["approved"].Kind()
+	if verdict != 't' && verdict != 'f' || !isName(approvalID(answer)) {
+		return nil, false
+	}
+	if r = t.vercelQuote(span, a, c, c.requests[approvalID(answer)]); verdict == 't' {
+		r.unset(fact.Arguments) // the tool's own span has them
+	}
+	return r, verdict == 't'
+}
+
+func (t *Translator) vercelQuote(span ptrace.Span, a attributes, c conversation, id string) *Reading {
+	call := c.calls[id]
+	r := t.quote(span.StartTimestamp(), id, cmp.Or(call.text("name"), call.text("toolName")), cmp.Or(call.text("arguments"), call.text("input")))
+	r.identify(a)
+	return r
+}
+
+// conversation is a list of messages, in the spelling of either version.
+type conversation struct {
+	calls    map[string]object // by call id
+	requests map[string]string // call ids by approval id
+	finished map[string]bool   // by call id
+	last     []object          // the parts of the last message
+}
+
+func readConversation(text string) conversation {
+	c := conversation{calls: map[string]object{}, requests: map[string]string{}, finished: map[string]bool{}}
+	messages, _ := decode[[]struct {
+		Parts   []object       `json:"parts"`
+		Content jsontext.Value `json:"content"`
+	}](text)
+	for _, m := range messages {
+		if c.last = m.Parts; m.Content.Kind() == '[' {
+			c.last, _ = decode[[]object](m.Content)
+		}
+		for _, p := range c.last {
+			switch id := cmp.Or(p.text("toolCallId"), p.text("tool_call_id"), p.text("id")); partKind(p) {
+			case "tool_call":
+				c.calls[id] = p
+			case "tool_approval_request":
+				c.requests[approvalID(p)] = id
+			case "tool_call_response", "tool_result":
+				c.finished[id] = true
+			}
+		}
+	}
+	return c
+}
+
+func partKind(p object) string { return strings.ReplaceAll(p.text("type"), "-", "_") }
+
+func approvalID(p object) string { return cmp.Or(p.text("approval_id"), p.text("approvalId")) }
