@@ -15,6 +15,9 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
+// DefaultSkew is Settings.Skew unless the operator sets it.
+const DefaultSkew = 2 * time.Second
+
 // Settings are the operator's part in every event.
 type Settings struct {
 	// Defaults supplies shared fields that nothing else does. It may be nil.

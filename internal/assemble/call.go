@@ -164,9 +164,11 @@ func (b *builder) describe(id string, tries []attempt) record.Call {
 			b.addEffect(&entry, f)
 		}
 	}
-	// Two spans of a call seldom have one name, and neither is a statement.
-	if tool := s.values[fact.Tool]; tool != nil && tool.Flags&fact.FlagInferred != 0 {
-		s.disputed[fact.Tool] = false
+	// Two spans of a call seldom have one name, or put its end in the same words, and neither is a statement.
+	for _, field := range [...]fact.Field{fact.Tool, fact.ErrorCode, fact.Result} {
+		if v := s.values[field]; v != nil && v.Flags&fact.FlagInferred != 0 {
+			s.disputed[field] = false
+		}
 	}
 	entry.Tool, entry.ToolVersion = s.text(fact.Tool), s.text(fact.ToolVersion)
 	entry.ArgumentsDigest, entry.Parameters = s.text(fact.Arguments), s.parameters(fact.CallParameters)

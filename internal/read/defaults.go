@@ -6,9 +6,31 @@ import (
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/collector/confmap"
+
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/strip"
 )
+
+// DefaultsConfig holds values by attribute name, for actions whose spans lack them.
+type DefaultsConfig map[string]string
+
+// Unmarshal takes names written with dots or nested, and values that YAML
+// reads as booleans or whole numbers.
+func (d *DefaultsConfig) Unmarshal(conf *confmap.Conf) error {
+	*d = DefaultsConfig{}
+	for _, key := range conf.AllKeys() {
+		name := strings.ReplaceAll(key, confmap.KeyDelimiter, ".")
+		switch value := conf.Get(key).(type) {
+		case nil:
+		case string, bool, int:
+			(*d)[name] = fmt.Sprint(value)
+		default: // 2.10 would become 2.1
+			return fmt.Errorf("%s must be text: put its value in quotes", name)
+		}
+	}
+	return nil
+}
 
 // Defaults reads the operator's defaults, by attribute name, into a fact. They
 // are stripped like any other value.

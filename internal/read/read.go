@@ -142,7 +142,7 @@ func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) 
 		at = span.EndTimestamp()
 	}
 	d.place(span, at, at)
-	d.Event = uint32(index + 1) //nolint:gosec // a request holds fewer events
+	d.Event = uint32(index + 1)
 	d.markIf(fact.MarkDropped, event.DroppedAttributesCount() > 0)
 	parentsCall := parent.Call != "" && (d.Call == "" || d.Call == parent.Call)
 	d.inherit(parent)

@@ -3,12 +3,10 @@ package auditeventprocessor
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/confmap"
-
 	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/read/dialect"
 	"github.com/spanseal/spanseal/internal/strip"
 )
 
@@ -32,6 +30,7 @@ type Config struct {
 	MaxBacklog int `mapstructure:"max_backlog"`
 
 	Defaults DefaultsConfig `mapstructure:"defaults"`
+	Dialects DialectsConfig `mapstructure:"dialects"`
 	Senders  SendersConfig  `mapstructure:"senders"`
 }
 
@@ -61,21 +60,7 @@ func (c *Config) Validate() error {
 const maxWindow = 100 * 365 * 24 * time.Hour
 
 // DefaultsConfig holds values by attribute name, for actions whose spans lack them.
-type DefaultsConfig map[string]string
+type DefaultsConfig = read.DefaultsConfig
 
-// Unmarshal takes names written with dots or nested, and values that YAML
-// reads as booleans or whole numbers.
-func (d *DefaultsConfig) Unmarshal(conf *confmap.Conf) error {
-	*d = DefaultsConfig{}
-	for _, key := range conf.AllKeys() {
-		name := strings.ReplaceAll(key, confmap.KeyDelimiter, ".")
-		switch value := conf.Get(key).(type) {
-		case nil:
-		case string, bool, int:
-			(*d)[name] = fmt.Sprint(value)
-		default: // 2.10 would become 2.1
-			return fmt.Errorf("%s must be text: put its value in quotes", name)
-		}
-	}
-	return nil
-}
+// DialectsConfig says how frameworks' own telemetry is read.
+type DialectsConfig = dialect.Config

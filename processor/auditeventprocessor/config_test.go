@@ -44,6 +44,8 @@ func TestConfigErrorsNameTheirCause(t *testing.T) {
 		"must be one of human, agent":         {"defaults": m{"actors.requester.type": "person"}},
 		"put its value in quotes":             {"defaults": m{"components.agent.version": 2.10}},
 		"a sender's name is empty":            {"senders": m{"policy": []any{""}}},
+		"no valid pattern":                    {"dialects": m{"exclude_tools": []any{"read["}}},
+		"as in result.allow":                  {"dialects": m{"opa": m{"verdict": "allow"}}},
 		"not both":                            {"senders": m{"organizations": m{"a": "b"}, "organization_attribute": "tenant"}},
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -8,7 +8,9 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/processor"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/read/dialect"
 )
 
 var componentType = component.MustNewType("audit_event")
@@ -37,7 +39,8 @@ func createDefaultConfig() component.Config {
 		MaxWait:          2 * time.Minute,
 		LateWindow:       24 * time.Hour,
 		UnresolvedWindow: 30 * 24 * time.Hour,
-		ClockSkew:        2 * time.Second,
+		ClockSkew:        assemble.DefaultSkew,
 		MaxBacklog:       250_000,
+		Dialects:         dialect.NewDefaultConfig(),
 	}
 }

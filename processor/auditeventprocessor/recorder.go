@@ -82,7 +82,7 @@ func (r *recorder) open(ctx context.Context) error {
 	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
 		return errors.Join(err, store.Close())
 	}
-	reading := read.Settings{Key: key, Organization: defaults.Organization}
+	reading := read.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects}
 	r.requests.New = func() any { return &request{reader: read.NewReader(reading)} }
 	r.health.logger, r.store = r.settings.Logger, store
 	return nil

@@ -22,7 +22,7 @@ func (t *Translator) codexSpan(span ptrace.Span) {
 			continue
 		}
 		r := t.codex(KindQuoted, a)
-		r.Report, r.Event = fact.ReportNote, uint32(i+1) //nolint:gosec // a request holds fewer events
+		r.Report, r.Event = fact.ReportNote, uint32(i+1)
 		r.lasted(event.Timestamp(), a.text("duration_ms"))
 		if a.text("success") != "true" || a.text("mcp_tool") != "true" {
 			r.Marks |= fact.MarkSilent
@@ -89,7 +89,7 @@ func codexResult(r *Reading, a attributes) {
 	case header == nil && success == "true" && (output == "" || placeholder(output)):
 		r.Marks |= fact.MarkSilent
 	case header == nil:
-		r.succeedIf(success, codeToolError, output)
+		r.succeedIf(success, "", output)
 	case header[1] == "":
 		r.end(record.CallStatusUnknown, "still_running")
 	case header[1] == timedOut:

@@ -1,0 +1,215 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/check"
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/strip"
+)
+
+func init() { register(newCheck) }
+
+type checkFlags struct {
+	config, processor           string
+	defaults, set, allowMissing []string
+	json                        bool
+}
+
+func newCheck() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check FILE...",
+		Short: "Show the actions in captured telemetry, and what their records would lack",
+		Long: `Check reads traces and logs in OTLP JSON, as the Collector's file exporter writes
+them, and shows the actions that audit_event would record, what each lacks, and
+the attribute or default that would supply it. It needs no collector and no
+keys, and writes no file. A FILE of - is standard input.
+
+Exit status:
+  0  there are actions, and none lacks a field or has a fault
+  1  no action was found, or one lacks a field, is a violation, has a value that
+     does not fit, or is split across organizations
+  2  wrong call, or a file cannot be read`,
+		Example: `  spanseal check traces.jsonl logs.jsonl
+  spanseal check --config config/collector.yaml traces.jsonl
+  spanseal check --default scope.organization_ref=org_example --allow-missing policy traces.jsonl`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: flags.run,
+	}
+	f := cmd.Flags()
+	f.StringVar(&flags.config, "config", "", "take defaults, dialects and clock_skew from audit_event in this collector configuration `FILE`")
+	f.StringVar(&flags.processor, "processor", "", "`NAME` of the processor, if the configuration has several")
+	f.StringArrayVar(&flags.defaults, "default", nil, "a default as `NAME=VALUE`; can be repeated")
+	f.StringArrayVar(&flags.set, "set", nil, "another setting as `NAME=VALUE`, as in dialects.opa.verdict=result; can be repeated")
+	f.StringSliceVar(&flags.allowMissing, "allow-missing", nil, "`FIELDS` or groups of fields, as in policy, whose absence does not fail the check")
+	f.BoolVar(&flags.json, "json", false, "print the result as JSON")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
+	config, err := f.load(cmd.Context())
+	if err != nil {
+		return err
+	}
+	// Under a known key, what is shown in place of a secret could be guessed at.
+	var secret [32]byte
+	rand.Read(secret[:])
+	checker, err := check.New(config, strip.NewKey(secret))
+	if err != nil {
+		return err
+	}
+	for _, name := range files {
+		if err := checkFile(cmd, checker, name); err != nil {
+			return err
+		}
+	}
+	report, err := checker.Report(f.allowMissing)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		if err = json.MarshalWrite(cmd.OutOrStdout(), report); err == nil {
+			_, err = io.WriteString(cmd.OutOrStdout(), "\n")
+		}
+	} else {
+		err = printCheck(newPrinter(cmd.OutOrStdout()), report)
+	}
+	if err == nil && !report.Passed {
+		return exitStatus(1)
+	}
+	return err
+}
+
+func (f *checkFlags) load(ctx context.Context) (check.Config, error) {
+	config := check.NewDefaultConfig()
+	if i := slices.IndexFunc(f.allowMissing, func(name string) bool { return !check.IsField(name) }); i >= 0 {
+		return config, withHint(fmt.Errorf("--allow-missing: a record has no field %q", f.allowMissing[i]), "name a field as check lists it, or a group such as policy")
+	}
+	if f.config != "" {
+		text, err := os.ReadFile(f.config)
+		if err != nil {
+			return config, err
+		}
+		if err := config.Merge(ctx, text, f.processor); err != nil {
+			return config, fmt.Errorf("%s: %w", f.config, err)
+		}
+	} else if f.processor != "" {
+		return config, fmt.Errorf("--processor %s needs --config", f.processor)
+	}
+	for _, setting := range f.set {
+		if err := config.Set(ctx, setting); err != nil {
+			return config, fmt.Errorf("--set %s: %w", setting, err)
+		}
+	}
+	for _, setting := range f.defaults {
+		name, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return config, fmt.Errorf("--default %s: expected NAME=VALUE", setting)
+		}
+		name = strings.TrimPrefix(strings.TrimSpace(name), read.Prefix)
+		delete(config.Defaults, read.Prefix+name)
+		config.Defaults[name] = value
+	}
+	return config, nil
+}
+
+func checkFile(cmd *cobra.Command, checker *check.Checker, name string) error {
+	input := cmd.InOrStdin()
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		input = file
+	}
+	if err := checker.Read(cmd.Context(), input); err != nil {
+		return withHint(fmt.Errorf("%s: %w", name, err), "check reads what the file exporter writes with format: json and no compression")
+	}
+	return nil
+}
+
+func printCheck(out *printer, r *check.Report) error {
+	failed := 0
+	for i := range r.Actions {
+		a := &r.Actions[i]
+		if !a.Passed {
+			failed++
+		}
+		printCheckedAction(out, a, i > 0 && slices.Equal(a.Missing, r.Actions[i-1].Missing))
+	}
+	printGaps(out, r.Gaps)
+	for _, split := range r.Splits {
+		names := slices.Clone(split.Organizations)
+		names[0] = cmp.Or(names[0], "(none)")
+		out.line("Execution %s is split across organizations, so its spans are not joined: %s", split.ExecutionID, strings.Join(names, ", "))
+	}
+	if len(r.Splits) > 0 {
+		out.line("Give every span of an execution, or its resource, the same %sscope.organization_ref.", read.Prefix)
+		out.line("")
+	}
+	out.line("Spans: %d, log records: %d, actions: %d, failing the check: %d", r.Spans, r.Logs, len(r.Actions), failed)
+	if len(r.Actions) == 0 {
+		out.line("No span has a decision_id or a call_id, or is a tool call of a known framework.")
+	}
+	return out.err
+}
+
+func printCheckedAction(out *printer, a *check.Action, sameGaps bool) {
+	title := fmt.Sprintf("%s: %s, execution %s", strings.TrimPrefix(string(a.EventType), "agent.action."), cmp.Or(a.Action, "(unnamed action)"), cmp.Or(a.ExecutionID, "(none)"))
+	if a.DecisionID != "" {
+		title += ", decision " + a.DecisionID
+	}
+	out.line("%s", title)
+	for _, call := range a.Calls {
+		out.line("  call %s: %s, %s", call.CallID, call.Tool, call.Status)
+	}
+	if len(a.Calls) == 0 && strings.HasSuffix(string(a.EventType), "incomplete") {
+		out.line("  no call: send the tool's span with a call_id and the action's ids, or %sexecution.status not_started", read.Prefix)
+	}
+	for _, finding := range a.Findings {
+		out.line("  finding: %s", strings.TrimSpace(string(finding.Code)+" "+finding.Path))
+	}
+	switch {
+	case len(a.Missing) == 0:
+		out.line("  lacks nothing")
+	case sameGaps:
+		out.line("  lacks the same as the action before")
+	default:
+		out.line("  lacks %s", strings.Join(a.Missing, ", "))
+	}
+	out.line("")
+}
+
+func printGaps(out *printer, gaps []check.Gap) {
+	width := 0
+	for _, gap := range gaps {
+		width = max(width, len(gap.Field))
+	}
+	for i, gap := range gaps {
+		if i == 0 || gap.Span != gaps[i-1].Span {
+			out.line("On %s:", gap.Span)
+		}
+		line := fmt.Sprintf("  %-*s  set %s", width, gap.Field, gap.Attribute)
+		if gap.Default != "" {
+			line += ", or the default " + gap.Default
+		}
+		if gap.Allowed {
+			line += " (allowed to be missing)"
+		}
+		if out.line("%s", line); i == len(gaps)-1 {
+			out.line("")
+		}
+	}
+}

@@ -1,0 +1,107 @@
+// Package check shows what audit_event would make of telemetry in files. It
+// runs the processor's own reading and assembly, with no state and no ledger.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Checker collects facts from any number of files. It holds only the facts, so
+// its memory grows with the evidence in them and not with their size.
+type Checker struct {
+	reader   *read.Reader
+	settings assemble.Settings
+	stored   []byte
+	// Spans and Logs count what was read.
+	Spans, Logs int
+}
+
+// New returns a Checker that strips under key.
+func New(config Config, key *strip.Key) (*Checker, error) {
+	defaults, err := read.Defaults(key, config.Defaults)
+	if err != nil {
+		return nil, fmt.Errorf("defaults: %w", err)
+	}
+	return &Checker{
+		reader: read.NewReader(read.Settings{Key: key, Organization: defaults.Organization, Dialects: &config.Dialects}),
+		settings: assemble.Settings{
+			Defaults: defaults, Skew: config.ClockSkew, Fingerprint: record.Fingerprinting{Method: strip.Method, KeyID: key.ID()},
+		},
+	}, nil
+}
+
+func (c *Checker) keep(f *fact.Fact) { c.stored = f.Append(c.stored) }
+
+// Split is an execution whose spans are in several organizations, and so are not joined.
+type Split struct {
+	ExecutionID string `json:"execution_id"`
+	// Organizations has "" for spans that name none.
+	Organizations []string `json:"organizations"`
+}
+
+// Assemble calls each with the event of every action, earliest first, and
+// returns the executions that are split.
+func (c *Checker) Assemble(each func(*record.Event)) ([]Split, error) {
+	all, err := fact.Decode(c.stored)
+	if err != nil {
+		return nil, err
+	}
+	var facts []*fact.Fact
+	context := map[fact.Key][]*fact.Fact{}
+	for i := range all {
+		if f := &all[i]; f.IsContext() {
+			context[f.Home()] = append(context[f.Home()], f)
+		} else {
+			facts = append(facts, f)
+		}
+	}
+	for key, facts := range context {
+		context[key] = fact.Distinct(facts)
+	}
+	actions := assemble.Group(facts)
+	slices.SortStableFunc(actions, func(x, y assemble.Action) int { return cmp.Compare(x.Members[0].Start, y.Members[0].Start) })
+	for _, a := range actions {
+		var executions []fact.Key
+		var shared []*fact.Fact
+		for _, m := range a.Members {
+			if key := m.Key(fact.ExecutionID); !slices.Contains(executions, key) {
+				executions, shared = append(executions, key), append(shared, context[key]...)
+			}
+		}
+		event := c.settings.Action(a, shared)
+		each(&event)
+	}
+	return splits(all), nil
+}
+
+func splits(facts []fact.Fact) []Split {
+	first, others := map[string]string{}, map[string]map[string]bool{}
+	for i := range facts {
+		f := &facts[i]
+		switch known, seen := first[f.Execution]; {
+		case !seen:
+			first[f.Execution] = f.Organization
+		case known == f.Organization || f.Execution == "":
+		case others[f.Execution] == nil:
+			others[f.Execution] = map[string]bool{known: true, f.Organization: true}
+		default:
+			others[f.Execution][f.Organization] = true
+		}
+	}
+	var found []Split
+	for execution, organizations := range others {
+		found = append(found, Split{execution, slices.Sorted(maps.Keys(organizations))})
+	}
+	slices.SortFunc(found, func(x, y Split) int { return strings.Compare(x.ExecutionID, y.ExecutionID) })
+	return found
+}
