@@ -33,7 +33,7 @@ key that the collector used.
 
 Arguments give one result a line. A list gives each result followed by what it
 stands for. Addresses are picked out of any text, such as a CSV export; with
---fingerprint each line that is not empty is one value, spaces included.`,
+--fingerprint each line that is not blank is one value, spaces included.`,
 		Example: `  spanseal pseudonym --key data/keys/fingerprint.key ann@example.org
   spanseal pseudonym --key data/keys/fingerprint.key --list staff.csv
   spanseal pseudonym --key data/keys/fingerprint.key --fingerprint '{"invoice":"inv_7"}'`,
@@ -76,7 +76,7 @@ type pseudonymJob struct {
 	out, notes  *printer
 }
 
-// each prints the result for text, or for each address in it, and returns their number.
+// each shows the result for text, or for each address in it, and returns their number.
 func (j *pseudonymJob) each(text string, show func(result, subject string)) int {
 	if j.fingerprint {
 		show(j.stripper.FingerprintText(text), text)
@@ -107,12 +107,14 @@ func (j *pseudonymJob) list(name string, from io.Reader) error {
 		number++
 		line := lines.Text()
 		switch {
-		case line == "":
+		case strings.TrimSpace(line) == "":
 			continue
 		case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
 			return withHint(fmt.Errorf("%s: line %d is not UTF-8 text", name, number), "save the list as UTF-8")
 		case j.fingerprint && strings.ContainsRune(line, '\r'):
 			return withHint(fmt.Errorf("%s: line %d holds a carriage return", name, number), "save the list with LF or CRLF line ends")
+		case j.fingerprint && strings.TrimSpace(line) != line:
+			j.notes.line("%s: line %d starts or ends with white space, which counts as part of the value", name, number)
 		}
 		found := j.each(line, func(result, subject string) { j.out.line("%s  %s", result, subject) })
 		if results += found; found == 0 && strings.Trim(line, " \t,;\"") != "" {

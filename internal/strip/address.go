@@ -1,6 +1,7 @@
 package strip
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,66 +10,18 @@ import (
 // maxAddress bounds each side of an address, as RFC 5321 bounds the whole.
 const maxAddress = 254
 
-// userinfo masks the credentials of a URL whose authority starts at i.
-func (sc *scanner) userinfo(v string, i int) int {
-	end := i
-	for end < len(v) && v[end] != '/' && !is(v[end], classSpace) && v[end] != '"' {
-		end++
-	}
-	authority := v[i:end]
-	user, rest, hasColon := strings.Cut(authority, ":")
-	if strings.ContainsAny(user, "?#[,") {
-		authority, hasColon = user[:strings.IndexAny(user, "?#[,")], false
-	}
-	port := skip(rest, 0, classDigit)
-	hasPort := port > 0 && (port == len(rest) || rest[port] == '?')
-	sign := strings.LastIndexByte(authority, '@')
-	if hasPort && !strings.Contains(user, "@") {
-		return 0
-	}
-	if sign < 0 && hasColon && at(v, end) == '/' {
-		// No port follows the colon, so this may be a password with a slash in it.
-		w := window(v, end, maxAddress)
-		sign = strings.IndexByte(w[i:until(w, end, classSpace|classQuote)], '@')
-	}
-	// A name alone is no secret, but a token often stands in its place.
-	if sign < 0 || sign < len(user) && sign < 16 || !hasColon && sign < 16 {
-		return 0
-	}
-	return sc.mask(v, i, i+sign) + 1
-}
-
 // address handles the @ at i: an e-mail address, or credentials before a host with no scheme.
 func (sc *scanner) address(v string, i int) int {
-	if isServer(window(v, i, maxAddress)[i+1:]) {
-		start := i
-		for start > 0 && i-start < maxAddress && !is(v[start-1], classSpace|classQuote) {
-			start--
-		}
-		if _, password, ok := strings.Cut(v[start:i], ":"); ok && !strings.Contains(v[start:i], "://") {
-			return sc.mask(v, i-len(password), i)
-		}
-	}
 	start, end := localStart(v, i), domainEnd(v, i+1)
-	if start == i || end == 0 || v[start:i] == "git" {
-		return 0
+	if isServer(window(v, i, maxAddress)[i+1:]) || end != 0 && strings.IndexByte("!$#*^", at(v, start-1)) >= 0 {
+		if next := sc.login(v, i); next != 0 {
+			return next
+		}
 	}
-	sc.hits = append(sc.hits, hit{start: start, end: end, kind: hitAddress, address: v[start:end]})
+	if start < i && end != 0 && v[start:i] != gitUser {
+		sc.hits = append(sc.hits, hit{start: start, end: end, kind: hitAddress, address: v[start:end]})
+	}
 	return 0 // The domain may run on into something secret.
-}
-
-// isServer reports whether what follows an @ is a server's address, and neither a mail domain, a version nor a digest.
-func isServer(s string) bool {
-	s = strings.TrimPrefix(s, "//")
-	end := skip(s, 0, className)
-	host, port := s[:end], skip(s, end+1, classDigit)
-	switch {
-	case at(s, end) == '(':
-		return host == "tcp" || host == "unix"
-	case at(s, end) == ':' && port > end+1:
-		return port-end <= len(":65535") && !is(at(s, port), classAlnum)
-	}
-	return host == "localhost" || strings.Count(host, ".") == 3 && all(host, classDigit|classDot)
 }
 
 // localStart returns where the part before the @ at i starts.
@@ -125,7 +78,7 @@ func domainEnd(v string, i int) (end int) {
 		}
 		label = next + 1
 	}
-	if scale := skip(w, i, classDigit); scale == i+1 && strings.HasPrefix(w[scale:], "x.") {
+	if scale := skip(w, i, classDigit); end > scale && slices.Contains([]string{"x.png", "x.jpg", "x.gif", "x.webp"}, w[scale:end]) {
 		return 0 // logo@2x.png
 	}
 	return end

@@ -5,71 +5,79 @@ import "strings"
 // maxOpaque is how much of a value is read to tell whether it looks random.
 const maxOpaque = 128
 
-// assignment handles name=value, name: value, "name": value, name => value and <name>value, given the operator's index.
-func (sc *scanner) assignment(v string, op int) int {
-	if strings.HasPrefix(v[op:], "://") {
-		return sc.userinfo(v, op+len("://"))
-	}
+// name is the left side of an assignment.
+type name struct {
+	start, end int
+	quote      byte // or 0
+	level      Secrecy
+}
+
+// nameBefore reads the name that stands before the operator at op.
+func nameBefore(v string, op int) name {
 	end := op
 	if b := at(v, op-1); b == '?' || b == '.' || b == '+' {
 		end-- // ?=, .= and +=
 	}
 	end = skipBack(v, end, maxName, classBlank)
-	if end > 1 && v[end-1] == ']' && is(v[end-2], classQuote|classLetter) {
+	if at(v, end-1) == ']' && is(at(v, end-2), classQuote|classLetter) {
 		end-- // env["TOKEN"] = and user[password]=
 	}
-	quote, within := at(v, end-1), className
-	if is(quote, classQuote) {
-		end, within = end-1, className|classBlank
-	} else {
-		quote = 0
+	n := name{start: skipBack(v, end, maxName, className), end: end}
+	if quote := at(v, end-1); is(quote, classQuote) {
+		n = name{start: skipBack(v, end-1, maxName, className|classBlank), end: end - 1, quote: quote}
 	}
-	start := skipBack(v, end, maxName, within)
-	if end-start < len("pw") {
+	text := v[n.start:n.end]
+	switch n.level = SecrecyOf(text); {
+	case n.level == secrecyOpaque:
+		n.level = SecrecyOf(v[skipBack(v, n.start, maxName, className|classBlank):n.end]) // API key: x
+	case strings.EqualFold(text, "value"):
+		n.level = SecrecyOf(pairName(v, n.start))
+	case text == "str" || strings.EqualFold(text, "string"):
+		n.level = SecrecyOf(v[:n.start]) // token: str = x
+	}
+	return n
+}
+
+// assignment handles name=value, name: value, "name": value, name => value and <name>value, given the operator's index.
+func (sc *scanner) assignment(v string, op int) int {
+	if strings.HasPrefix(v[op:], "://") {
+		return sc.userinfo(v, op+len("://"))
+	}
+	n := nameBefore(v, op)
+	if n.level == secrecyNone {
 		return 0
 	}
-	level := SecrecyOf(v[start:end])
+	before, value := at(v, n.start-1), operatorEnd(v, op)
+	spaced, inQuery := is(at(v, value), classBlank), before == '?' || before == '&'
 	switch {
-	case level == secrecyOpaque:
-		level = SecrecyOf(v[skipBack(v, start, maxName, className|classBlank):end]) // API key: x
-	case level == secrecyNone && strings.EqualFold(v[start:end], "value"):
-		level = SecrecyOf(pairName(v, start))
-	case level == secrecyNone && (v[start:end] == "str" || strings.EqualFold(v[start:end], "string")):
-		level = SecrecyOf(v[max(0, start-maxName):start]) // token: str = x
-	}
-	if level == secrecyNone {
+	case v[op] == '>' && before == '<':
+		return sc.element(v, op+1, n.level)
+	case v[op] == '>':
 		return 0
-	}
-	before := at(v, start-1)
-	if v[op] == '>' {
-		if before != '<' {
-			return 0
-		}
-		return sc.element(v, op+1, level)
-	}
-	value := operatorEnd(v, op)
-	spaced := is(at(v, value), classBlank)
-	switch {
-	case quote != 0 && v[op] == ':':
-		return sc.member(v, skip(v, value, classSpace), level, quote)
-	case v[op] == '=' && end == op && value == op+1 && spaced && startsPair(v, value):
-		return 0 // Empty; what follows is the next thing.
-	case v[op] == ':' && !spaced && !is(at(v, value), classQuote) && isPath(v, value, before, level):
-		level = secrecyOpaque
+	case v[op] == ':' && n.quote != 0:
+		return sc.member(v, skip(v, value, classSpace), n.level, n.quote)
+	case v[op] == '=' && n.end == op && spaced && startsPair(v, value):
+		return 0 // The value is empty.
+	case inQuery && isQueryKey(v[n.start:n.end], v[value:skip(window(v, value, maxOpaque), value, classWord)]):
+		n.level = secrecyWord
+	case v[op] == ':' && !spaced && !is(at(v, value), classQuote) && isPath(v, n.start, value, n.level):
 		if before == ':' {
 			return 0
 		}
+		n.level = secrecyOpaque
 	}
 	value = skip(v, value, classBlank)
-	if indent := blockIndent(v, value); v[op] == ':' && indent != "" && level != secrecyOpaque {
+	if indent := blockIndent(v, value); v[op] == ':' && indent != "" && n.level.Always() {
 		return sc.mask(v, value, blockEnd(v, value, indent))
 	}
-	if level == secrecyPhrase && before != '?' && before != '&' && !is(at(v, value), classQuote) {
-		if word, _ := lastWord(v[start:end]); v[op] == ':' || before == ';' || roleOf(word) == roleHeader {
-			return sc.maskValue(v, value, lineEnd(v, value, roleOf(word) == roleHeader), level)
+	if n.level == secrecyPhrase && !inQuery && !is(at(v, value), classQuote) {
+		word, _ := lastWord(v[n.start:n.end])
+		header, setting := roleOf(word) == roleHeader, spaced && (n.start == 0 || before == '\n')
+		if header || setting || v[op] == ':' || before == ';' {
+			return sc.maskValue(v, value, lineEnd(v, value, header), n.level)
 		}
 	}
-	return sc.value(v, value, level)
+	return sc.value(v, value, n.level)
 }
 
 // operatorEnd returns the index after :, =, :=, ==, => and their like.
@@ -82,13 +90,14 @@ func operatorEnd(v string, op int) int {
 	return op + 1
 }
 
-// isPath reports whether a colon with no space after it joins the parts of a scope, an ARN or a host and port.
-func isPath(v string, value int, before byte, level Secrecy) bool {
-	if before == ':' || before == '/' {
+// isPath reports whether the colon between name and value joins the parts of a scope, an ARN or a host and port.
+func isPath(v string, name, value int, level Secrecy) bool {
+	if before := at(v, name-1); before == ':' || before == '/' {
 		return true
 	}
 	w := window(v, value, maxOpaque)
-	return level != secrecyPhrase && !is(at(v, skip(w, value, classLower|classJoiner|classDot)), classAlnum)
+	return level != secrecyPhrase && all(v[name:value-1], classLetter|classDot) &&
+		!is(at(v, skip(w, value, classLower|classJoiner|classDot)), classAlnum)
 }
 
 // pairName returns x from {"name": "x", "value": ...} and its like in XML and YAML, given the index of the word value.

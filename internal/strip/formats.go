@@ -41,9 +41,10 @@ var formats = []format{
 	{prefixes: "sk-", alphabet: classWord, shortest: 12, accept: isNoSlug},
 	{prefixes: "hf_ npm_ gsk_ r8_ xai- pplx- tvly- nvapi- fw_ pcsk_ sk_ sbp_ sgp_ ntn_ secret_ pul- pnu_ rdme_ rubygems_ tfp_ figd_ " +
 		"api_org_ hvs. hvb. hvr. dp.pt. dp.st. dp.sa. dp.ct. SG. key- dapi LTAI AKCp cmVmd EZAK EZTK p8e- ico- fo1_ fio-u- s-s4t2ud- s-s4t2af- sha256~ " +
-		"tk-us- API- v1.0- pat. sat. xapp- EAAA EAAC EAAM EAAB EAAG",
+		"tk-us- API- v1.0- pat. sat. xapp-",
 		alphabet: className, shortest: 20, accept: opaque},
-	{prefixes: "ATATT3 ABSK bedrock-api-key- glc_ sntrys_ ops_eyJ fm1a_ fm1r_ fm2_ atlasv1. IQoJb3JpZ2lu FwoGZXIvYXdz ZXlK eyJrIjoi",
+	{prefixes: "ATATT3 ABSK bedrock-api-key- glc_ sntrys_ ops_eyJ fm1a_ fm1r_ fm2_ atlasv1. IQoJb3JpZ2lu FwoGZXIvYXdz ZXlK eyJrIjoi " +
+		"EAAA EAAB EAAC EAAG EAAM",
 		alphabet: classToken, shortest: 32, accept: opaque},
 	{prefixes: "A3-", alphabet: classUpper | classDigit | classJoiner, shortest: 36},
 	{prefixes: "pat", alphabet: classAlnum | classDot, shortest: 79, accept: func(body string) bool { return body[14] == '.' && all(body[15:79], classHex) }},
@@ -58,7 +59,7 @@ var formats = []format{
 	{prefixes: "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/ discord.com/api/webhooks/ " +
 		"discordapp.com/api/webhooks/ webhook.office.com/ api.telegram.org/bot", form: formURL},
 	{prefixes: "password Password PASSWORD passphrase Passwort token Token TOKEN secret Secret SECRET key Key KEY " +
-		"identified IDENTIFIED", form: formSentence},
+		"ApiKey apikey identified IDENTIFIED", form: formSentence},
 }
 
 // isNoSlug tells sk-... keys from names such as sk-learn-pipeline.

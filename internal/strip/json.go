@@ -39,7 +39,8 @@ func (c *canonicalizer) accept(b byte) bool {
 
 // parseValue returns the value's node, or 0 on failure, as the functions below it do.
 func (c *canonicalizer) parseValue(depth int) int32 {
-	start, ok := len(c.text), false
+	var ok bool
+	start := len(c.text)
 	switch b := c.peek(); {
 	case b == '{' && depth < maxDepth:
 		return c.parseObject(depth + 1)

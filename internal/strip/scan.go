@@ -14,10 +14,10 @@ const maxLayers = 4
 type hitKind byte
 
 const (
-	hitJSON    hitKind = 'j' // a secret JSON value that is no string: the mask gets quotes
-	hitSecret  hitKind = 'm'
-	hitAddress hitKind = 'p'
-	hitEscapes hitKind = 'x' // the way in which an address was escaped
+	hitJSON     hitKind = 'j' // a secret JSON value that is no string: the mask gets quotes
+	hitSecret   hitKind = 'm'
+	hitAddress  hitKind = 'p'
+	hitSpelling hitKind = 'x' // the way in which an address was escaped or composed
 )
 
 // hit is a range of text to replace.

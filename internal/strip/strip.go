@@ -19,6 +19,8 @@ import (
 	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -175,9 +177,9 @@ func (s *Stripper) replace(v string) (string, Applied) {
 		case hitAddress:
 			applied |= AppliedPseudonym
 			out = s.appendPseudonym(out, h.address)
-			if hidden != h.address {
+			if spelling := strings.ToLower(hidden); spelling != normalAddress(h.address) {
 				// The tag keeps a%40b.org apart from a@b.org.
-				out = s.appendMask(out, hitEscapes, strings.ToLower(hidden))
+				out = s.appendMask(out, hitSpelling, spelling)
 			}
 		case hitJSON:
 			applied |= AppliedMask
@@ -188,8 +190,9 @@ func (s *Stripper) replace(v string) (string, Applied) {
 		}
 		done = h.end
 	}
-	s.out = append(out, v[done:]...)
-	return string(s.out), applied
+	out = append(out, v[done:]...)
+	s.out = out
+	return string(out), applied
 }
 
 func (s *Stripper) appendMask(dst []byte, kind hitKind, hidden string) []byte {
@@ -197,8 +200,10 @@ func (s *Stripper) appendMask(dst []byte, kind hitKind, hidden string) []byte {
 }
 
 func (s *Stripper) appendPseudonym(dst []byte, address string) []byte {
-	return hex.AppendEncode(append(dst, pseudonymPrefix...), s.tag(hitAddress, strings.ToLower(address))[:pseudonymBytes])
+	return hex.AppendEncode(append(dst, pseudonymPrefix...), s.tag(hitAddress, normalAddress(address))[:pseudonymBytes])
 }
+
+func normalAddress(address string) string { return norm.NFC.String(strings.ToLower(address)) }
 
 // tag is HMAC(key, kind || SHA-256(text)). The extra byte keeps the kinds apart, and all of them from fingerprints.
 func (s *Stripper) tag(kind hitKind, text string) []byte {

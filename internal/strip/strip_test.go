@@ -58,6 +58,15 @@ var secrets = map[string]string{
 	`var token string = "abc"`:                                      `var token string = "█"`,
 	`[('x-api-key', 'abc1')]`:                                       `[('x-api-key', '█')]`,
 	"abc8Q~" + random[:34]:                                          "█",
+	"postgres://app@db.example/ledger":                              "postgres://█@db.example/ledger",
+	"https://a:b&c=d@erp.example/7":                                 "https://█@erp.example/7",
+	"https://erp.example:8443?to=ann@example.org":                   "https://erp.example:8443?to=☺",
+	"https://erp.example/7?key=Ab1&v=1":                             "https://erp.example/7?key=█&v=1",
+	"sqlserver://db;user=ann@example.org;password=a@b":              "sqlserver://db;user=☺;password=█",
+	"svc:hunter2!@erp.example/7":                                    "svc:█@erp.example/7",
+	"Bearer hunter":                                                 "Bearer █",
+	"X-Auth-Token:hunter":                                           "X-Auth-Token:█",
+	"password = two words\nuser = ann":                              "password = █\nuser = ann",
 	"API key: abc":                                                  "API key: █",
 	"password:hunter":                                               "password:█",
 	"password= hunter":                                              "password= █",
@@ -112,7 +121,7 @@ var harmless = []string{
 	"max_tokens=512", `{"max_tokens":512,"token_count":3,"next_page_token":"abc","password_required":true,"secret":null}`,
 	"pkg@1.2.3", "@scope/pkg@1.2.3-rc.final", "actions/checkout@v4", "logo@2x.png", "nginx:1.27@sha256:12345abc", "git@github.com:org/repo.git",
 	"arn:aws:secretsmanager:eu-central-1:123456789012:secret:prod/db-Ab12Cd", "arn:aws:iam::123456789012:role/token",
-	"https://erp.example:8443/inv/7?page=2&key=name#top", "http://auth:8080/@me", "postgres://app@db/ledger", "ssh://git@host:22/r",
+	"https://erp.example:8443/inv/7?page=2&key=name#top", "http://auth:8080/@me", "ssh://git@host:22/r",
 	"secrets:read token:write", "sk-learn-pipeline-step", "task-0123456789abcdef0123", "hf_hub_download_with_retries", "ASIA_PACIFIC_REGION_ONE",
 	"Bearer token is missing", "Basic authentication failed", "the password is required", "password reset sent", "identified by name",
 	"SELECT 1 FROM users WHERE password = $1 AND token = ?", "password=${DB_PASSWORD}", "password= user=ann", `["password", "email"]`,
@@ -208,7 +217,7 @@ func TestParameterNames(t *testing.T) {
 func TestPseudonymIsTheSameInAnyCaseAndPlace(t *testing.T) {
 	s := testStripper()
 	want := s.Pseudonym("jürgen@example.org")
-	for _, text := range []string{"JÜRGEN@Example.ORG", "Jürgen <Jürgen@example.org>", "mailto:j%C3%BCrgen%40example.org", `"j\u00fcrgen@example.org"`} {
+	for _, text := range []string{"JÜRGEN@Example.ORG", "ju\u0308rgen@example.org", "Jürgen <Jürgen@example.org>", "mailto:j%C3%BCrgen%40example.org", `"j\u00fcrgen@example.org"`} {
 		kept, applied := s.Text(text)
 		assert.Contains(t, kept, want)
 		assert.Equal(t, AppliedPseudonym, applied)
@@ -275,7 +284,7 @@ func TestDifferentTextsStayDifferent(t *testing.T) {
 			inputs[kept] = text
 		}
 	})
-	for _, pair := range [][2]string{{`{"pin":1}`, `{"pin":"1"}`}, {"a%40b.org", "a@b.org"}, {"token=a", "token=A"}, {"\xfe", "\xff"}} {
+	for _, pair := range [][2]string{{`{"pin":1}`, `{"pin":"1"}`}, {"a%40b.org", "a@b.org"}, {"\u00fc@b.org", "u\u0308@b.org"}, {"token=a", "token=A"}, {"\xfe", "\xff"}} {
 		assert.NotEqual(t, checkText(t, s, pair[0]), checkText(t, s, pair[1]))
 	}
 }
@@ -295,7 +304,7 @@ func FuzzText(f *testing.F) {
 // A quadratic rule would take minutes on these; the bound leaves room for a slow machine.
 func TestScanIsLinear(t *testing.T) {
 	s := testStripper()
-	for _, unit := range append([]string{"key=", "a@", "a.", "a://a:", "<token>", "token=${", `"key":`, "key ", "4111 ", "sk-a-", "-p ", "a=b; "}, fragments...) {
+	for _, unit := range append([]string{"key=", "a@", "a.", "a://a:", "<token>", "token=${", `"key":`, "key ", "4111 ", "sk-a-", "-p ", "a=b; ", "?key=", "a:!@b.de", "://;a", "('key',", "token: |\n"}, fragments...) {
 		text, began := strings.Repeat(unit, 1<<19/len(unit)), time.Now()
 		s.Scrub(text)
 		assert.Less(t, time.Since(began), 5*time.Second, unit)

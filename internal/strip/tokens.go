@@ -17,7 +17,7 @@ type rule struct {
 var wordRules, ruleSets = indexFormats()
 
 func indexFormats() (table *[1 << 12]uint8, sets [][]rule) {
-	table, sets = new([1 << 12]uint8), make([][]rule, 1)
+	table, sets = new([1 << 12]uint8), [][]rule{nil}
 	add := func(start string, r rule) {
 		set := &table[wordIndex(start)]
 		if *set == 0 {
@@ -71,12 +71,17 @@ func (sc *scanner) word(v string, i int, rules []rule) int {
 		case formToken:
 		}
 		seen := v[body:skip(window(v, body, maxOpaque), body, r.alphabet)]
-		if len(seen) >= r.shortest && (r.accept == nil || r.accept(seen)) {
+		// A header's value on its own is no sentence, whatever its token looks like.
+		alone := r.form == formScheme && strings.EqualFold(r.prefix, "bearer") && isEdge(v, i-1) && isEdge(v, body+len(seen))
+		if len(seen) >= r.shortest && (alone || r.accept == nil || r.accept(seen)) {
 			return sc.mask(v, start, len(strings.TrimRight(v[:skip(v, body, r.alphabet)], ".")))
 		}
 	}
 	return 0
 }
+
+// isEdge reports whether i is just outside the text, or at a quote.
+func isEdge(v string, i int) bool { return i < 0 || i == len(v) || is(v[i], classQuote) }
 
 // tilde handles the client secrets of Microsoft Entra, whose mark is not at their start but a digit and Q~ after three
 // random characters.
