@@ -66,6 +66,10 @@ type member struct {
 }
 
 func (c *canonicalizer) reset() {
+	const maxScratch = 1 << 20
+	if cap(c.text) > maxScratch {
+		*c = canonicalizer{} // One huge value must not set the memory in use for good.
+	}
 	c.text, c.members, c.nodes = c.text[:0], c.members[:0], append(c.nodes[:0], node{})
 }
 
