@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -12,7 +14,8 @@ import (
 // scriptCommands are the commands that scripts have besides testscript's own.
 // A command's test file may add to them in an init function.
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"status": status,
+	"status":  status,
+	"samples": samples,
 }
 
 func TestMain(m *testing.M) {
@@ -37,4 +40,9 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("exit status %d, want %d", got, want)
 	}
+}
+
+// samples copies a folder of the project's testdata to the script's: samples golden.
+func samples(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join("../../testdata", args[0]))))
 }

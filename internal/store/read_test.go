@@ -16,7 +16,7 @@ import (
 )
 
 // smallSegments holds about five records a segment.
-const smallSegments = 14 << 10
+const smallSegments = 17 << 10
 
 func newSite(t *testing.T) *storetest.Site {
 	site := storetest.New(t, t.TempDir())
