@@ -1,0 +1,67 @@
+# Every target needs only Go and make, except where `make help` says otherwise.
+
+# The same two settings everywhere, so that one build cache serves all targets.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort -trimpath $(shell go env GOFLAGS))
+
+OCB       := go run go.opentelemetry.io/collector/cmd/builder@v0.165.0
+LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+VERSION   := $(shell sed -n 's/^  version: //p' builder-config.yaml)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SHA256    := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+BIN       := bin
+CONFIG    := config/default.yaml
+
+.PHONY: build test test-integration lint demo run bench dist clean help
+
+# -mod=mod lets the generated module follow new imports of our own packages.
+build: .build/gates.go ## Build bin/otelcol-spanseal and bin/spanseal
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/spanseal ./cmd/spanseal
+	go build -C .build -mod=mod -buildvcs=false -tags ocb -ldflags '-s -w' -o '$(abspath $(BIN))/otelcol-spanseal' .
+
+# ocb resolves modules for several seconds, so it runs only when they may have changed.
+.build/gates.go: cmd/otelcol-spanseal/gates.go builder-config.yaml go.mod
+	GOOS= GOARCH= $(OCB) --config builder-config.yaml --skip-compilation --skip-strict-versioning=false
+	cp $< $@
+
+test: ## Run the tests that need only Go
+	go test ./...
+
+test-integration: build ## Run the tests that start the binaries and real servers (see .ci/run for the programs)
+	go test -tags integration -count=1 -timeout 30m -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build.*integration' ./*)))
+
+lint: ## Run golangci-lint
+	$(LINT) run
+
+demo: build ## Record an example agent's actions, verify the ledger, and catch a changed copy
+	go build -o $(BIN)/invoice-agent ./examples/invoice-agent
+	@go run ./internal/demo
+
+run: build | data/keys ## Start the collector on localhost, with its files in data/ (CONFIG=...)
+	$(BIN)/otelcol-spanseal --config $(CONFIG)
+
+data/keys: | build
+	$(BIN)/spanseal init $@
+
+bench: build .build/stock/otelcol-stock ## Measure Spanseal beside a stock collector (BENCH_FLAGS=-help)
+	go run ./internal/bench $(BENCH_FLAGS)
+
+.build/stock/otelcol-stock: internal/bench/stock-builder.yaml | .build/gates.go
+	$(OCB) --config $<
+
+dist: ## Write archives and checksums to dist/ (PLATFORMS=...)
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+	  os=$${platform%/*} arch=$${platform#*/}; name=spanseal_$(VERSION)_$${os}_$${arch}; \
+	  GOOS=$$os GOARCH=$$arch $(MAKE) build BIN=dist/$$name; \
+	  cp -R LICENSE README.md config docs dist/$$name; \
+	  tar -C dist -czf dist/$$name.tar.gz $$name; \
+	  rm -r dist/$$name; \
+	done
+	cd dist && $(SHA256) *.tar.gz > SHA256SUMS
+
+clean: ## Remove what was built; data/ stays
+	rm -rf bin dist .build
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s%s\n", $$1, $$2}' Makefile

@@ -1,0 +1,82 @@
+# Records agents' actions into data/, and listens on localhost only.
+#
+#   spanseal init data/keys
+#   otelcol-spanseal --config config/default.yaml
+
+receivers:
+  # Audit has a receiver of its own, so that no other pipeline can decide what
+  # its clients are told. It has the standard ports: an SDK that was never
+  # configured is recorded, not sampled.
+  otlp/audit:
+    protocols:
+      grpc:
+        endpoint: localhost:4317
+        max_recv_msg_size_mib: 20 # as over HTTP; SDKs do not resend a batch that is too large
+      http:
+        endpoint: localhost:4318
+  # Ordinary traces, for a tracing backend. Nothing sent here is recorded.
+  otlp/traces:
+    protocols:
+      grpc:
+        endpoint: localhost:14317
+      http:
+        endpoint: localhost:14318
+
+processors:
+  # Refuses with an error that clients retry, so it is safe before audit_event.
+  memory_limiter:
+    check_interval: 1s
+    limit_mib: 1024
+  audit_event:
+    state:
+      directory: data/state
+    fingerprint_key_file: data/keys/fingerprint.key
+    # For spans that do not state these themselves.
+    defaults:
+      scope.organization_ref: org_example
+      scope.environment: development
+      scope.retention_class: default
+      privacy.classification: confidential
+      privacy.access_policy_ref: audit_readers
+  probabilistic_sampler:
+    sampling_percentage: 10
+  audit_redact:
+    fingerprint_key_file: data/keys/fingerprint.key
+
+exporters:
+  audit_ledger:
+    directory: data/ledger
+    signer:
+      key_file: data/keys/signing.pem
+    # In production, put the anchors where this host cannot rewrite them.
+    anchors:
+      directory: data/anchors
+  # Stands for your tracing backend: replace it with otlp_grpc or otlp_http.
+  debug:
+
+extensions:
+  # GET /status answers 500 once evidence could not be written for 5 s.
+  health_check:
+    component_health:
+      include_permanent_errors: true
+      include_recoverable_errors: true
+      recovery_duration: 5s
+    http:
+      endpoint: localhost:13133
+
+service:
+  extensions: [health_check]
+  pipelines:
+    # Put nothing that batches, queues or samples into these two.
+    traces/audit:
+      receivers: [otlp/audit]
+      processors: [memory_limiter, audit_event]
+      exporters: [audit_ledger]
+    logs/audit:
+      receivers: [otlp/audit]
+      processors: [memory_limiter, audit_event]
+      exporters: [audit_ledger]
+    traces:
+      receivers: [otlp/traces]
+      processors: [memory_limiter, probabilistic_sampler, audit_redact]
+      exporters: [debug]
