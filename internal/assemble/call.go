@@ -154,11 +154,16 @@ func (b *builder) describe(id string, tries []attempt) record.Call {
 		}
 		r := rank(min(len(tries)-1-i, fact.MaxSpans))
 		for _, f := range try.spans {
+			overruled := try.status != record.CallStatusNotStarted && f.Get(fact.CallStatus) == string(record.CallStatusNotStarted)
 			for j := range f.Values {
 				v := &f.Values[j]
 				ending := v.Field == fact.Result || v.Field == fact.ErrorCode || v.Field == fact.ProviderStatus
-				if v.Usable() && v.Field.Spec().Role == fact.RoleCall && (r == 0 || !ending) {
-					s.offer(v, r+inferredPenalty(v))
+				penalty := inferredPenalty(v)
+				if v.Field == fact.Tool && f.Marks&fact.MarkInferred == 0 {
+					penalty *= 2 // a span's name says less than a framework's name for the tool
+				}
+				if v.Usable() && v.Field.Spec().Role == fact.RoleCall && (r == 0 && !overruled || !ending) {
+					s.offer(v, r+penalty)
 				}
 			}
 			b.addEffect(&entry, f)

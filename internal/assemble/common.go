@@ -171,6 +171,10 @@ func (b *builder) correlate(e *record.Event, a Action, s *sheet) {
 }
 
 func (b *builder) request(e *record.Event, s *sheet) {
+	// A tool's name stands for the action only if the action has one tool.
+	if s.disputed[fact.Action] && s.values[fact.Action].Flags&fact.FlagInferred != 0 {
+		s.values[fact.Action] = nil
+	}
 	e.RequestedAction = record.RequestedAction{
 		Action:          s.text(fact.Action),
 		Purpose:         s.text(fact.Purpose),

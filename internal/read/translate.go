@@ -3,6 +3,7 @@ package read
 import (
 	"cmp"
 	"encoding/hex"
+	"math"
 	"slices"
 	"strconv"
 
@@ -19,9 +20,13 @@ import (
 func (r *Reader) translate(d *Draft, readings []*dialect.Reading) {
 	classified := false
 	for _, reading := range readings {
+		if reading.Excluded && (reading.Kind == dialect.KindQuoted || d.IsContext()) {
+			continue
+		}
 		switch reading.Kind {
 		case dialect.KindOwn:
 			d.merge(reading)
+			r.tieToTrace(d)
 			classified = true
 		case dialect.KindPause:
 			d.classify(false)
@@ -53,6 +58,17 @@ func (r *Reader) apart(d *Draft) *Draft {
 	other.TraceID, other.SpanID, other.ParentID = d.TraceID, d.SpanID, d.ParentID
 	other.Start, other.End = d.Start, d.End
 	return other
+}
+
+// tieToTrace lets the untagged spans above a tagged tool's span speak for it.
+// Their context is the trace's, which reaches only actions with a fact there.
+func (r *Reader) tieToTrace(d *Draft) {
+	if _, apart := d.TraceCall(); apart && d.Execution != "" && d.Marks&fact.MarkOuter != 0 && !d.isLog {
+		tie := r.apart(d)
+		// As an event, it is part of the span's step in the lineage.
+		tie.Execution, tie.Call, tie.Event = "", d.Call, math.MaxUint32
+		r.finish(tie)
+	}
 }
 
 // emitContext keeps a span's identity for its trace. If the span has an

@@ -162,16 +162,14 @@ func (t *Translator) add(kind Kind) *Reading {
 	return r
 }
 
-// finish adds what all readings share, and leaves out the tools that the operator named.
+// finish adds what all readings share, and marks the tools that the operator named.
 func (t *Translator) finish() []*Reading {
 	for _, r := range t.readings {
 		if r.Stated || r.Kind == KindContext || r.Kind == KindAmbient {
 			continue
 		}
 		tool := r.Get(fact.Tool)
-		if t.config.excludes(tool) {
-			r.Kind = KindNothing
-		}
+		r.Excluded = t.config.excludes(tool)
 		r.set(fact.Action, tool)
 		r.set(fact.Environment, t.resource.text("deployment.environment.name", "deployment.environment"))
 	}

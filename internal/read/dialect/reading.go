@@ -48,6 +48,8 @@ type Reading struct {
 	Marks  fact.Mark
 	// Stated values count as if sent under their contract names.
 	Stated bool
+	// Excluded says that the operator wants no record of this tool.
+	Excluded bool
 
 	// These replace the span's or the log record's own, unless they are zero.
 	Start, End pcommon.Timestamp

@@ -42,9 +42,13 @@ func isName(text string) bool {
 
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// decode reports whether text is JSON of the shape of T.
+// decode reports whether text is JSON of the shape of T. It returns no part of
+// other text: a list of messages that was cut short seems to end elsewhere.
 func decode[T any, Text string | jsontext.Value](text Text) (value T, ok bool) {
-	return value, len(text) > 0 && json.Unmarshal([]byte(text), &value, lenient) == nil
+	if len(text) == 0 || json.Unmarshal([]byte(text), &value, lenient) != nil {
+		return *new(T), false
+	}
+	return value, true
 }
 
 // object is a JSON object whose members are not yet decoded.
@@ -52,10 +56,8 @@ type object map[string]jsontext.Value
 
 // objectOf returns nil if text is no JSON object.
 func objectOf[Text string | jsontext.Value](text Text) object {
-	if o, ok := decode[object](text); ok {
-		return o
-	}
-	return nil
+	o, _ := decode[object](text)
+	return o
 }
 
 // text returns the content of a string, or any other member but null as JSON.
