@@ -62,50 +62,62 @@ func (c *Checker) Read(ctx context.Context, input io.Reader) error {
 
 func (c *Checker) readRequest(request jsontext.Value) error {
 	// pdata's messages go on to quote the input, which may be a secret.
-	invalid := func(signal string, err error) error {
+	invalid := func(what string, err error) error {
 		cause, _, _ := strings.Cut(err.Error(), ", error found in")
 		cause, _, _ = strings.Cut(cause, `"`)
-		return fmt.Errorf("not valid OTLP %s: %s", signal, strings.TrimSpace(cause))
+		return fmt.Errorf("not valid OTLP %s: %s", what, strings.TrimSpace(cause))
 	}
 	switch signalOf(request) {
-	case "resourceSpans", "resource_spans":
+	case signalTraces:
 		traces, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(request)
 		if err != nil {
 			return invalid("traces", err)
 		}
 		c.Spans += traces.SpanCount()
 		c.reader.Traces(traces, read.Origin{}, c.keep)
-	case "resourceLogs", "resource_logs":
+	case signalLogs:
 		logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs(request)
 		if err != nil {
 			return invalid("logs", err)
 		}
 		c.Logs += logs.LogRecordCount()
 		c.reader.Logs(logs, read.Origin{}, c.keep)
-	case "resourceMetrics", "resource_metrics", "resourceProfiles", "resource_profiles", "}":
+	case signalOther:
 	default:
 		return errors.New("not an OTLP request: expected an object with resourceSpans or resourceLogs")
 	}
 	return nil
 }
 
-// signalOf returns the first name of a valid JSON value that starts as OTLP's
-// do, or "}" for an empty object.
-func signalOf(request jsontext.Value) string {
+type signal int
+
+const (
+	signalTraces signal = iota + 1
+	signalLogs
+	signalOther // holds no evidence
+)
+
+var signals = map[string]signal{
+	"resourceSpans": signalTraces, "resource_spans": signalTraces, "resourceLogs": signalLogs, "resource_logs": signalLogs,
+	"resourceMetrics": signalOther, "resource_metrics": signalOther, "resourceProfiles": signalOther, "resource_profiles": signalOther,
+}
+
+// signalOf returns 0 if a valid JSON value is no export request.
+func signalOf(request jsontext.Value) signal {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(request), lenient...)
 	if start, _ := decoder.ReadToken(); start.Kind() != '{' {
-		return ""
+		return 0
 	}
 	if decoder.PeekKind() == '}' {
-		return "}"
+		return signalOther
 	}
 	for decoder.PeekKind() == '"' {
-		if name, _ := decoder.ReadToken(); strings.HasPrefix(name.String(), "resource") {
-			return name.String()
+		if name, _ := decoder.ReadToken(); signals[name.String()] != 0 {
+			return signals[name.String()]
 		}
 		_ = decoder.SkipValue() // the value is valid
 	}
-	return ""
+	return 0
 }
 
 type lineCounter struct {

@@ -60,10 +60,11 @@ func (r *Reader) apart(d *Draft) *Draft {
 	return other
 }
 
-// tieToTrace lets the untagged spans above a tagged tool's span speak for it.
-// Their context is the trace's, which reaches only actions with a fact there.
+// tieToTrace lets the untagged spans above a tagged tool's span speak for it,
+// or for a decision on it. Their context is the trace's, which reaches only
+// actions with a fact there.
 func (r *Reader) tieToTrace(d *Draft) {
-	if _, apart := d.TraceCall(); apart && d.Execution != "" && d.Marks&fact.MarkOuter != 0 && !d.isLog {
+	if _, apart := d.TraceCall(); apart && d.Execution != "" && d.Marks&(fact.MarkOuter|fact.MarkTraceDecision) != 0 {
 		tie := r.apart(d)
 		// As an event, it is part of the span's step in the lineage.
 		tie.Execution, tie.Call, tie.Event = "", d.Call, math.MaxUint32

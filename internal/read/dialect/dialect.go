@@ -9,6 +9,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -16,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/strip"
 )
 
 // Hints are the dialects that a span or a log record may be in.
@@ -168,10 +170,14 @@ func (t *Translator) finish() []*Reading {
 		if r.Stated || r.Kind == KindContext || r.Kind == KindAmbient {
 			continue
 		}
+		if r.Kind == KindQuoted {
+			// A span may give any number of these. Its context has a long name once.
+			r.Values = slices.DeleteFunc(r.Values, func(v Value) bool { return v.Field.Spec().Shared && len(v.Text) > strip.MaxLen })
+		}
 		tool := r.Get(fact.Tool)
 		r.Excluded = t.config.excludes(tool)
 		r.set(fact.Action, tool)
-		r.set(fact.Environment, t.resource.text("deployment.environment.name", "deployment.environment"))
+		r.setName(fact.Environment, t.resource.text("deployment.environment.name", "deployment.environment"))
 	}
 	return t.readings
 }

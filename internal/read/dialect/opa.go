@@ -21,7 +21,6 @@ func (t *Translator) opaSpan(a attributes) {
 		r := t.add(KindOwn)
 		r.Stated = true
 		r.set(fact.DecisionID, a.text("opa.decision_id"))
-		r.set(fact.PolicyID, opaPath(path))
 	}
 }
 

@@ -89,6 +89,7 @@ func (t *Translator) strandsRefusals(span ptrace.Span) {
 			continue
 		}
 		r := t.quote(span.StartTimestamp(), id, uses[id].text("name"), uses[id].text("input"))
+		delete(uses, id) // its input is hashed once, however many results name it
 		if strings.HasPrefix(text, rejected) {
 			r.answer(record.ApprovalDecisionRejected, false)
 		} else {

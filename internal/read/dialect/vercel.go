@@ -90,7 +90,9 @@ func (t *Translator) vercelAnswer(span ptrace.Span, a attributes, c conversation
 }
 
 func (t *Translator) vercelQuote(span ptrace.Span, a attributes, c conversation, id string) *Reading {
+	// Taken out, so that a thousand answers do not hash one long argument a thousand times.
 	call := c.calls[id]
+	delete(c.calls, id)
 	r := t.quote(span.StartTimestamp(), id, cmp.Or(call.text("name"), call.text("toolName")), cmp.Or(call.text("arguments"), call.text("input")))
 	r.identify(a)
 	return r
