@@ -19,6 +19,90 @@ func (v *Record) AppendJSON(b []byte) []byte {
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *Act) AppendJSON(b []byte) []byte {
+	start := len(b)
+	if v.ActionIDs != nil {
+		b = append(b, `,"action_ids":`...)
+		{
+			start := len(b)
+			for i := range v.ActionIDs {
+				b = append(b, ',')
+				b = appendString(b, string(v.ActionIDs[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Classes != nil {
+		b = append(b, `,"classes":`...)
+		{
+			start := len(b)
+			for i := range v.Classes {
+				b = append(b, ',')
+				b = v.Classes[i].AppendJSON(b)
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Covered != 0 {
+		b = append(b, `,"covered":`...)
+		b = strconv.AppendInt(b, v.Covered, 10)
+	}
+	if v.EventIDs != nil {
+		b = append(b, `,"event_ids":`...)
+		{
+			start := len(b)
+			for i := range v.EventIDs {
+				b = append(b, ',')
+				b = appendString(b, string(v.EventIDs[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if !v.Filter.IsZero() {
+		b = append(b, `,"filter":`...)
+		b = v.Filter.AppendJSON(b)
+	}
+	if v.Holds != nil {
+		b = append(b, `,"holds":`...)
+		{
+			start := len(b)
+			for i := range v.Holds {
+				b = append(b, ',')
+				b = appendString(b, string(v.Holds[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Ranges != nil {
+		b = append(b, `,"ranges":`...)
+		{
+			start := len(b)
+			for i := range v.Ranges {
+				b = append(b, ',')
+				b = v.Ranges[i].AppendJSON(b)
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Reason != "" {
+		b = append(b, `,"reason":`...)
+		b = appendString(b, string(v.Reason))
+	}
+	if v.Withheld != nil {
+		b = append(b, `,"withheld":`...)
+		{
+			start := len(b)
+			for i := range v.Withheld {
+				b = append(b, ',')
+				b = appendString(b, string(v.Withheld[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Actor) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if v.ID != "" {
@@ -408,6 +492,10 @@ func (v *Event) AppendJSON(b []byte) []byte {
 		}
 		b = enclose(b, start, '[', ']')
 	}
+	if !v.Ledger.IsZero() {
+		b = append(b, `,"ledger":`...)
+		b = v.Ledger.AppendJSON(b)
+	}
 	if !v.Lineage.IsZero() {
 		b = append(b, `,"lineage":`...)
 		b = v.Lineage.AppendJSON(b)
@@ -570,6 +658,86 @@ func (v *Fingerprinting) AppendJSON(b []byte) []byte {
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *HoldFilter) AppendJSON(b []byte) []byte {
+	start := len(b)
+	if v.Actor != nil {
+		b = append(b, `,"actor":`...)
+		{
+			start := len(b)
+			for i := range v.Actor {
+				b = append(b, ',')
+				b = appendString(b, string(v.Actor[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Finding != nil {
+		b = append(b, `,"finding":`...)
+		{
+			start := len(b)
+			for i := range v.Finding {
+				b = append(b, ',')
+				b = appendString(b, string(v.Finding[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.ID != nil {
+		b = append(b, `,"id":`...)
+		{
+			start := len(b)
+			for i := range v.ID {
+				b = append(b, ',')
+				b = appendString(b, string(v.ID[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Organization != nil {
+		b = append(b, `,"organization":`...)
+		{
+			start := len(b)
+			for i := range v.Organization {
+				b = append(b, ',')
+				b = appendString(b, string(v.Organization[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Resource != nil {
+		b = append(b, `,"resource":`...)
+		{
+			start := len(b)
+			for i := range v.Resource {
+				b = append(b, ',')
+				b = appendString(b, string(v.Resource[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Since != "" {
+		b = append(b, `,"since":`...)
+		b = appendString(b, string(v.Since))
+	}
+	if v.Type != nil {
+		b = append(b, `,"type":`...)
+		{
+			start := len(b)
+			for i := range v.Type {
+				b = append(b, ',')
+				b = appendString(b, string(v.Type[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
+	if v.Until != "" {
+		b = append(b, `,"until":`...)
+		b = appendString(b, string(v.Until))
+	}
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Integrity) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if v.Canonicalization != "" {
@@ -721,6 +889,24 @@ func (v *Privacy) AppendJSON(b []byte) []byte {
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *Range) AppendJSON(b []byte) []byte {
+	start := len(b)
+	if v.ChainID != "" {
+		b = append(b, `,"chain_id":`...)
+		b = appendString(b, string(v.ChainID))
+	}
+	b = append(b, `,"count":`...)
+	b = strconv.AppendInt(b, v.Count, 10)
+	if v.Digest != "" {
+		b = append(b, `,"digest":`...)
+		b = appendString(b, string(v.Digest))
+	}
+	b = append(b, `,"sequence":`...)
+	b = strconv.AppendInt(b, v.Sequence, 10)
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *ReadBack) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if v.ExpectedDigest != "" {
@@ -827,6 +1013,24 @@ func (v *Resource) AppendJSON(b []byte) []byte {
 	if v.Type != "" {
 		b = append(b, `,"type":`...)
 		b = appendString(b, string(v.Type))
+	}
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *RetentionClass) AppendJSON(b []byte) []byte {
+	start := len(b)
+	if v.Duration != "" {
+		b = append(b, `,"duration":`...)
+		b = appendString(b, string(v.Duration))
+	}
+	if v.Name != "" {
+		b = append(b, `,"name":`...)
+		b = appendString(b, string(v.Name))
+	}
+	if v.Purpose != "" {
+		b = append(b, `,"purpose":`...)
+		b = appendString(b, string(v.Purpose))
 	}
 	return enclose(b, start, '{', '}')
 }

@@ -16,6 +16,40 @@ func (v *Record) IsZero() bool {
 		v.SchemaVersion != "")
 }
 
+// Act is what a ledger.* event did.
+type Act struct {
+	// The actions that an erasure removes.
+	ActionIDs []string `json:"action_ids,omitzero"`
+	// The retention classes in force.
+	Classes []RetentionClass `json:"classes,omitzero"`
+	// How many records a hold covered when it was placed.
+	Covered int64 `json:"covered,omitzero"`
+	// The events that an erasure removes.
+	EventIDs []string `json:"event_ids,omitzero"`
+	// What a hold covers, now and later. Without it, a hold covers all.
+	Filter HoldFilter `json:"filter,omitzero"`
+	// The holds that a release ends.
+	Holds []string `json:"holds,omitzero"`
+	// The records that a prune or an erasure removes.
+	Ranges []Range `json:"ranges,omitzero"`
+	Reason string  `json:"reason,omitzero"`
+	// Late events of erased actions, which were never stored.
+	Withheld []string `json:"withheld,omitzero"`
+}
+
+// IsZero reports whether no field is set.
+func (v *Act) IsZero() bool {
+	return !(v.ActionIDs != nil ||
+		v.Classes != nil ||
+		v.Covered != 0 ||
+		v.EventIDs != nil ||
+		!v.Filter.IsZero() ||
+		v.Holds != nil ||
+		v.Ranges != nil ||
+		v.Reason != "" ||
+		v.Withheld != nil)
+}
+
 // Actor is one identity.
 type Actor struct {
 	ID   string    `json:"id,omitzero"`
@@ -343,6 +377,7 @@ type Event struct {
 	Evidence    Evidence    `json:"evidence,omitzero"`
 	Execution   Execution   `json:"execution,omitzero"`
 	Findings    []Finding   `json:"findings"`
+	Ledger      Act         `json:"ledger,omitzero"`
 	Lineage     Lineage     `json:"lineage,omitzero"`
 	// The paths of required fields that no span supplied.
 	Missing []string `json:"missing"`
@@ -375,6 +410,7 @@ func (v *Event) IsZero() bool {
 		!v.Evidence.IsZero() ||
 		!v.Execution.IsZero() ||
 		v.Findings != nil ||
+		!v.Ledger.IsZero() ||
 		!v.Lineage.IsZero() ||
 		v.Missing != nil ||
 		v.OccurredAt != "" ||
@@ -405,6 +441,7 @@ const (
 	EventTypeLedgerRelease    EventType = "ledger.release"
 	EventTypeLedgerPrune      EventType = "ledger.prune"
 	EventTypeLedgerErase      EventType = "ledger.erase"
+	EventTypeLedgerRetention  EventType = "ledger.retention"
 )
 
 // EventTypeValues returns every value, in the schema's order.
@@ -420,6 +457,7 @@ func EventTypeValues() []EventType {
 		EventTypeLedgerRelease,
 		EventTypeLedgerPrune,
 		EventTypeLedgerErase,
+		EventTypeLedgerRetention,
 	}
 }
 
@@ -558,6 +596,30 @@ type Fingerprinting struct {
 func (v *Fingerprinting) IsZero() bool {
 	return !(v.KeyID != "" ||
 		v.Method != "")
+}
+
+// HoldFilter is the filters of a hold, under the names of their flags.
+type HoldFilter struct {
+	Actor        []string      `json:"actor,omitzero"`
+	Finding      []FindingCode `json:"finding,omitzero"`
+	ID           []string      `json:"id,omitzero"`
+	Organization []string      `json:"organization,omitzero"`
+	Resource     []string      `json:"resource,omitzero"`
+	Since        string        `json:"since,omitzero"`
+	Type         []EventType   `json:"type,omitzero"`
+	Until        string        `json:"until,omitzero"`
+}
+
+// IsZero reports whether no field is set.
+func (v *HoldFilter) IsZero() bool {
+	return !(v.Actor != nil ||
+		v.Finding != nil ||
+		v.ID != nil ||
+		v.Organization != nil ||
+		v.Resource != nil ||
+		v.Since != "" ||
+		v.Type != nil ||
+		v.Until != "")
 }
 
 // Integrity is what chains and signs a record.
@@ -710,6 +772,24 @@ func (v *Privacy) IsZero() bool {
 		v.Redactions != nil)
 }
 
+// Range is consecutive records of one segment.
+type Range struct {
+	ChainID string `json:"chain_id,omitzero"`
+	Count   int64  `json:"count"`
+	// The SHA-256 of their tombstones' lines.
+	Digest string `json:"digest,omitzero"`
+	// That of the first.
+	Sequence int64 `json:"sequence"`
+}
+
+// IsZero reports whether no field is set.
+func (v *Range) IsZero() bool {
+	return !(v.ChainID != "" ||
+		v.Count != 0 ||
+		v.Digest != "" ||
+		v.Sequence != 0)
+}
+
 // ReadBack is the state that was seen after a call.
 type ReadBack struct {
 	ExpectedDigest string            `json:"expected_digest,omitzero"`
@@ -816,6 +896,20 @@ type Resource struct {
 func (v *Resource) IsZero() bool {
 	return !(v.ID != "" ||
 		v.Type != "")
+}
+
+// RetentionClass is how long the records of a class are kept, and why.
+type RetentionClass struct {
+	Duration string `json:"duration,omitzero"`
+	Name     string `json:"name,omitzero"`
+	Purpose  string `json:"purpose,omitzero"`
+}
+
+// IsZero reports whether no field is set.
+func (v *RetentionClass) IsZero() bool {
+	return !(v.Duration != "" ||
+		v.Name != "" ||
+		v.Purpose != "")
 }
 
 // Reviewer is who decided an approval.

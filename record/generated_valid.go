@@ -11,6 +11,20 @@ func (v *Record) Valid() bool {
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
+func (v *Act) Valid() bool {
+	return (v.Reason != "" &&
+		(!(v.ActionIDs != nil) || every(v.ActionIDs, func(item *string) bool { return *item != "" })) &&
+		(!(v.Classes != nil) || every(v.Classes, func(item *RetentionClass) bool { return item.Valid() })) &&
+		(!(v.Covered != 0) || (v.Covered >= 1 &&
+			v.Covered <= 9007199254740991)) &&
+		(!(v.EventIDs != nil) || every(v.EventIDs, func(item *string) bool { return pattern0().match(*item) })) &&
+		(!(!v.Filter.IsZero()) || v.Filter.Valid()) &&
+		(!(v.Holds != nil) || every(v.Holds, func(item *string) bool { return pattern0().match(*item) })) &&
+		(!(v.Ranges != nil) || every(v.Ranges, func(item *Range) bool { return item.Valid() })) &&
+		(!(v.Withheld != nil) || every(v.Withheld, func(item *string) bool { return pattern0().match(*item) })))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
 func (v *Actor) Valid() bool {
 	return (!(v.Type != "") || (v.Type == "human" || v.Type == "agent" || v.Type == "service" || v.Type == "role"))
 }
@@ -26,8 +40,8 @@ func (v *Actors) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Amount) Valid() bool {
-	return ((!(v.Currency != "") || pattern0().match(v.Currency)) &&
-		(!(v.Value != "") || pattern1().match(v.Value)))
+	return ((!(v.Currency != "") || pattern1().match(v.Currency)) &&
+		(!(v.Value != "") || pattern2().match(v.Value)))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -38,38 +52,38 @@ func (v *Appeal) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Approval) Valid() bool {
 	return ((!(!v.Appeal.IsZero()) || v.Appeal.Valid()) &&
-		(!(v.ArgumentsDigest != "") || pattern2().match(v.ArgumentsDigest)) &&
-		(!(v.DecidedAt != "") || pattern3().match(v.DecidedAt)) &&
+		(!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
+		(!(v.DecidedAt != "") || pattern4().match(v.DecidedAt)) &&
 		(!(v.Decision != "") || (v.Decision == "pending" || v.Decision == "approved" || v.Decision == "rejected" || v.Decision == "expired" || v.Decision == "cancelled")) &&
-		(!(v.ExpiresAt != "") || pattern3().match(v.ExpiresAt)) &&
+		(!(v.ExpiresAt != "") || pattern4().match(v.ExpiresAt)) &&
 		(!(!v.Override.IsZero()) || v.Override.Valid()) &&
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
-		(!(v.PresentedEvidenceDigest != "") || pattern4().match(v.PresentedEvidenceDigest)) &&
-		(!(v.RequestedAt != "") || pattern3().match(v.RequestedAt)) &&
+		(!(v.PresentedEvidenceDigest != "") || pattern5().match(v.PresentedEvidenceDigest)) &&
+		(!(v.RequestedAt != "") || pattern4().match(v.RequestedAt)) &&
 		(!(!v.Reviewer.IsZero()) || v.Reviewer.Valid()))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Artifact) Valid() bool {
-	return (!(v.Digest != "") || pattern4().match(v.Digest))
+	return (!(v.Digest != "") || pattern5().match(v.Digest))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Call) Valid() bool {
 	return (v.CallID != "" &&
 		v.Status != "" &&
-		(!(v.ArgumentsDigest != "") || pattern2().match(v.ArgumentsDigest)) &&
+		(!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
 		(v.Attempts >= 0 &&
 			v.Attempts <= 9007199254740991) &&
 		(!(v.Confirmation != "") || (v.Confirmation == "requested" || v.Confirmation == "accepted" || v.Confirmation == "verified" || v.Confirmation == "unknown")) &&
 		(!(v.DownstreamEffects != nil) || every(v.DownstreamEffects, func(item *Effect) bool { return item.Valid() })) &&
-		(!(v.EndedAt != "") || pattern3().match(v.EndedAt)) &&
-		(!(v.IdempotencyKeyDigest != "") || pattern2().match(v.IdempotencyKeyDigest)) &&
+		(!(v.EndedAt != "") || pattern4().match(v.EndedAt)) &&
+		(!(v.IdempotencyKeyDigest != "") || pattern3().match(v.IdempotencyKeyDigest)) &&
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
 		(!(!v.ReadBack.IsZero()) || v.ReadBack.Valid()) &&
 		(!(v.ReconciledStatus != "") || (v.ReconciledStatus == "succeeded" || v.ReconciledStatus == "failed" || v.ReconciledStatus == "unknown" || v.ReconciledStatus == "not_started")) &&
-		(!(v.ResultDigest != "") || pattern2().match(v.ResultDigest)) &&
-		(!(v.StartedAt != "") || pattern3().match(v.StartedAt)) &&
+		(!(v.ResultDigest != "") || pattern3().match(v.ResultDigest)) &&
+		(!(v.StartedAt != "") || pattern4().match(v.StartedAt)) &&
 		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "unknown" || v.Status == "not_started"))
 }
 
@@ -77,13 +91,13 @@ func (v *Call) Valid() bool {
 func (v *Claim) Valid() bool {
 	return ((!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
 		(!(!v.Policy.IsZero()) || v.Policy.Valid()) &&
-		(!(v.SpanID != "") || (pattern5().match(v.SpanID) &&
+		(!(v.SpanID != "") || (pattern6().match(v.SpanID) &&
 			!(v.SpanID == "0000000000000000"))))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Component) Valid() bool {
-	return (!(v.ConfigDigest != "") || pattern4().match(v.ConfigDigest))
+	return (!(v.ConfigDigest != "") || pattern5().match(v.ConfigDigest))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -96,11 +110,11 @@ func (v *Components) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Correlation) Valid() bool {
-	return ((!(v.ActionID != "") || pattern6().match(v.ActionID)) &&
-		(!(v.ParentEventID != "") || pattern7().match(v.ParentEventID)) &&
-		(!(v.SpanID != "") || (pattern5().match(v.SpanID) &&
+	return ((!(v.ActionID != "") || pattern7().match(v.ActionID)) &&
+		(!(v.ParentEventID != "") || pattern0().match(v.ParentEventID)) &&
+		(!(v.SpanID != "") || (pattern6().match(v.SpanID) &&
 			!(v.SpanID == "0000000000000000"))) &&
-		(!(v.Supersedes != nil) || (every(v.Supersedes, func(item *string) bool { return pattern7().match(*item) }) &&
+		(!(v.Supersedes != nil) || (every(v.Supersedes, func(item *string) bool { return pattern0().match(*item) }) &&
 			len(v.Supersedes) >= 1)) &&
 		(!(v.TraceID != "") || (pattern8().match(v.TraceID) &&
 			!(v.TraceID == "00000000000000000000000000000000"))))
@@ -108,8 +122,8 @@ func (v *Correlation) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Effect) Valid() bool {
-	return ((!(v.AfterDigest != "") || pattern4().match(v.AfterDigest)) &&
-		(!(v.BeforeDigest != "") || pattern4().match(v.BeforeDigest)))
+	return ((!(v.AfterDigest != "") || pattern5().match(v.AfterDigest)) &&
+		(!(v.BeforeDigest != "") || pattern5().match(v.BeforeDigest)))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -122,18 +136,19 @@ func (v *Event) Valid() bool {
 		(!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
 		(!(!v.Components.IsZero()) || v.Components.Valid()) &&
 		v.Correlation.Valid() &&
-		pattern7().match(v.EventID) &&
-		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase") &&
+		pattern0().match(v.EventID) &&
+		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention") &&
 		(!(!v.Evidence.IsZero()) || v.Evidence.Valid()) &&
 		(!(!v.Execution.IsZero()) || v.Execution.Valid()) &&
 		every(v.Findings, func(item *Finding) bool { return item.Valid() }) &&
+		(!(!v.Ledger.IsZero()) || v.Ledger.Valid()) &&
 		(!(!v.Lineage.IsZero()) || v.Lineage.Valid()) &&
 		every(v.Missing, func(item *string) bool { return *item != "" }) &&
-		pattern3().match(v.OccurredAt) &&
+		pattern4().match(v.OccurredAt) &&
 		(!(v.OtherApprovals != nil) || every(v.OtherApprovals, func(item *Approval) bool { return item.Valid() })) &&
 		(!(!v.Policy.IsZero()) || v.Policy.Valid()) &&
 		(!(!v.Privacy.IsZero()) || v.Privacy.Valid()) &&
-		pattern3().match(v.RecordedAt) &&
+		pattern4().match(v.RecordedAt) &&
 		(!(v.RefusedCalls != nil) || every(v.RefusedCalls, func(item *Call) bool { return item.Valid() })) &&
 		(!(!v.RequestedAction.IsZero()) || v.RequestedAction.Valid()) &&
 		(!(!v.Scope.IsZero()) || v.Scope.Valid()) &&
@@ -141,6 +156,10 @@ func (v *Event) Valid() bool {
 			v.Sequence <= 9007199254740991) &&
 		every(v.ToolCalls, func(item *Call) bool { return item.Valid() }) &&
 		(!(v.UntrustedClaims != nil) || every(v.UntrustedClaims, func(item *Claim) bool { return item.Valid() })) &&
+		((!(!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention")) ||
+			!v.Ledger.IsZero()) &&
+			((!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention")) ||
+				!(!v.Ledger.IsZero()))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided")) ||
 			(!v.Lineage.IsZero() &&
 				!v.Evidence.IsZero() &&
@@ -311,6 +330,22 @@ func (v *Fingerprinting) Valid() bool {
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
+func (v *HoldFilter) Valid() bool {
+	return ((!(v.Actor != nil) || every(v.Actor, func(item *string) bool { return *item != "" })) &&
+		(!(v.Finding != nil) || every(v.Finding, func(item *FindingCode) bool {
+			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_not_seen" || *item == "conflicting_evidence" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim")
+		})) &&
+		(!(v.ID != nil) || every(v.ID, func(item *string) bool { return *item != "" })) &&
+		(!(v.Organization != nil) || every(v.Organization, func(item *string) bool { return *item != "" })) &&
+		(!(v.Resource != nil) || every(v.Resource, func(item *string) bool { return *item != "" })) &&
+		(!(v.Since != "") || pattern4().match(v.Since)) &&
+		(!(v.Type != nil) || every(v.Type, func(item *EventType) bool {
+			return (*item == "agent.action.completed" || *item == "agent.action.denied" || *item == "agent.action.pending" || *item == "agent.action.incomplete" || *item == "agent.action.violation" || *item == "agent.approval.decided" || *item == "ledger.hold" || *item == "ledger.release" || *item == "ledger.prune" || *item == "ledger.erase" || *item == "ledger.retention")
+		})) &&
+		(!(v.Until != "") || pattern4().match(v.Until)))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
 func (v *Integrity) Valid() bool {
 	return (v.Canonicalization != "" &&
 		v.HashAlgorithm != "" &&
@@ -318,8 +353,8 @@ func (v *Integrity) Valid() bool {
 		v.RecordHash != "" &&
 		v.Canonicalization == "RFC8785" &&
 		v.HashAlgorithm == "sha256" &&
-		(!(v.PreviousEventHash != "") || pattern4().match(v.PreviousEventHash)) &&
-		pattern4().match(v.RecordHash) &&
+		(!(v.PreviousEventHash != "") || pattern5().match(v.PreviousEventHash)) &&
+		pattern5().match(v.RecordHash) &&
 		v.Signature.Valid() &&
 		v.Verification.Valid())
 }
@@ -339,10 +374,10 @@ func (v *Override) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Policy) Valid() bool {
 	return ((!(v.Decision != "") || (v.Decision == "allow" || v.Decision == "warn" || v.Decision == "require_approval" || v.Decision == "block")) &&
-		(!(v.EvaluatedAt != "") || pattern3().match(v.EvaluatedAt)) &&
-		(!(v.InputsDigest != "") || pattern2().match(v.InputsDigest)) &&
+		(!(v.EvaluatedAt != "") || pattern4().match(v.EvaluatedAt)) &&
+		(!(v.InputsDigest != "") || pattern3().match(v.InputsDigest)) &&
 		(!(v.MatchedRuleIDs != nil) || every(v.MatchedRuleIDs, func(item *string) bool { return *item != "" })) &&
-		(!(v.PolicyDigest != "") || pattern4().match(v.PolicyDigest)) &&
+		(!(v.PolicyDigest != "") || pattern5().match(v.PolicyDigest)) &&
 		(!(v.ReasonCodes != nil) || every(v.ReasonCodes, func(item *string) bool { return *item != "" })))
 }
 
@@ -359,10 +394,21 @@ func (v *Privacy) Valid() bool {
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
+func (v *Range) Valid() bool {
+	return (v.ChainID != "" &&
+		v.Digest != "" &&
+		(v.Count >= 1 &&
+			v.Count <= 9007199254740991) &&
+		pattern5().match(v.Digest) &&
+		(v.Sequence >= 0 &&
+			v.Sequence <= 9007199254740991))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
 func (v *ReadBack) Valid() bool {
-	return ((!(v.ExpectedDigest != "") || pattern2().match(v.ExpectedDigest)) &&
-		(!(v.ObservedAt != "") || pattern3().match(v.ObservedAt)) &&
-		(!(v.ObservedDigest != "") || pattern2().match(v.ObservedDigest)) &&
+	return ((!(v.ExpectedDigest != "") || pattern3().match(v.ExpectedDigest)) &&
+		(!(v.ObservedAt != "") || pattern4().match(v.ObservedAt)) &&
+		(!(v.ObservedDigest != "") || pattern3().match(v.ObservedDigest)) &&
 		(!(v.State != nil) || len(v.State) <= 128))
 }
 
@@ -385,6 +431,13 @@ func (v *RequestedAction) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Resource) Valid() bool {
 	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *RetentionClass) Valid() bool {
+	return (v.Name != "" &&
+		v.Duration != "" &&
+		v.Purpose != "")
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -419,15 +472,15 @@ func (v *Step) Valid() bool {
 	return (v.StartedAt != "" &&
 		v.EndedAt != "" &&
 		v.Status != "" &&
-		pattern3().match(v.EndedAt) &&
-		(!(v.ParentSpanID != "") || (pattern5().match(v.ParentSpanID) &&
+		pattern4().match(v.EndedAt) &&
+		(!(v.ParentSpanID != "") || (pattern6().match(v.ParentSpanID) &&
 			!(v.ParentSpanID == "0000000000000000"))) &&
 		every(v.Roles, func(item *Role) bool {
 			return (*item == "request" || *item == "policy" || *item == "approval" || *item == "tool_call" || *item == "follow_up" || *item == "outcome")
 		}) &&
-		(!(v.SpanID != "") || (pattern5().match(v.SpanID) &&
+		(!(v.SpanID != "") || (pattern6().match(v.SpanID) &&
 			!(v.SpanID == "0000000000000000"))) &&
-		pattern3().match(v.StartedAt) &&
+		pattern4().match(v.StartedAt) &&
 		(v.Status == "unset" || v.Status == "ok" || v.Status == "error") &&
 		(!(v.TraceID != "") || (pattern8().match(v.TraceID) &&
 			!(v.TraceID == "00000000000000000000000000000000"))))
@@ -441,14 +494,14 @@ func (v *Verification) Valid() bool {
 		(v.Status == "valid" || v.Status == "failed" || v.Status == "not_performed"))
 }
 
-var pattern0 = lazyPattern(`^[A-Z]{3}$`)
-var pattern1 = lazyPattern(`^-?[0-9]+(\.[0-9]+)?$`)
-var pattern2 = lazyPattern(`^(hmac-)?sha256:[0-9a-f]{64}$`)
-var pattern3 = lazyPattern(`^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?Z$`)
-var pattern4 = lazyPattern(`^sha256:[0-9a-f]{64}$`)
-var pattern5 = lazyPattern(`^[0-9a-f]{16}$`)
-var pattern6 = lazyPattern(`^act_[0-9a-f]{32}$`)
-var pattern7 = lazyPattern(`^evt_[0-9a-f]{32}$`)
+var pattern0 = lazyPattern(`^evt_[0-9a-f]{32}$`)
+var pattern1 = lazyPattern(`^[A-Z]{3}$`)
+var pattern2 = lazyPattern(`^-?[0-9]+(\.[0-9]+)?$`)
+var pattern3 = lazyPattern(`^(hmac-)?sha256:[0-9a-f]{64}$`)
+var pattern4 = lazyPattern(`^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?Z$`)
+var pattern5 = lazyPattern(`^sha256:[0-9a-f]{64}$`)
+var pattern6 = lazyPattern(`^[0-9a-f]{16}$`)
+var pattern7 = lazyPattern(`^act_[0-9a-f]{32}$`)
 var pattern8 = lazyPattern(`^[0-9a-f]{32}$`)
 var pattern9 = lazyPattern(`^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$`)
 var pattern10 = lazyPattern(`^[A-Za-z0-9+/]{85}[AQgw]==$`)
