@@ -1,0 +1,77 @@
+//go:build integration
+
+package e2e
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/rig"
+	"github.com/spanseal/spanseal/internal/rig/load"
+)
+
+// invoiceActions is what the example agent does.
+var invoiceActions = map[string]string{
+	"dec_inv_1001": "agent.action.completed succeeded",
+	"dec_inv_1002": "agent.action.denied",
+	"dec_inv_1003": "agent.action.completed succeeded",
+	"dec_inv_1004": "agent.action.violation succeeded approval_mismatch",
+	// The bank confirmed this call later, but its answer never came.
+	"dec_inv_1005": "agent.action.completed succeeded missing [tool_calls[].result_digest]",
+}
+
+// invoiceAgent builds the example agent, and prepares it to run in site.
+func invoiceAgent(t *testing.T, site *rig.Site, args ...string) *exec.Cmd {
+	t.Helper()
+	run(t, command(t, root, "go", "build", "-o", "bin/invoice-agent", "./examples/invoice-agent"))
+	return site.Command(t.Context(), "invoice-agent", append(args, "-reconcile-after", "0s")...)
+}
+
+func TestGoSDK(t *testing.T) {
+	for _, protocol := range []string{"grpc", "http"} {
+		t.Run(protocol, func(t *testing.T) {
+			site := newSite(t)
+			collector := start(t, site, impatient)
+			awaitHealth(t, site, http.StatusOK)
+			audit, traces := site.AuditHTTP, site.TracesHTTP
+			if protocol == "grpc" {
+				audit, traces = site.AuditGRPC, site.TracesGRPC
+			}
+			run(t, invoiceAgent(t, site, "-protocol", protocol, "-audit", "http://"+audit, "-traces", "http://"+traces))
+			awaitActions(t, site, invoiceActions)
+			stopAndVerify(t, site, collector)
+
+			// The accounts were sent only as arguments, which are never stored.
+			require.NoError(t, fs.WalkDir(os.DirFS(site.Dir), ".", func(path string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() {
+					assert.NotContains(t, read(t, site.Dir, path), "acct_", path)
+				}
+				return err
+			}))
+		})
+	}
+}
+
+func TestOrdinaryTracesAreSampledAndRedactedButNotRecorded(t *testing.T) {
+	site := newSite(t)
+	collector := start(t, site, impatient, "exporters::file::path: traces.jsonl", "service::pipelines::traces::exporters: [file]")
+	const sent = 500
+	for request := range load.Batches(sent, 100, func(n int) []load.Span { return []load.Span{numbered(n).Tool()} }) {
+		require.NoError(t, load.HTTP(site.TracesHTTP)(t.Context(), request))
+	}
+	require.NoError(t, collector.Stop())
+
+	traces := read(t, site.Dir, "traces.jsonl")
+	assert.InDelta(t, sent/10, strings.Count(traces, `"spanId"`), 25)
+	assert.NotContains(t, traces, "matches purchase order")
+	events, err := site.Events(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, events)
+}
