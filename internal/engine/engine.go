@@ -19,7 +19,7 @@ import (
 
 const (
 	// sweepLimit is about how many actions one sweep holds in memory.
-	sweepLimit = 1024
+	sweepLimit = 1536
 	// clockSlack is how far in the future an arrival may lie before the clock
 	// is taken to have been turned back.
 	clockSlack = time.Minute
@@ -50,8 +50,12 @@ type Engine struct {
 	started  time.Time
 	gaps     gaps
 	backlog  atomic.Pointer[keep.Backlog]
-	// packed is the latest sweep's parcel, which then need not be read back.
-	packed *parcel
+	recent   recent
+
+	// These belong to the goroutine that steps.
+	parcel parcel        // of the latest sweep, which then need not be decoded
+	full   bool          // that sweep reached its limit
+	pause  time.Duration // what the ledger asked for with the latest batch
 }
 
 // New returns an Engine that works on store.
@@ -89,10 +93,7 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	now := e.settings.Now()
 	due := keep.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
 	worked, err = e.store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
-		s := newSweep(e, reader, now)
-		changes, err := s.run(ctx, alarms)
-		e.packed = s.parcel
-		return changes, err
+		return (&sweep{Engine: e, reader: reader, now: now}).run(ctx, alarms)
 	})
 	if err != nil {
 		return worked, fmt.Errorf("sealing actions: %w", err)
@@ -104,7 +105,7 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 }
 
 func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
-	batch, err := e.packed.batch(stored)
+	batch, err := e.parcel.batch(stored)
 	if err != nil {
 		return err
 	}
@@ -115,7 +116,9 @@ func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
 		return fmt.Errorf("no ledger confirmed %d events, so they are kept: "+
 			"audit_ledger must follow audit_event in its pipeline, with no batch, queue or filter between them", len(batch.Events))
 	}
-	e.packed = nil
+	if !e.full {
+		e.pause = batch.Pause
+	}
 	return nil
 }
 
@@ -145,7 +148,7 @@ func (e *Engine) Run(ctx context.Context, stop <-chan struct{}, report func(erro
 		case err != nil:
 			delay = min(max(2*delay, pollInterval), maxRetryDelay)
 		case worked:
-			delay = 0
+			delay, e.pause = e.pause, 0
 		default:
 			delay = pollInterval
 		}

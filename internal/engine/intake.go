@@ -40,6 +40,9 @@ func (in *Intake) Add(f *fact.Fact) {
 	for other := range linked(f) {
 		in.rows = append(in.rows, keep.Row{Thread: other, Slot: linkSlot(home)})
 	}
+	if key, ok := f.TraceCall(); ok {
+		in.rows = append(in.rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(home)})
+	}
 	if f.DecidesApproval() {
 		in.approvals = append(in.approvals, home)
 	}
@@ -58,9 +61,10 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 	}
 	var alarms alarms
 	for _, t := range in.approvals {
-		alarms.add(keep.QueueSeal, now, t)
+		alarms.add(keep.QueueSeal, fixedAlarm(now.Add(-1)), t)
 	}
-	quiet := e.roundUp(now.Add(e.settings.Settle))
+	quiet := settleAlarm(now.Add(e.settings.Settle))
+	e.recent.note(quiet, in.facts)
 	// The nonce keeps apart requests that arrive at the same time, on any replica.
 	nonce, start := rand.Uint64(), 0
 	for _, run := range in.facts {
@@ -85,13 +89,6 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 	return nil
 }
 
-// roundUp puts alarms on a grid, so that those for one action fall together.
-func (e *Engine) roundUp(t time.Time) time.Time {
-	return roundUp(t, min(e.settings.Settle/4, 250*time.Millisecond))
-}
-
-func roundUp(t time.Time, step time.Duration) time.Time { return t.Add(step - 1).Truncate(step) }
-
 // alarms groups threads into alarms, small enough to share out among sweeps.
 type alarms struct {
 	list []keep.Alarm
@@ -106,7 +103,7 @@ type alarmKey struct {
 func (a *alarms) add(queue keep.Queue, at time.Time, t keep.Thread) {
 	key := alarmKey{queue, at.UnixNano()}
 	i, ok := a.open[key]
-	if !ok || len(a.list[i].Threads) == sweepLimit/2 {
+	if !ok || len(a.list[i].Threads) == sweepLimit/3 {
 		if a.open == nil {
 			a.open = map[alarmKey]int{}
 		}

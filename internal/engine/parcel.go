@@ -29,9 +29,16 @@ type parcel struct {
 
 const parcelHeader = 8
 
-func newParcel(actions int) *parcel {
-	const usualEventSize = 3 << 10
-	return &parcel{body: make([]byte, parcelHeader, parcelHeader+actions*usualEventSize), fixed: parcelHeader, repeatSince: math.MaxInt64}
+// reset empties the parcel. It keeps its space, unless a rare sweep made that huge.
+func (p *parcel) reset() {
+	if cap(p.body) > 16<<20 {
+		p.body = nil
+	}
+	clear(p.events)
+	*p = parcel{
+		events: p.events[:0], body: append(p.body[:0], make([]byte, parcelHeader)...),
+		fixed: parcelHeader, repeatSince: math.MaxInt64,
+	}
 }
 
 // draft returns the hash of an event's content. Only the latest draft can be added.
@@ -77,9 +84,9 @@ func (p *parcel) pack(now time.Time) keep.Parcel {
 }
 
 // batch returns the events of a stored parcel: p's own if it is that parcel,
-// which saves decoding them. p may be nil.
+// which saves decoding them.
 func (p *parcel) batch(stored keep.Parcel) (*handoff.Batch, error) {
-	if p == nil || !bytes.Equal(p.body, stored.Body) {
+	if !bytes.Equal(p.body, stored.Body) {
 		batch, err := unpack(stored.Body)
 		if err != nil {
 			return nil, fmt.Errorf("the outbox is damaged, or was written by a later release: %w", err)

@@ -45,11 +45,17 @@ func linked(f *fact.Fact) iter.Seq[keep.Thread] {
 		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(threadOf(f.Key(fact.RequestID))) {
 			return
 		}
-		if key, ok := f.TraceCall(); ok && !yield(threadOf(key)) {
-			return
-		}
 		f.MeetingKeys(func(key fact.Key) bool { return yield(threadOf(key)) })
 	}
+}
+
+// mailboxOf returns the thread that holds the links from a call without
+// execution_id to the same call in other executions. Nearly every call leaves
+// such a link and nearly none is followed. Kept apart, it leaves the trace's own
+// execution empty, which a store can tell without reading.
+func mailboxOf(call fact.Key) keep.Thread {
+	_, whole := call.Hashes()
+	return keep.Thread{Execution: keep.Execution(whole[16:]), ID: [12]byte(whole[:])}
 }
 
 const linkSlotSize = 1 + len(keep.Execution{}) + len(keep.Thread{}.ID)
@@ -106,7 +112,9 @@ type thread struct {
 }
 
 func (t *thread) decode(rows []keep.Row) error {
-	t.rows = rows
+	if t.rows = rows; len(rows) > 1 {
+		t.facts = make([]*fact.Fact, 0, len(rows)+1)
+	}
 	for _, row := range rows {
 		var err error
 		switch kind, slot, value := row.Slot[0], row.Slot, row.Value; {
@@ -140,6 +148,11 @@ func (t *thread) decodeFacts(stored []byte, arrived int64) error {
 		t.facts = append(t.facts, f)
 		for other := range linked(f) {
 			t.links = append(t.links, other)
+		}
+		if key, ok := f.TraceCall(); ok {
+			t.links = append(t.links, threadOf(key))
+		} else if f.Call != "" && f.TraceID != [16]byte{} {
+			t.links = append(t.links, mailboxOf(f.Key(fact.CallID)))
 		}
 	}
 	return err

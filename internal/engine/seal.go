@@ -166,7 +166,7 @@ func (s *sweep) wake(a *action, deadline, quiet time.Time) {
 	if deadline.Before(quiet) {
 		quiet = deadline
 	}
-	s.alarms.add(keep.QueueSeal, s.roundUp(quiet), a.root.id)
+	s.alarms.add(keep.QueueSeal, fixedAlarm(quiet), a.root.id)
 }
 
 // deadline returns when an action that began to wait at since has waited long

@@ -17,14 +17,10 @@ type sweep struct {
 	now     time.Time
 	threads map[keep.Thread]*thread
 	wanted  []*thread // named, but not loaded yet
+	spare   []thread  // allocated together
 
 	changes keep.Changes
 	alarms  alarms
-	parcel  *parcel
-}
-
-func newSweep(e *Engine, reader keep.Reader, now time.Time) *sweep {
-	return &sweep{Engine: e, reader: reader, now: now}
 }
 
 func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error) {
@@ -32,9 +28,13 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 	for _, alarm := range due {
 		count += len(alarm.Threads)
 	}
-	s.threads = make(map[keep.Thread]*thread, 2*count)
+	s.threads, s.full = make(map[keep.Thread]*thread, count), count >= sweepLimit
 	for _, alarm := range due {
 		for _, id := range alarm.Threads {
+			if last, ok := s.recent.postpone(alarm.At, id, s.settings.MaxWait-s.settings.Settle); ok {
+				s.alarms.add(keep.QueueSeal, last, id)
+				continue
+			}
 			t := s.want(id)
 			t.expiring = t.expiring || alarm.Queue == keep.QueueExpire
 		}
@@ -43,7 +43,7 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 	if err := s.load(ctx); err != nil {
 		return keep.Changes{}, err
 	}
-	s.parcel = newParcel(len(woken))
+	s.parcel.reset()
 	for _, t := range woken {
 		if t.id != contextOf(t.id) {
 			s.visit(t)
@@ -61,7 +61,11 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 func (s *sweep) want(id keep.Thread) *thread {
 	t := s.threads[id]
 	if t == nil {
-		t = &thread{id: id}
+		if len(s.spare) == 0 {
+			s.spare = make([]thread, 64)
+		}
+		t, s.spare = &s.spare[0], s.spare[1:]
+		t.id = id
 		s.threads[id], s.wanted = t, append(s.wanted, t)
 	}
 	return t
@@ -125,6 +129,11 @@ func (s *sweep) visit(start *thread) {
 	case settled && expires <= s.now.UnixNano():
 		for _, t := range group {
 			s.changes.Delete = append(s.changes.Delete, t.rows...)
+			for _, f := range t.facts {
+				if key, ok := f.TraceCall(); ok {
+					s.changes.Delete = append(s.changes.Delete, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(t.id)})
+				}
+			}
 		}
 	default:
 		s.alarms.add(keep.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
@@ -164,7 +173,7 @@ func (s *sweep) visitContext(ctx context.Context, t *thread) error {
 		s.changes.Put = append(s.changes.Put, (&head{seen: t.contextSum}).row(t.id))
 		for _, id := range all {
 			if id != t.id {
-				s.alarms.add(keep.QueueSeal, s.now, id)
+				s.alarms.add(keep.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
 			}
 		}
 	}
@@ -173,7 +182,9 @@ func (s *sweep) visitContext(ctx context.Context, t *thread) error {
 
 // expiry returns when a window that opens now has passed.
 func (s *sweep) expiry(window time.Duration) time.Time {
-	return roundUp(s.now.Add(window), min(window/16, time.Minute))
+	// On a grid, so that a sweep finds many at once.
+	step := min(window/16, time.Minute)
+	return fixedAlarm(s.now.Add(window + step - 1).Truncate(step))
 }
 
 func later(a, b time.Time) time.Time {

@@ -34,7 +34,7 @@ var errDamaged = errors.New("a stored fact is damaged, or was written by a later
 // Decode reads what Append wrote, any number of times over.
 func Decode(stored []byte) ([]Fact, error) {
 	d := decoder{bytes: stored, text: string(stored)}
-	var facts []Fact
+	facts := make([]Fact, 0, 1+len(stored)/600)
 	for d.at < len(stored) && !d.failed {
 		facts = append(facts, Fact{})
 		d.fact(&facts[len(facts)-1])

@@ -15,7 +15,8 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// Batch is one delivery. Receivers must not change its events.
+// Batch is one delivery. Receivers must not change its events, or keep the
+// slice once the call has returned.
 type Batch struct {
 	// Events are in order: an event comes after the one it amends. Sequence
 	// and RecordedAt are for the ledger to fill in.
@@ -23,6 +24,10 @@ type Batch struct {
 	// RepeatSince is set if an earlier process may have delivered some of the
 	// events already, at that time or later.
 	RepeatSince time.Time
+
+	// Pause is set by a ledger for which small batches are costly: how long to
+	// gather events before the next batch, unless that would be a full one.
+	Pause time.Duration
 
 	stored atomic.Bool
 }

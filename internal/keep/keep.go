@@ -80,7 +80,8 @@ type Changes struct {
 type Parcel struct {
 	Events  int
 	Created time.Time
-	Body    []byte
+	// Body must not change while the parcel is in the outbox.
+	Body []byte
 }
 
 // Backlog is the work that is late, and the work that is not due yet.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -147,11 +148,18 @@ func newOptions(fence *fence, logger *zap.Logger) *pebble.Options {
 		FilterPolicy: bloom.FilterPolicy(12),
 		Compression:  func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
-	tune(o)
+	// Keys are hashes, so every compaction meets every key. With the facts in
+	// files of their own it moves only the keys, and the cost per action stays flat.
+	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
+		return pebble.ValueSeparationPolicy{
+			Enabled: true, MinimumSize: 100, MaxBlobReferenceDepth: 256, RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.5,
+		}
+	}
+	o.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {
+		return pebble.SpanPolicy{DisableValueSeparationBySuffix: true}, nil, nil // a slot is no older version
+	}
 	return o
 }
-
-var tune = func(*pebble.Options) {}
 
 // deleter removes old files. Embedding ArchiveCleaner is the way to tell Pebble
 // not to keep old logs for reuse, which would hold space and expired rows.

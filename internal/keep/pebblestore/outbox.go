@@ -44,7 +44,8 @@ type entry struct {
 	number  uint64
 	events  int
 	created time.Time
-	claimed bool // under outbox.mu
+	body    []byte // nil if it has to be read from the file
+	claimed bool   // under outbox.mu
 }
 
 func (o *outbox) path(number uint64) string {
@@ -91,7 +92,7 @@ func (o *outbox) stage(parcels []keep.Parcel) ([]*entry, error) {
 	}
 	staged := make([]*entry, len(parcels))
 	for i, parcel := range parcels {
-		staged[i] = &entry{number: o.last + 1 + uint64(i), events: parcel.Events, created: parcel.Created}
+		staged[i] = &entry{number: o.last + 1 + uint64(i), events: parcel.Events, created: parcel.Created, body: parcel.Body}
 		var header [headerSize]byte
 		binary.BigEndian.PutUint32(header[4:], uint32(parcel.Events))
 		binary.BigEndian.PutUint64(header[8:], uint64(keep.Nanos(parcel.Created)))
@@ -163,13 +164,16 @@ func (o *outbox) readHeader(e *entry) error {
 	return nil
 }
 
-func (o *outbox) read(number uint64) (keep.Parcel, error) {
-	content, err := readFile(o.fs, o.path(number))
+func (o *outbox) read(e *entry) (keep.Parcel, error) {
+	if e.body != nil {
+		return keep.Parcel{Events: e.events, Created: e.created, Body: e.body}, nil
+	}
+	content, err := readFile(o.fs, o.path(e.number))
 	if err == nil && (len(content) < headerSize || binary.BigEndian.Uint32(content) != crc32.Checksum(content[4:], castagnoli)) {
 		err = errors.New("wrong checksum")
 	}
 	if err != nil {
-		return keep.Parcel{}, o.damaged(number, err)
+		return keep.Parcel{}, o.damaged(e.number, err)
 	}
 	return parseParcel(content), nil
 }

@@ -157,7 +157,7 @@ func (s *Store) Deliver(ctx context.Context, send func(keep.Parcel) error) (bool
 		return false, nil
 	}
 	defer s.outbox.release(entry)
-	parcel, err := s.outbox.read(entry.number)
+	parcel, err := s.outbox.read(entry)
 	if err != nil {
 		return true, s.describe(err)
 	}
