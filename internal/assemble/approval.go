@@ -20,6 +20,8 @@ type approval struct {
 	decided, expires time.Time
 	// since orders approvals: when it was decided, or else first heard of.
 	since time.Time
+	// inferred says that only a dialect gave the decision.
+	inferred bool
 }
 
 func (a *approval) granted() bool { return a.Decision == record.ApprovalDecisionApproved }
@@ -142,6 +144,7 @@ func (b *builder) approval(r *request, decided []*fact.Fact) approval {
 	}
 	a.RequestID = requestID(r.first)
 	if len(decided) > 0 {
+		a.inferred = s.values[fact.ApprovalDecision].Flags&fact.FlagInferred != 0
 		if a.DecidedAt == "" {
 			a.DecidedAt = defaultTime(decided[0], fact.DecidedAt)
 		}

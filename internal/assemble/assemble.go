@@ -34,6 +34,8 @@ type builder struct {
 	redactions []record.Redaction
 	// standIns are the paths of ids that no span supplied.
 	standIns []string
+	// policyInferred says that only a dialect gave the policy decision.
+	policyInferred bool
 	// redacted has the flags of each field that are already in redactions.
 	redacted [fact.FieldCount]fact.Flag
 }

@@ -115,14 +115,6 @@ func shown(spans []*fact.Fact) (status record.CallStatus) {
 	return cmp.Or(status, record.CallStatusUnknown)
 }
 
-// asks reports whether a decision was made while a framework's span of the tool
-// was open. The tool itself may have asked, and stopped at the answer.
-func (try *attempt) asks(decided time.Time) bool {
-	// JavaScript's SDK rounds a span's start down to the millisecond.
-	return decided.After(try.start.Add(time.Millisecond)) && !decided.After(try.end.Add(time.Millisecond)) &&
-		!slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return f.Marks&fact.MarkInferred == 0 })
-}
-
 var shownStatus = [...]record.CallStatus{
 	fact.StatusUnset: record.CallStatusSucceeded, fact.StatusOK: record.CallStatusSucceeded,
 	fact.StatusError: record.CallStatusFailed, fact.StatusInterrupted: record.CallStatusUnknown,

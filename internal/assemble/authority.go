@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -20,14 +21,18 @@ func (b *builder) authorise(policy *record.Policy, approvals []approval, calls [
 		for _, try := range calls[i].ran {
 			if decision == record.PolicyDecisionBlock {
 				evaluated, _ := record.ParseTime(policy.EvaluatedAt)
-				b.find(unlessAsked(record.FindingCodeExecutedDespiteBlock, try, evaluated), calls[i].path())
+				b.find(try.proves(record.FindingCodeExecutedDespiteBlock, b.policyInferred, evaluated), calls[i].path())
 			}
 			used, faults := b.bestApproval(approvals, try, needed)
 			if used < 0 && (decision == record.PolicyDecisionRequireApproval || decision == "" && asked(approvals)) {
 				b.find(record.FindingCodeApprovalNotSeen, calls[i].path())
 			}
 			for _, code := range faults {
-				b.find(code, calls[i].path())
+				var refused time.Time
+				if approvals[used].refused() {
+					refused = approvals[used].decided
+				}
+				b.find(try.proves(code, approvals[used].inferred, refused), calls[i].path())
 			}
 			if used >= 0 && !faulted {
 				governing, faulted = used, len(faults) > 0
@@ -37,9 +42,14 @@ func (b *builder) authorise(policy *record.Policy, approvals []approval, calls [
 	return governing
 }
 
-// unlessAsked returns the violation, if the attempt is evidence of one.
-func unlessAsked(violation record.FindingCode, try attempt, decided time.Time) record.FindingCode {
-	if try.asks(decided) {
+// proves returns a violation if the attempt is evidence of it. A framework's
+// span alone is none against that framework's own decision, as models repeat
+// call ids; nor against a refusal made while it was open, as the tool itself
+// may have asked and stopped.
+func (try *attempt) proves(violation record.FindingCode, inferred bool, refused time.Time) record.FindingCode {
+	// JavaScript's SDK rounds a span's start down to the millisecond.
+	asked := refused.After(try.start.Add(time.Millisecond)) && !refused.After(try.end.Add(time.Millisecond))
+	if (inferred || asked) && !slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return f.Marks&fact.MarkInferred == 0 }) {
 		return record.FindingCodeConflictingEvidence
 	}
 	return violation
@@ -82,7 +92,7 @@ func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (
 		return -1, nil
 	}
 	if best < 0 && refusal >= 0 {
-		return refusal, []record.FindingCode{unlessAsked(record.FindingCodeExecutedWithoutApproval, try, approvals[refusal].decided)}
+		return refusal, []record.FindingCode{record.FindingCodeExecutedWithoutApproval}
 	}
 	return best, faults
 }

@@ -32,6 +32,7 @@ func (b *builder) policy(e *record.Event, a Action) {
 			}
 		}
 	}
+	b.policyInferred = !stated
 	s := sheet{b: b}
 	for _, m := range a.Members {
 		decision := m.Get(fact.PolicyDecision)

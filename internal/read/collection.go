@@ -137,7 +137,10 @@ func (d *Draft) limitParameters() {
 			}
 			return false
 		})
-		name := func(v fact.Value) string { return v.Text[:strings.Index(v.Text, fact.Separator)] }
+		name := func(v fact.Value) string {
+			name, _, _ := strings.Cut(v.Text, fact.Separator)
+			return name
+		}
 		slices.SortStableFunc(members, func(a, b fact.Value) int { return strings.Compare(name(a), name(b)) })
 		d.Values = append(d.Values, members[:min(len(members), fact.MaxParameters)]...)
 		if len(members) > fact.MaxParameters {

@@ -125,7 +125,7 @@ func (r *Reader) readSpan(span ptrace.Span) {
 // readTags takes the contract's attributes and reports whether there were any.
 func (r *Reader) readTags(d *Draft, attributes pcommon.Map) bool {
 	tagged := d.readAttributes(attributes)
-	if tagged && r.dialects.UsesCallID() {
+	if tagged && r.dialects.UsesCallID(d.hints) {
 		d.disownCall()
 	}
 	return tagged

@@ -80,7 +80,7 @@ func TestCodex(t *testing.T) {
 		"no command":            {send(t, result.and("output", "Plan updated")), "incomplete | t c1 succeeded"},
 		"no command, failed":    {send(t, result.and("output", "bad patch CANARY", "success", "false")), "incomplete | t c1 failed"},
 		"output off":            {send(t, result.and("output", "[REDACTED]")), "incomplete | t c1 unknown"},
-		"a tagged span is read": {send(t, span{scope: "codex-helper", name: "t", attrs: attrs{"call_id": "c1", "decision_id": "d"}}), "incomplete | t c1 succeeded"},
+		"a tagged span is read": {send(t, span{scope: "codex-helper", name: "t", attrs: attrs{"call_id": "c1"}}), "incomplete | t c1 succeeded"},
 	}.run(t)
 	assert.Len(t, only(t, granted).Lineage.Steps, 2, "other spans with a call_id are not kept")
 }

@@ -34,6 +34,10 @@ const (
 	hintCodex
 	hintOPA
 	hintEvent
+	hintCodexIDs
+
+	// weakHints mean nothing alone.
+	weakHints = hintEvent | hintCodexIDs
 )
 
 // Hint returns what one attribute's name suggests. It is called for every
@@ -50,12 +54,14 @@ func Hint(key string) Hints {
 		return hintTraceloop
 	case "gcp.vertex.agent.event_id":
 		return hintADK
-	case "gen_ai.tool.status", "agent_loop.cycle_id":
+	case "gen_ai.tool.status", "gen_ai.event.start_time", "agent_loop.cycle_id":
 		return hintStrands
 	case "opa.decision_id":
 		return hintOPA
 	case "event.name":
 		return hintEvent
+	case "busy_ns", "turn_id", "conversation.id":
+		return hintCodexIDs
 	}
 	return 0
 }
@@ -65,11 +71,9 @@ func scopeHint(name string) Hints {
 	switch {
 	case name == "gcp.vertex.agent":
 		return hintADK
-	case strings.HasPrefix(name, "strands"):
-		return hintStrands
 	case strings.HasPrefix(name, "com.anthropic.claude_code"):
 		return hintClaudeCode
-	case strings.HasPrefix(name, "codex"):
+	case strings.HasPrefix(name, "codex"), strings.HasPrefix(name, "Codex"):
 		return hintCodex
 	}
 	return 0
@@ -93,13 +97,15 @@ func (t *Translator) Enter(resource pcommon.Resource, scope pcommon.Instrumentat
 	t.resource, t.scope, t.hints = attributes{resource.Attributes()}, scope.Name(), scopeHint(scope.Name())
 }
 
-// UsesCallID reports whether the producer puts call_id on spans and log
-// records that report no call, so that the name alone means nothing.
-func (t *Translator) UsesCallID() bool { return t.hints == hintCodex && t.config.Enabled }
+// UsesCallID reports whether attributes with these hints are from a producer
+// that puts call_id on spans and log records which report no call.
+func (t *Translator) UsesCallID(hints Hints) bool {
+	return t.hints == hintCodex && hints&hintCodexIDs != 0 && t.config.Enabled
+}
 
 // Span returns what a span shows, given the hints of all its attributes.
 func (t *Translator) Span(span ptrace.Span, hints Hints) []*Reading {
-	if hints |= t.hints; hints&^hintEvent == 0 || !t.config.Enabled {
+	if hints |= t.hints; hints&^weakHints == 0 || !t.config.Enabled {
 		return nil
 	}
 	t.readings = t.readings[:0]
@@ -108,7 +114,7 @@ func (t *Translator) Span(span ptrace.Span, hints Hints) []*Reading {
 	switch {
 	case hints&hintClaudeCode != 0:
 		t.claudeCodeSpan(span, a)
-	case hints&hintCodex != 0:
+	case hints&^weakHints == hintCodex:
 		t.codexSpan(span)
 	case hints&hintOPA != 0:
 		t.opaSpan(a)

@@ -21,7 +21,7 @@ func FuzzContent(f *testing.F) {
 			{attrs: attrs{"openinference.span.kind": "TOOL", "input.value": text, "output.value": text}},
 			{attrs: attrs{"traceloop.span.kind": "tool", "traceloop.entity.input": text, "traceloop.entity.output": text}},
 			{scope: "gcp.vertex.agent", name: "execute_tool pay", attrs: attrs{"gcp.vertex.agent.tool_response": text}},
-			{scope: "strands-agents", attrs: tool.attrs, events: map[string]attrs{"gen_ai.choice": {"message": text}}},
+			{attrs: tool.and("gen_ai.tool.status", "success").attrs, events: map[string]attrs{"gen_ai.choice": {"message": text}}},
 			{log: text, attrs: attrs{"event.name": "codex.tool_result", "call_id": "c1", "success": "true", "output": text}},
 		}
 		for _, s := range spans {

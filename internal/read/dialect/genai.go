@@ -16,7 +16,7 @@ func (t *Translator) genAISpan(span ptrace.Span, a attributes) {
 		t.mcpCall(span, a)
 	case method != "":
 	// Old versions of Pydantic AI name no operation.
-	case operation == "execute_tool", operation == "" && span.Name() == "running tool":
+	case operation == "execute_tool", operation == "" && (span.Name() == "running tool" || strings.HasPrefix(span.Name(), "execute_tool ")):
 		pydanticCall(t.genAICall(span, a), a)
 	case operation == "tool_call":
 		t.geminiSpan(span, a)

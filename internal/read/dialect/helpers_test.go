@@ -181,8 +181,8 @@ func events(t testing.TB, sent requests, settings ...string) []record.Event {
 	return all
 }
 
-func only(t testing.TB, sent requests, settings ...string) record.Event {
-	all := events(t, sent, settings...)
+func only(t testing.TB, sent requests) record.Event {
+	all := events(t, sent)
 	require.Len(t, all, 1)
 	return all[0]
 }

@@ -32,6 +32,10 @@ func TestVercel(t *testing.T) {
 			resumed(`{"role":"tool","parts":[` + no + "," + yes + `]}`),
 			"denied require_approval rejected | pay a not_started approval_rejected\nincomplete require_approval approved",
 		},
+		"a model that repeats its ids": {
+			append(resumed(`{"role":"tool","parts":[`+no+`]}`), send(t, tool.and("gen_ai.tool.call.id", "a"))...),
+			"incomplete require_approval rejected | pay a succeeded !conflicting_evidence",
+		},
 		"answers in the history":  {resumed(`{"role":"tool","parts":[` + no + `]},{"role":"user","parts":[]}`), ""},
 		"an answer with a result": {resumed(`{"role":"tool","parts":[` + no + `,{"type":"tool_call_response","id":"a"}]}`), ""},
 		"an answer to nothing":    {resumed(`{"role":"tool","parts":[{"type":"tool_approval_response","approval_id":"x","approved":true}]}`), ""},
@@ -119,12 +123,15 @@ func TestADK(t *testing.T) {
 func TestStrands(t *testing.T) {
 	rejected := capture(t, "strands/approval_denied")
 	cases{
-		"success":               {capture(t, "strands/success"), "incomplete | lookup_invoice call_ok_1 succeeded"},
-		"failure":               {capture(t, "strands/failure"), "incomplete | update_ledger call_fail_1 failed Error"},
-		"timeout":               {capture(t, "strands/timeout"), "incomplete | slow_export call_slow_1 unknown 23"},
-		"unknown tool":          {capture(t, "strands/unknown_tool"), "incomplete | delete_everything call_unk_1 not_started unknown_tool"},
-		"paused":                {rejected[:1], ""},
-		"rejected":              {rejected, "denied require_approval rejected | pay_invoice call_pay_1 not_started approval_rejected"},
+		"success":      {capture(t, "strands/success"), "incomplete | lookup_invoice call_ok_1 succeeded"},
+		"failure":      {capture(t, "strands/failure"), "incomplete | update_ledger call_fail_1 failed Error"},
+		"timeout":      {capture(t, "strands/timeout"), "incomplete | slow_export call_slow_1 unknown 23"},
+		"unknown tool": {capture(t, "strands/unknown_tool"), "incomplete | delete_everything call_unk_1 not_started unknown_tool"},
+		"paused":       {rejected[:1], ""},
+		"rejected":     {rejected, "denied require_approval rejected | pay_invoice call_pay_1 not_started approval_rejected"},
+		"under another service name": {
+			rejected.with(t, "strands-agents", "billing"), "denied require_approval rejected | pay_invoice call_pay_1 not_started approval_rejected",
+		},
 		"denied":                {rejected.with(t, "CONFIRMATION_FAILED", "DENIED"), "incomplete | pay_invoice call_pay_1 not_started denied"},
 		"a result that says so": {rejected.with(t, `\"status\":\"error\"`, `\"status\":\"success\"`), ""},
 		"a returned error":      {send(t, tool.and("gen_ai.tool.status", "error")), "incomplete | pay c1 failed tool_error"},
