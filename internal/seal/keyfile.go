@@ -58,7 +58,8 @@ const signaturesPerWorker = 32
 
 func (s *localSigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) ([][]byte, error) {
 	signatures := make([][]byte, len(messages))
-	workers := min(runtime.GOMAXPROCS(0), 1+len(messages)/signaturesPerWorker)
+	// Half the processors: the others receive, and are often the same cores' second threads.
+	workers := min((runtime.GOMAXPROCS(0)+1)/2, 1+len(messages)/signaturesPerWorker)
 	share := func(worker int) {
 		for i := worker; i < len(messages); i += workers {
 			signatures[i] = ed25519.Sign(s.private, messages[i])
