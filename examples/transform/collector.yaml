@@ -36,4 +36,6 @@ service:
   pipelines:
     # transform neither queues nor batches, so it is safe before audit_event.
     traces/audit:
+      receivers: [otlp/audit]
       processors: [memory_limiter, transform/audit, audit_event]
+      exporters: [audit_ledger]
