@@ -40,8 +40,7 @@ type builder struct {
 	redacted [fact.FieldCount]fact.Flag
 }
 
-// Action returns the event of an action. The context facts are those of its
-// members' executions, made distinct.
+// Action returns the event of an action, given what its Context returns.
 func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 	b := builder{settings: s}
 	var e record.Event

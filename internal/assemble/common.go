@@ -40,12 +40,7 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact) *sheet
 			}
 		}
 	}
-	for _, f := range context {
-		for i := range f.Values {
-			b.remark(&f.Values[i])
-		}
-	}
-	sources = appendContext(sources, a, context)
+	sources = b.appendContext(sources, context)
 	if b.settings.Defaults != nil {
 		sources = append(sources, source{b.settings.Defaults, rankDefault})
 	}
@@ -105,46 +100,6 @@ func (s *sheet) gather(sources []source) {
 			}
 		}
 	}
-}
-
-// appendContext ranks context. A span above the action's own speaks before one
-// that only runs at the same time, and a nearer one before a farther one.
-func appendContext(sources []source, a Action, context []*fact.Fact) []source {
-	var placed []*fact.Fact
-	for _, f := range context {
-		if f.Marks&fact.MarkEnclosing == 0 {
-			sources = append(sources, source{f, rankContext})
-		} else {
-			placed = append(placed, f)
-		}
-	}
-	if len(placed) == 0 {
-		return sources
-	}
-	first := a.Members[0].Fact
-	next, above := rankEnclosing, map[[8]byte]bool{}
-	for _, m := range a.Members {
-		above[m.ParentID] = true
-	}
-	// A span starts no later than its children, so one pass from the latest finds the whole line.
-	slices.SortStableFunc(placed, func(x, y *fact.Fact) int { return cmp.Or(cmp.Compare(y.Start, x.Start), cmp.Compare(x.End, y.End)) })
-	var others []*fact.Fact
-	for _, f := range placed {
-		if !above[f.SpanID] || f.SpanID == [8]byte{} {
-			others = append(others, f)
-			continue
-		}
-		above[f.ParentID] = true
-		sources, next = append(sources, source{f, next}), min(next+1, rankSibling)
-	}
-	for _, f := range others {
-		if f.TraceID == first.TraceID && f.Start <= first.Start && first.Start < f.End {
-			sources, next = append(sources, source{f, next}), min(next+1, rankSibling)
-		} else {
-			sources = append(sources, source{f, rankSibling})
-		}
-	}
-	return sources
 }
 
 func (s *sheet) actor(id, kind fact.Field) record.Actor {

@@ -71,14 +71,7 @@ func (c *Checker) Assemble(each func(*record.Event)) ([]Split, error) {
 	actions := assemble.Group(facts)
 	slices.SortStableFunc(actions, func(x, y assemble.Action) int { return cmp.Compare(x.Members[0].Start, y.Members[0].Start) })
 	for _, a := range actions {
-		var executions []fact.Key
-		var shared []*fact.Fact
-		for _, m := range a.Members {
-			if key := m.Key(fact.ExecutionID); !slices.Contains(executions, key) {
-				executions, shared = append(executions, key), append(shared, context[key]...)
-			}
-		}
-		event := c.settings.Action(a, shared)
+		event := c.settings.Action(a, a.Context(func(key fact.Key) []*fact.Fact { return context[key] }))
 		each(&event)
 	}
 	return splits(all), nil

@@ -30,7 +30,7 @@ type intakeFacts struct {
 
 // Add takes a copy of f.
 func (in *Intake) Add(f *fact.Fact) {
-	home := threadOf(f.Home())
+	home := homeOf(f)
 	in.encoded = f.Append(in.encoded)
 	if last := len(in.facts) - 1; last >= 0 && in.facts[last].thread == home && !f.IsContext() {
 		in.facts[last].end = len(in.encoded)
@@ -38,11 +38,9 @@ func (in *Intake) Add(f *fact.Fact) {
 		in.facts = append(in.facts, intakeFacts{home, len(in.encoded)})
 	}
 	for other := range linked(f) {
-		in.rows = append(in.rows, keep.Row{Thread: other, Slot: linkSlot(home)})
+		in.rows = append(in.rows, keep.Row{Thread: other, Slot: linkSlot(slotLink, home)})
 	}
-	if key, ok := f.TraceCall(); ok {
-		in.rows = append(in.rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(home)})
-	}
+	in.rows = appendMail(in.rows, f, home)
 	if f.DecidesApproval() {
 		in.approvals = append(in.approvals, home)
 	}

@@ -19,6 +19,8 @@ const (
 	slotContext = 'c'
 	// slotLink and a thread: a fact there names this thread's id too.
 	slotLink = 'l'
+	// slotNested and a thread: the mailbox of a span under this mailbox's span.
+	slotNested = 'n'
 	// slotApproval and a fact's hash: its approval event has been made.
 	slotApproval = 'a'
 	// slotHead: the latest record of the action that has this thread's key.
@@ -49,20 +51,35 @@ func linked(f *fact.Fact) iter.Seq[keep.Thread] {
 	}
 }
 
-// mailboxOf returns the thread that holds the links from a call without
-// execution_id to the same call in other executions. Nearly every call leaves
-// such a link and nearly none is followed. Kept apart, it leaves the trace's own
-// execution empty, which a store can tell without reading.
-func mailboxOf(call fact.Key) keep.Thread {
-	_, whole := call.Hashes()
+// mailboxOf returns the thread for links that are read only from one side: from
+// a call without execution_id to the same call in other executions, and from a
+// span to the facts under it. Nearly every call leaves such a link and few are
+// followed. Kept apart, they leave the key's own execution empty, which a store
+// can tell without reading.
+func mailboxOf(key fact.Key) keep.Thread {
+	_, whole := key.Hashes()
 	return keep.Thread{Execution: keep.Execution(whole[16:]), ID: [12]byte(whole[:])}
+}
+
+// appendMail appends the rows that f, which is kept in home, leaves in mailboxes.
+func appendMail(rows []keep.Row, f *fact.Fact, home keep.Thread) []keep.Row {
+	if key, ok := f.TraceCall(); ok {
+		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
+	}
+	switch key, ok := f.Above(); {
+	case ok && f.IsPlaced():
+		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotNested, mailboxOf(f.Place(f.SpanID)))})
+	case ok:
+		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
+	}
+	return rows
 }
 
 const linkSlotSize = 1 + len(keep.Execution{}) + len(keep.Thread{}.ID)
 
-func linkSlot(to keep.Thread) string {
+func linkSlot(kind byte, to keep.Thread) string {
 	var slot [linkSlotSize]byte
-	return string(append(append(append(slot[:0], slotLink), to.Execution[:]...), to.ID[:]...))
+	return string(append(append(append(slot[:0], kind), to.Execution[:]...), to.ID[:]...))
 }
 
 func linkTarget(slot string) (to keep.Thread) {
@@ -104,11 +121,13 @@ type thread struct {
 	links []keep.Thread // both ways
 	head  *head
 	// contextSum is a checksum of the context rows.
-	contextSum uint64
+	contextSum  uint64
+	contextLast int64 // their latest arrival
 
-	expiring bool // an alarm of QueueExpire woke it
-	visited  bool // its group has been dealt with in this sweep
-	isRoot   bool // an action has its key
+	expiring bool    // an alarm of QueueExpire woke it
+	visited  bool    // its group has been dealt with in this sweep
+	takenBy  *action // the latest action that it is context of
+	isRoot   bool    // an action has its key
 }
 
 func (t *thread) decode(rows []keep.Row) error {
@@ -121,8 +140,14 @@ func (t *thread) decode(rows []keep.Row) error {
 		case kind == slotFacts && len(slot) > 8:
 			err = t.decodeFacts(value, readTime([]byte(slot[1:9])))
 		case kind == slotContext && len(slot) > 8 && len(value) > 8:
+			t.contextLast = max(t.contextLast, readTime(value))
+			if len(t.facts) > fact.MaxContext {
+				continue
+			}
 			t.contextSum += binary.BigEndian.Uint64([]byte(slot[1:9]))
-			err = t.decodeFacts(value[8:], readTime(value))
+			if err = t.decodeFacts(value[8:], readTime(value)); len(t.facts) > fact.MaxContext {
+				t.contextSum = 1 // past the limit, no further row changes a record
+			}
 		case kind == slotLink && len(slot) == linkSlotSize:
 			t.links = append(t.links, linkTarget(slot))
 		case kind == slotHead && len(value) == headSize:

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/fact"
@@ -96,6 +95,11 @@ func (s *sweep) load(ctx context.Context) error {
 			for _, other := range t.links {
 				s.want(other)
 			}
+			for _, f := range t.facts {
+				if key, ok := f.Above(); ok {
+					s.want(placeOf(key))
+				}
+			}
 		}
 	}
 	return nil
@@ -128,56 +132,19 @@ func (s *sweep) visit(start *thread) {
 	case !expiring:
 	case settled && expires <= s.now.UnixNano():
 		for _, t := range group {
-			s.changes.Delete = append(s.changes.Delete, t.rows...)
-			for _, f := range t.facts {
-				if key, ok := f.TraceCall(); ok {
-					s.changes.Delete = append(s.changes.Delete, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(t.id)})
-				}
-			}
+			s.remove(t)
 		}
 	default:
 		s.alarms.add(keep.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
 	}
 }
 
-// visitContext wakes an execution's actions if its context has changed, and
-// removes the context once nothing is left for it to speak for.
-func (s *sweep) visitContext(ctx context.Context, t *thread) error {
-	if len(t.facts) == 0 {
-		return nil
-	}
-	changed := t.head == nil || t.head.seen != t.contextSum
-	if !changed && !t.expiring {
-		return nil
-	}
-	limit := 2
-	if changed {
-		limit = math.MaxInt32
-	}
-	all, err := s.reader.Threads(ctx, t.id.Execution, limit)
-	if err != nil {
-		return err
-	}
-	inUse := changed || len(all) > 1
+// remove deletes a thread, and what its facts left in mailboxes.
+func (s *sweep) remove(t *thread) {
+	s.changes.Delete = append(s.changes.Delete, t.rows...)
 	for _, f := range t.facts {
-		inUse = inUse || s.now.Sub(time.Unix(0, f.Arrived)) < s.settings.LateWindow
+		s.changes.Delete = appendMail(s.changes.Delete, f, t.id)
 	}
-	if !inUse {
-		s.changes.Delete = append(s.changes.Delete, t.rows...)
-		return nil
-	}
-	if t.head == nil || t.expiring {
-		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
-	}
-	if changed {
-		s.changes.Put = append(s.changes.Put, (&head{seen: t.contextSum}).row(t.id))
-		for _, id := range all {
-			if id != t.id {
-				s.alarms.add(keep.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
-			}
-		}
-	}
-	return nil
 }
 
 // expiry returns when a window that opens now has passed.

@@ -14,6 +14,8 @@ const (
 	MaxParameters = 128
 	MaxListItems  = 1000
 	MaxSpans      = 1000
+	// MaxContext is the number of different things that an execution's context may say.
+	MaxContext = 128
 )
 
 // Fact is one span, span event or log record.
@@ -90,8 +92,9 @@ const (
 	MarkDropped
 	// MarkLate says that the span ended before the late window began.
 	MarkLate
-	// MarkEnclosing is on context that keeps its ids and times, because it
-	// speaks first of all for the spans under it.
+	// MarkEnclosing is on context from a framework's span. With a span id it is
+	// placed, and speaks for the spans under it. Without one it speaks for the
+	// whole execution, as far as all such context agrees.
 	MarkEnclosing
 	// MarkInferred says that only a dialect takes this for a report of a call.
 	MarkInferred
@@ -105,6 +108,10 @@ const (
 	// MarkTraceDecision says that spans of the same trace may have this
 	// decision's id without its execution_id.
 	MarkTraceDecision
+	// MarkNested says that placed context above this span speaks for it.
+	MarkNested
+	// MarkQuoted says that this span's own placed context does too.
+	MarkQuoted
 )
 
 // Value is one field of a fact.
@@ -165,6 +172,9 @@ func (f *Fact) Inferred(field Field) bool {
 
 // IsContext reports whether f speaks for its whole execution.
 func (f *Fact) IsContext() bool { return f.Decision == "" && f.Call == "" && f.Request == "" }
+
+// IsPlaced reports whether f is context that speaks only for the spans under it.
+func (f *Fact) IsPlaced() bool { return f.SpanID != [8]byte{} && f.IsContext() }
 
 // DecidesApproval reports whether f holds an approval that is no longer pending.
 func (f *Fact) DecidesApproval() bool {

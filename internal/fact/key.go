@@ -12,7 +12,8 @@ import (
 type Key struct {
 	Organization string
 	Execution    string
-	// Field is DecisionID, CallID or RequestID, or ExecutionID for the context.
+	// Field is DecisionID, CallID or RequestID, ExecutionID for the context, or
+	// EventID for the placed context of one span.
 	Field Field
 	ID    string
 }
@@ -33,14 +34,35 @@ func (f *Fact) Key(field Field) Key {
 }
 
 // Home returns the key of the first of decision, call and request that f
-// names, or that of its execution's context.
+// names. For context it is the key of its place, or else of its execution.
 func (f *Fact) Home() Key {
 	for _, field := range [...]Field{DecisionID, CallID, RequestID} {
 		if key := f.Key(field); key.ID != "" {
 			return key
 		}
 	}
+	if f.IsPlaced() {
+		return f.Place(f.SpanID)
+	}
 	return f.Key(ExecutionID)
+}
+
+// Place returns the key of the placed context of a span in f's execution.
+func (f *Fact) Place(span [8]byte) Key {
+	return Key{Organization: f.Organization, Execution: f.Execution, Field: EventID, ID: string(span[:])}
+}
+
+// Above returns the place at which to look for context that speaks for f. That
+// context names the next place in turn.
+func (f *Fact) Above() (Key, bool) {
+	span := f.ParentID
+	if f.Marks&MarkQuoted != 0 {
+		span = f.SpanID
+	}
+	if f.Marks&(MarkNested|MarkEnclosing) == 0 || span == [8]byte{} {
+		return Key{}, false
+	}
+	return f.Place(span), true
 }
 
 // TraceCall returns the key that f's call has on spans of the same trace that

@@ -37,8 +37,18 @@ func (r *Reader) finish(d *Draft) {
 		}
 	}
 	d.markIf(fact.MarkLate, d.End != 0 && !r.origin.LateBefore.IsZero() && d.End < r.origin.LateBefore.UnixNano())
-	if d.IsContext() && !d.reduceToContext() {
-		return
+	if d.IsContext() {
+		d.Values = slices.DeleteFunc(d.Values, func(v fact.Value) bool { return !v.Field.Spec().Shared })
+		// Even with nothing to say, a span may link an agent to its tools.
+		if d.Marks &= fact.MarkEnclosing; d.Marks != 0 && d.IsPlaced() {
+			r.emitted++
+			r.emit(&d.Fact)
+		}
+		if len(d.Values) == 0 {
+			return
+		}
+		// Spans that say the same become equal facts, which are kept once.
+		d.Fact = fact.Fact{Organization: d.Organization, Execution: d.Execution, Marks: d.Marks, Values: d.Values}
 	}
 	r.emitted++
 	r.emit(&d.Fact)
@@ -49,18 +59,6 @@ func (r *Reader) finish(d *Draft) {
 func (d *Draft) isEvidence() bool {
 	return d.Execution != "" || d.Decision != "" || d.Call != "" || d.Marks&fact.MarkEnclosing != 0 ||
 		d.Request != "" && d.Roles()&fact.RoleApproval != 0
-}
-
-// reduceToContext keeps what context may supply and reports whether there is
-// any. Spans that say the same become equal facts, which are kept once.
-func (d *Draft) reduceToContext() bool {
-	values := slices.DeleteFunc(d.Values, func(v fact.Value) bool { return !v.Field.Spec().Shared })
-	if d.Marks&fact.MarkEnclosing == 0 {
-		d.Fact = fact.Fact{Organization: d.Organization, Execution: d.Execution}
-	}
-	d.Values = values
-	// A span with nothing to say may still link an agent to its tools.
-	return len(values) > 0 || d.SpanID != [8]byte{}
 }
 
 // readShared reads the current resource and the origin, once.

@@ -36,6 +36,7 @@ func (r *Reader) translate(d *Draft, readings []*dialect.Reading) {
 		case dialect.KindQuoted:
 			quoted := r.apart(d)
 			quoted.merge(reading)
+			quoted.Marks |= fact.MarkQuoted
 			r.finish(quoted)
 		case dialect.KindContext, dialect.KindAmbient:
 			r.emitContext(d, reading)
@@ -67,7 +68,7 @@ func (r *Reader) tieToTrace(d *Draft) {
 	if _, apart := d.TraceCall(); apart && d.Execution != "" && d.Marks&(fact.MarkOuter|fact.MarkTraceDecision) != 0 {
 		tie := r.apart(d)
 		// As an event, it is part of the span's step in the lineage.
-		tie.Execution, tie.Call, tie.Event = "", d.Call, math.MaxUint32
+		tie.Execution, tie.Call, tie.Event, tie.Marks = "", d.Call, math.MaxUint32, tie.Marks|fact.MarkNested
 		r.finish(tie)
 	}
 }
@@ -95,6 +96,7 @@ func (r *Reader) emitContext(d *Draft, reading *dialect.Reading) {
 // merge adds a reading of the span itself to what its contract attributes say.
 func (d *Draft) merge(reading *dialect.Reading) {
 	d.move(reading)
+	d.Marks |= fact.MarkNested
 	tagged := d.Call != "" || d.Roles()&(fact.RoleCall|fact.RoleFollowUp) != 0
 	if !d.Has(fact.CallID) {
 		d.setText(fact.CallID, reading.Get(fact.CallID), 0)
