@@ -49,7 +49,7 @@ func (s *sweep) spokenFor(ctx context.Context, f *fact.Fact) (threads []keep.Thr
 		return s.actionThreads(ctx, f, math.MaxInt32)
 	}
 	seen := map[keep.Thread]bool{}
-	for mailboxes := []keep.Thread{mailboxOf(f.Place(f.SpanID))}; len(mailboxes) > 0; {
+	for mailboxes := []keep.Thread{mailboxOf(f.Home())}; len(mailboxes) > 0; {
 		mail, err := s.reader.Load(ctx, mailboxes)
 		if err != nil {
 			return nil, err

@@ -30,7 +30,7 @@ type intakeFacts struct {
 
 // Add takes a copy of f.
 func (in *Intake) Add(f *fact.Fact) {
-	home := homeOf(f)
+	home := threadOf(f.Home())
 	in.encoded = f.Append(in.encoded)
 	if last := len(in.facts) - 1; last >= 0 && in.facts[last].thread == home && !f.IsContext() {
 		in.facts[last].end = len(in.encoded)

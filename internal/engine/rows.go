@@ -27,13 +27,18 @@ const (
 	slotHead = 'h'
 )
 
+// threadOf returns a key's thread. Threads of context have no id, and that of
+// placed context lies outside its execution.
 func threadOf(key fact.Key) keep.Thread {
 	execution, whole := key.Hashes()
-	t := keep.Thread{Execution: keep.Execution(execution[:])}
-	if key.Field != fact.ExecutionID {
-		t.ID = [12]byte(whole[:])
+	switch key.Field {
+	case fact.ExecutionID:
+		return keep.Thread{Execution: keep.Execution(execution[:])}
+	case fact.EventID:
+		return keep.Thread{Execution: keep.Execution(whole[16:])}
+	default:
+		return keep.Thread{Execution: keep.Execution(execution[:]), ID: [12]byte(whole[:])}
 	}
-	return t
 }
 
 func contextOf(t keep.Thread) keep.Thread { return keep.Thread{Execution: t.Execution} }
@@ -68,7 +73,7 @@ func appendMail(rows []keep.Row, f *fact.Fact, home keep.Thread) []keep.Row {
 	}
 	switch key, ok := f.Above(); {
 	case ok && f.IsPlaced():
-		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotNested, mailboxOf(f.Place(f.SpanID)))})
+		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotNested, mailboxOf(f.Home()))})
 	case ok:
 		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
 	}
@@ -124,10 +129,9 @@ type thread struct {
 	contextSum  uint64
 	contextLast int64 // their latest arrival
 
-	expiring bool    // an alarm of QueueExpire woke it
-	visited  bool    // its group has been dealt with in this sweep
-	takenBy  *action // the latest action that it is context of
-	isRoot   bool    // an action has its key
+	expiring bool // an alarm of QueueExpire woke it
+	visited  bool // its group has been dealt with in this sweep
+	isRoot   bool // an action has its key
 }
 
 func (t *thread) decode(rows []keep.Row) error {

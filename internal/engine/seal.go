@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"math"
 	"time"
@@ -92,25 +91,16 @@ func (s *sweep) survey(a *action) {
 			a.since = min(a.since, f.Arrived)
 		}
 	}
-	take := func(context *thread) {
-		if context.takenBy != a {
-			context.takenBy, a.context, a.seen = a, append(a.context, context.facts...), a.seen+context.contextSum
-		}
-	}
-	takeAbove := func(f *fact.Fact) {
-		if key, ok := f.Above(); ok {
-			take(s.threads[placeOf(key)])
-		}
-	}
+	a.context = a.Context(func(key fact.Key) []*fact.Fact {
+		context := s.threads[threadOf(key)]
+		a.seen += context.contextSum
+		return context.facts
+	})
 	var joined map[*thread]bool
-	for i, m := range a.Members {
+	for _, m := range a.Members {
 		arrived(m.Fact)
 		// Facts are only ever added, each with its own arrival, so this sum tells sets apart.
 		a.last, a.seen = max(a.last, m.Arrived), a.seen+(uint64(m.Arrived)|1)+uint64(m.Only)
-		if i == 0 || m.Execution != a.Members[i-1].Execution {
-			take(s.threads[threadOf(m.Key(fact.ExecutionID))])
-		}
-		takeAbove(cmp.Or(m.Original, m.Fact))
 		if m.Decision != "" && m.Original == nil {
 			continue
 		}
@@ -121,9 +111,8 @@ func (s *sweep) survey(a *action) {
 			joined[t], a.joined = true, append(a.joined, t)
 		}
 	}
-	for i := 0; i < len(a.context); i++ { // which grows, up to the root span
-		arrived(a.context[i])
-		takeAbove(a.context[i])
+	for _, f := range a.context {
+		arrived(f)
 	}
 	a.since = min(a.since, a.through)
 }

@@ -97,7 +97,7 @@ func (s *sweep) load(ctx context.Context) error {
 			}
 			for _, f := range t.facts {
 				if key, ok := f.Above(); ok {
-					s.want(placeOf(key))
+					s.want(threadOf(key))
 				}
 			}
 		}
