@@ -17,6 +17,11 @@ import (
 	"github.com/spanseal/spanseal/internal/rig"
 )
 
+const (
+	defaultConfig  = "config/default.yaml"
+	deployedConfig = "deploy/kubernetes/base/collector.yaml"
+)
+
 // tree is a YAML mapping.
 type tree = map[string]any
 
@@ -67,10 +72,16 @@ func TestConfigFilesLoad(t *testing.T) {
 		for _, document := range parse(t, read(t, root, file)) {
 			if config := collectorConfig(document); config != nil {
 				t.Run(file, func(t *testing.T) {
+					layers := []tree{config}
+					// A file with no receiver is a second --config, after the one that it changes.
 					if config["receivers"] == nil {
-						config = overDefault(t, config)
+						first := defaultConfig
+						if strings.HasPrefix(file, "deploy/") {
+							first = deployedConfig
+						}
+						layers = []tree{parse(t, read(t, root, first))[0], config}
 					}
-					assert.NoError(t, validate(t, site, config))
+					assert.NoError(t, validate(t, site, layers...))
 				})
 			}
 		}
@@ -105,42 +116,51 @@ func TestMistakesDoNotLoad(t *testing.T) {
 	}
 }
 
-// overDefault lays a part of a configuration over the default one. Each option
-// that the part gives a component replaces the default's as a whole, as some
-// exclude each other.
+// overDefault lays a part of a configuration over the default one.
 func overDefault(t *testing.T, part tree) tree {
-	config := parse(t, read(t, root, "config", "default.yaml"))[0]
+	config := parse(t, read(t, root, defaultConfig))[0]
 	// These stand for what a reader's own configuration has.
 	at(config, "receivers")["otlp"] = at(config, "receivers", "otlp/traces")
 	at(config, "exporters")["otlp_grpc"] = tree{"endpoint": "localhost:4317"}
+
+	pipelines := overlay(at(config, "service", "pipelines"), at(part, "service", "pipelines"))
 	for section := range part {
-		if config[section] == nil {
-			config[section] = tree{}
-		}
-		for id, value := range at(part, section) {
-			if options, ok := value.(tree); ok {
-				kind, _, _ := strings.Cut(id, "/")
-				merged := tree{}
-				maps.Copy(merged, at(config, section, kind))
-				maps.Copy(merged, at(config, section, id))
-				maps.Copy(merged, options)
-				value = merged
-			}
-			at(config, section)[id] = value
-		}
+		config[section] = overlay(at(config, section), at(part, section))
 	}
+	at(config, "service")["pipelines"] = pipelines
 	return config
+}
+
+// overlay merges components by id, or else by type. An option is replaced as a
+// whole, since its alternatives can exclude each other.
+func overlay(components, changes tree) tree {
+	result := tree{}
+	maps.Copy(result, components)
+	for id, change := range changes {
+		if options, ok := change.(tree); ok {
+			kind, _, _ := strings.Cut(id, "/")
+			merged := tree{}
+			for _, layer := range []tree{at(components, kind), at(components, id), options} {
+				maps.Copy(merged, layer)
+			}
+			change = merged
+		}
+		result[id] = change
+	}
+	return result
 }
 
 // unsetVariable matches a reference to the environment that has no default.
 var unsetVariable = regexp.MustCompile(`\$\{env:(\w+)\}`)
 
-func validate(t *testing.T, site *rig.Site, config tree) error {
-	text, err := yaml.Marshal(config)
-	require.NoError(t, err)
-	cmd := site.Command(t.Context(), "otelcol-spanseal", "validate", "--config", write(t, site.Dir, "config.yaml", string(text)))
-	for _, match := range unsetVariable.FindAllStringSubmatch(string(text), -1) {
-		cmd.Env = append(cmd.Env, match[1]+"="+placeholder(match[1]))
+func validate(t *testing.T, site *rig.Site, layers ...tree) error {
+	cmd := site.Command(t.Context(), "otelcol-spanseal", "validate")
+	for _, layer := range layers {
+		text := marshal(t, layer)
+		cmd.Args = append(cmd.Args, "--config", "yaml:"+text)
+		for _, match := range unsetVariable.FindAllStringSubmatch(text, -1) {
+			cmd.Env = append(cmd.Env, match[1]+"="+placeholder(match[1]))
+		}
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
@@ -148,13 +168,16 @@ func validate(t *testing.T, site *rig.Site, config tree) error {
 	return nil
 }
 
+func marshal(t *testing.T, document tree) string {
+	text, err := yaml.Marshal(document)
+	require.NoError(t, err)
+	return string(text)
+}
+
 // placeholder returns a value that suits a variable of this name.
 func placeholder(name string) string {
-	switch {
-	case strings.HasSuffix(name, "DSN"):
+	if strings.HasSuffix(name, "DSN") {
 		return "postgres://spanseal@127.0.0.1/spanseal"
-	case strings.HasSuffix(name, "_IP"):
-		return "127.0.0.1"
 	}
 	return "placeholder"
 }

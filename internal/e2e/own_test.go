@@ -3,10 +3,13 @@
 package e2e
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/rig"
 )
@@ -17,7 +20,8 @@ const module = "github.com/spanseal/spanseal"
 func TestOwnCollector(t *testing.T) {
 	site := newSite(t)
 	page := snippets(t, filepath.Join(root, "docs", "own-collector.md"), "yaml")
-	write(t, site.Dir, "builder-config.yaml", page[0])
+	write(t, site.Dir, "builder-config.yaml", strings.Replace(page[0], "processors:\n",
+		"processors:\n  - gomod: go.opentelemetry.io/collector/processor/batchprocessor v0.165.0\n", 1))
 
 	build := command(t, site.Dir, "go", "run", "go.opentelemetry.io/collector/cmd/builder@v0.165.0", "--config", "builder-config.yaml")
 	build.Env = append(build.Environ(),
@@ -30,12 +34,24 @@ func TestOwnCollector(t *testing.T) {
 	)
 	run(t, build)
 
-	collector, err := rig.Start(t.Context(), site.Command(t.Context(), filepath.Join(site.Dir, "build", "otelcol-custom"),
-		"--config", write(t, site.Dir, "config.yaml", page[1]),
-		"--config", "yaml:receivers::otlp/audit::protocols: {grpc: {endpoint: "+site.AuditGRPC+"}, http: {endpoint: "+site.AuditHTTP+"}}",
-		"--config", "yaml:service::telemetry::metrics::level: none", "--config", "yaml:"+impatient))
-	started(t, collector, err)
+	startOwn := func(processors string) *rig.Process {
+		collector, err := rig.Start(t.Context(), site.Command(t.Context(), filepath.Join(site.Dir, "build", "otelcol-custom"),
+			"--config", write(t, site.Dir, "config.yaml", page[1]),
+			"--config", "yaml:receivers::otlp/audit::protocols: {grpc: {endpoint: "+site.AuditGRPC+"}, http: {endpoint: "+site.AuditHTTP+"}}",
+			"--config", "yaml:service: {telemetry: {metrics: {level: none}}, pipelines: {traces/audit: {processors: "+processors+"}}}",
+			"--config", "yaml:processors::batch::timeout: 10ms", "--config", "yaml:"+impatient))
+		return started(t, collector, err)
+	}
+
+	// With a batch before the ledger nothing is recorded, and the log says why.
+	collector := startOwn("[audit_event, batch]")
 	run(t, invoiceAgent(t, site, "-audit", "http://"+site.AuditHTTP))
+	require.Eventually(t, func() bool { return bytes.Contains(collector.Log(), []byte("no batch, queue or filter")) }, patience, tick)
+	require.NoError(t, collector.Stop())
+	awaitActions(t, site, nil)
+
+	// Nothing was lost either.
+	collector = startOwn("[audit_event]")
 	awaitActions(t, site, invoiceActions)
 	stopAndVerify(t, site, collector)
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -38,13 +39,18 @@ func (send Client) Deliver(ctx context.Context, r Request) error {
 
 // HTTP returns a client of the OTLP/HTTP receiver at address.
 func HTTP(address string) Client {
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second}}
+	return URL("http://"+address, nil)
+}
+
+// URL is HTTP for a receiver that may need TLS, or the password in its URL.
+func URL(url string, trust *tls.Config) Client {
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second}}
 	return func(ctx context.Context, r Request) error {
 		path := "/v1/traces"
 		if r.Logs {
 			path = "/v1/logs"
 		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+path, bytes.NewReader(r.Body))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+path, bytes.NewReader(r.Body))
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,85 @@
+# A collector on a network: every sender needs TLS and a password. This is also
+# the image's default. docs/operations.md says how to make the files it reads.
+
+receivers:
+  otlp/audit:
+    protocols:
+      grpc:
+        endpoint: 0.0.0.0:4317
+        max_recv_msg_size_mib: 20
+        auth: {authenticator: basicauth}
+        tls:
+          cert_file: /etc/spanseal/tls/tls.crt
+          key_file: /etc/spanseal/tls/tls.key
+          reload_interval: 1h
+      http:
+        endpoint: 0.0.0.0:4318
+        auth: {authenticator: basicauth}
+        tls:
+          cert_file: /etc/spanseal/tls/tls.crt
+          key_file: /etc/spanseal/tls/tls.key
+          reload_interval: 1h
+
+processors:
+  # Below the container's limit of 1 GiB, so that clients are refused before the kernel kills.
+  memory_limiter:
+    check_interval: 1s
+    limit_mib: 768
+  audit_event:
+    state:
+      directory: /var/lib/spanseal/state
+    fingerprint_key_file: /etc/spanseal/keys/fingerprint.key
+    # Only these users of the htpasswd file can decide and approve.
+    senders:
+      policy: [policy-engine]
+      approval: [approval-desk]
+    defaults:
+      scope.organization_ref: org_example
+      scope.environment: production
+      scope.retention_class: default
+      privacy.classification: confidential
+      privacy.access_policy_ref: audit_readers
+
+exporters:
+  audit_ledger:
+    directory: /var/lib/spanseal/ledger
+    signer:
+      key_file: /etc/spanseal/keys/signing.pem
+    anchors:
+      directory: /var/lib/spanseal-anchors/anchors
+
+extensions:
+  basicauth:
+    htpasswd:
+      file: /etc/spanseal/senders/htpasswd
+  health_check:
+    component_health:
+      include_permanent_errors: true
+      include_recoverable_errors: true
+      recovery_duration: 5s
+    http:
+      endpoint: 0.0.0.0:13133
+
+service:
+  extensions: [basicauth, health_check]
+  pipelines:
+    traces/audit:
+      receivers: [otlp/audit]
+      processors: [memory_limiter, audit_event]
+      exporters: [audit_ledger]
+    logs/audit:
+      receivers: [otlp/audit]
+      processors: [memory_limiter, audit_event]
+      exporters: [audit_ledger]
+  telemetry:
+    metrics:
+      readers:
+        - pull:
+            exporter:
+              prometheus:
+                host: 0.0.0.0
+                port: 8888
+                # These keep the names that the alerts and the dashboard use.
+                without_scope_info: true
+                without_type_suffix: true
+                without_units: true
