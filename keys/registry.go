@@ -40,7 +40,10 @@ type Key struct {
 	PublicKey ed25519.PublicKey `json:"public_key"`
 	NotBefore time.Time         `json:"not_before,omitzero"`
 	NotAfter  time.Time         `json:"not_after,omitzero"`
-	RevokedAt time.Time         `json:"revoked_at,omitzero"`
+	// RevokedAt voids all that the key signed, whatever time it claims, except
+	// what Pins cover and what provably existed before.
+	RevokedAt time.Time `json:"revoked_at,omitzero"`
+	Pins      []Pin     `json:"pins,omitempty"`
 }
 
 // NewKey returns the entry for a public key, under an id derived from it.
@@ -53,6 +56,9 @@ func NewKey(public ed25519.PublicKey) Key {
 func (k *Key) ValidAt(t time.Time) bool {
 	return (k.NotBefore.IsZero() || !t.Before(k.NotBefore)) && (k.NotAfter.IsZero() || !t.After(k.NotAfter))
 }
+
+// Revoked reports whether the key is revoked.
+func (k *Key) Revoked() bool { return !k.RevokedAt.IsZero() }
 
 // LoadRegistry reads a registry file.
 func LoadRegistry(path string) (*Registry, error) {
@@ -88,6 +94,13 @@ func ParseRegistry(data []byte) (*Registry, error) {
 		// A second entry could outlive the revocation of the first.
 		if r.Key(key.ID) != key || r.KeyOf(key.PublicKey) != key {
 			return nil, fmt.Errorf("key %q is listed twice", key.ID)
+		}
+	}
+	for _, key := range r.Keys {
+		for _, pin := range key.Pins {
+			if err := r.validatePin(&key, &pin); err != nil {
+				return nil, fmt.Errorf("key %q: pin of chain %.100q: %w", key.ID, pin.ChainID, err)
+			}
 		}
 	}
 	return &r, nil

@@ -61,11 +61,7 @@ func (c *Checkpoint) Sign(ctx context.Context, signer Signer, key keys.Key) ([]b
 		return nil, err
 	}
 	return note.Sign(&note.Note{Text: c.Text()}, noteSigner{verifier, func(text []byte) ([]byte, error) {
-		signatures, err := sign(ctx, signer, key, [][]byte{text})
-		if err != nil {
-			return nil, err
-		}
-		return signatures[0], nil
+		return SignText(ctx, signer, key, text)
 	}})
 }
 

@@ -13,56 +13,134 @@ import (
 	"github.com/spanseal/spanseal/keys"
 )
 
-// localSigner holds its private key in memory.
-type localSigner struct {
-	private  ed25519.PrivateKey
-	key      keys.Key
-	registry *keys.Registry // nil if there is none beside the key
+// memorySigner holds one private key.
+type memorySigner struct {
+	private ed25519.PrivateKey
+	key     keys.Key
 }
 
 // NewSigner returns a Signer for one key, which continues no other key's chain.
 func NewSigner(private ed25519.PrivateKey) Signer {
-	return &localSigner{private: private, key: keys.NewKey(publicOf(private))}
+	return &memorySigner{private: private, key: keys.NewKey(keys.PublicOf(private))}
 }
 
-// OpenKeyFile returns a Signer for a PKCS #8 file. If a registry lies beside
-// the file, it must list the key, and says whose chains the key may continue.
-func OpenKeyFile(path string) (Signer, error) {
-	private, err := keys.LoadSigningKey(path)
+func (s *memorySigner) Key(context.Context) (keys.Key, error) { return s.key, nil }
+
+func (s *memorySigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) ([][]byte, error) {
+	return signAll(s.private, messages), nil
+}
+
+func (s *memorySigner) Follows(_ context.Context, previousID string) error {
+	return follows(nil, s.key.ID, previousID)
+}
+
+// fileSigner signs with what a key file holds at the time.
+type fileSigner struct {
+	mu       sync.Mutex // guards all below
+	file     watched[ed25519.PrivateKey]
+	registry watched[*keys.Registry]
+	// mustList is set once there has been a registry. Losing it must not bring
+	// a revoked key back.
+	mustList bool
+	// A batch that began before a rotation ends with the previous key.
+	current, previous ed25519.PrivateKey
+}
+
+// OpenKeyFile returns a Signer for a PKCS #8 file, which may be swapped at any
+// time. If a registry lies beside the file, it must list the key, and says
+// whose chains the key may continue.
+func OpenKeyFile(path string) (Signer, error) { return OpenListedKeyFile(path, "") }
+
+// OpenListedKeyFile is OpenKeyFile with the registry in another place, unless that is "".
+func OpenListedKeyFile(path, registry string) (Signer, error) {
+	s := &fileSigner{mustList: registry != ""}
+	if registry == "" {
+		registry = RegistryBeside(path)
+	}
+	s.file = watched[ed25519.PrivateKey]{path: path, load: keys.LoadSigningKey}
+	s.registry = watched[*keys.Registry]{path: registry, load: keys.LoadRegistry}
+	if _, _, err := s.look(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// RegistryBeside returns where a key file's registry is looked for.
+func RegistryBeside(keyFile string) string {
+	return filepath.Join(filepath.Dir(keyFile), keys.RegistryFile)
+}
+
+// look returns the key and the registry, which may be nil, as they are now. It
+// reads them in the opposite order to that in which a rotation writes them.
+func (s *fileSigner) look() (keys.Key, *keys.Registry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	private, err := s.file.get()
 	if err != nil {
-		return nil, err
+		return keys.Key{}, nil, err
 	}
-	registryPath := filepath.Join(filepath.Dir(path), keys.RegistryFile)
-	registry, err := keys.LoadRegistry(registryPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		return NewSigner(private), nil
+	if !private.Equal(s.current) {
+		s.current, s.previous = private, s.current
+	}
+	registry, err := s.registry.get()
+	if errors.Is(err, fs.ErrNotExist) && !s.mustList {
+		return keys.NewKey(keys.PublicOf(private)), nil, nil
 	} else if err != nil {
-		return nil, err
+		return keys.Key{}, nil, err
 	}
-	key := registry.KeyOf(publicOf(private))
+	s.mustList = true
+	key := registry.KeyOf(keys.PublicOf(private))
 	if key == nil {
-		return nil, fmt.Errorf("%w: %s does not list the key in %s, so its records would not verify; restore the matching file",
-			ErrWrongKey, registryPath, path)
+		return keys.Key{}, nil, fmt.Errorf("%w: %s does not list the key in %s, so its records would not verify; restore the matching file",
+			ErrWrongKey, s.registry.path, s.file.path)
 	}
-	return &localSigner{private: private, key: *key, registry: registry}, nil
+	return *key, registry, nil
 }
 
-func publicOf(private ed25519.PrivateKey) ed25519.PublicKey {
-	return ed25519.PublicKey(private[ed25519.SeedSize:])
+func (s *fileSigner) Key(context.Context) (keys.Key, error) {
+	key, _, err := s.look()
+	return key, err
 }
 
-func (s *localSigner) Key(context.Context) (keys.Key, error) { return s.key, nil }
+func (s *fileSigner) Sign(_ context.Context, key keys.Key, messages [][]byte) ([][]byte, error) {
+	s.mu.Lock()
+	held := []ed25519.PrivateKey{s.current, s.previous}
+	s.mu.Unlock()
+	for _, private := range held {
+		if private != nil && key.PublicKey.Equal(keys.PublicOf(private)) {
+			return signAll(private, messages), nil
+		}
+	}
+	return nil, fmt.Errorf("%s no longer holds the key %s", s.file.path, key.ID)
+}
+
+func (s *fileSigner) Follows(_ context.Context, previousID string) error {
+	key, registry, err := s.look()
+	if err != nil {
+		return err
+	}
+	return follows(registry, key.ID, previousID)
+}
+
+// follows lets a key continue another's chain if one registry lists both.
+func follows(registry *keys.Registry, id, previousID string) error {
+	if previousID == id || registry != nil && registry.Key(previousID) != nil {
+		return nil
+	}
+	return fmt.Errorf("%w: the ledger was last signed by %s, but this key is %s; use that key, or give the signer a %s that lists both",
+		ErrWrongKey, previousID, id, keys.RegistryFile)
+}
 
 // signaturesPerWorker is about half a millisecond of work, which is worth a goroutine.
 const signaturesPerWorker = 32
 
-func (s *localSigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) ([][]byte, error) {
+func signAll(private ed25519.PrivateKey, messages [][]byte) [][]byte {
 	signatures := make([][]byte, len(messages))
 	// Half the processors: the others receive, and are often the same cores' second threads.
 	workers := min((runtime.GOMAXPROCS(0)+1)/2, 1+len(messages)/signaturesPerWorker)
 	share := func(worker int) {
 		for i := worker; i < len(messages); i += workers {
-			signatures[i] = ed25519.Sign(s.private, messages[i])
+			signatures[i] = ed25519.Sign(private, messages[i])
 		}
 	}
 	var wg sync.WaitGroup
@@ -71,13 +149,5 @@ func (s *localSigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) ([]
 	}
 	share(0)
 	wg.Wait()
-	return signatures, nil
-}
-
-func (s *localSigner) Follows(_ context.Context, previousID string) error {
-	if previousID == s.key.ID || s.registry != nil && s.registry.Key(previousID) != nil {
-		return nil
-	}
-	return fmt.Errorf("%w: the ledger was last signed by %s, but this key is %s; use that key, or put a %s that lists both beside the key file",
-		ErrWrongKey, previousID, s.key.ID, keys.RegistryFile)
+	return signatures
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spanseal/spanseal/keys"
 )
@@ -25,6 +26,31 @@ type Signer interface {
 	// Follows returns nil if the current key may continue a chain that the key
 	// previousID signed last, and an error matching ErrWrongKey if it may not.
 	Follows(ctx context.Context, previousID string) error
+}
+
+// KeyAt returns the signer's key, unless a verifier would refuse what that key
+// signs at the given time.
+func KeyAt(ctx context.Context, signer Signer, now time.Time) (keys.Key, error) {
+	key, err := signer.Key(ctx)
+	switch {
+	case err != nil:
+	case key.Revoked():
+		err = fmt.Errorf("%w: %s is revoked; use its successor, or make one with 'spanseal keys rotate'", ErrWrongKey, key.ID)
+	case !key.ValidAt(now):
+		err = fmt.Errorf("%w: by the registry, %s is not valid at %s; use the current key, or make one with 'spanseal keys rotate'",
+			ErrWrongKey, key.ID, now.UTC().Format(time.RFC3339))
+	}
+	return key, err
+}
+
+// SignText signs one message. So that no signature serves two purposes, its
+// first line must say what it is.
+func SignText(ctx context.Context, signer Signer, key keys.Key, text []byte) ([]byte, error) {
+	signatures, err := sign(ctx, signer, key, [][]byte{text})
+	if err != nil {
+		return nil, err
+	}
+	return signatures[0], nil
 }
 
 // sign calls a Signer and checks the shape of its answer.

@@ -48,8 +48,8 @@ func newChainWriter(id string, settings *Settings, seen func(string)) *chainWrit
 func (c *chainWriter) openSegment() Segment { return Segment{Chain: c.id, First: c.start.Size} }
 
 // key returns the key for the next signatures, if it may sign this chain.
-func (c *chainWriter) key(ctx context.Context) (keys.Key, error) {
-	key, err := c.settings.Signer.Key(ctx)
+func (c *chainWriter) key(ctx context.Context, now time.Time) (keys.Key, error) {
+	key, err := seal.KeyAt(ctx, c.settings.Signer, now)
 	if err == nil && c.keyID != "" && c.keyID != key.ID {
 		err = c.settings.Signer.Follows(ctx, c.keyID)
 	}
@@ -77,11 +77,11 @@ func (c *chainWriter) append(ctx context.Context, events []*record.Event) error 
 // fillSegment stores as many events as the open segment has room for. In
 // events, it replaces each that cannot be stored by its stand-in.
 func (c *chainWriter) fillSegment(ctx context.Context, events []*record.Event) (n int, err error) {
-	key, err := c.key(ctx)
+	now, batch := c.settings.Now(), &c.batch
+	key, err := c.key(ctx, now)
 	if err != nil {
 		return 0, err
 	}
-	now, batch := c.settings.Now(), &c.batch
 	batch.Reset(c.id, &c.end, key, now)
 	for ; n < len(events) && c.size+int64(len(batch.Lines)) < c.settings.SegmentBytes; n++ {
 		if events[n], err = batch.Add(events[n]); err != nil {
@@ -158,12 +158,13 @@ func (l *Ledger) replaceOpen(ctx context.Context, s Segment, compressed []byte) 
 
 // checkpoint signs the chain's position and writes it to the ledger.
 func (c *chainWriter) checkpoint(ctx context.Context, occasion seal.Occasion) error {
-	key, err := c.key(ctx)
+	now := c.settings.Now()
+	key, err := c.key(ctx, now)
 	if err != nil {
 		return err
 	}
 	signed := Signed{Checkpoint: seal.Checkpoint{
-		Chain: c.id, Size: c.end.Size, Root: c.end.Root(), Time: c.settings.Now().Truncate(time.Millisecond), Occasion: occasion,
+		Chain: c.id, Size: c.end.Size, Root: c.end.Root(), Time: now.Truncate(time.Millisecond), Occasion: occasion,
 	}}
 	if signed.Note, err = signed.Sign(ctx, c.settings.Signer, key); err != nil {
 		return err

@@ -1,0 +1,105 @@
+package seal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spanseal/spanseal/internal/transit"
+	"github.com/spanseal/spanseal/keys"
+)
+
+// vaultCalls is how many calls one batch has under way at once.
+const vaultCalls = 4
+
+// vaultSigner signs with the newest version of a Transit key that the registry
+// lists. So Vault may rotate when it likes: no record is signed by a version
+// that verifiers cannot know.
+type vaultSigner struct {
+	client *transit.Client
+
+	mu       sync.Mutex // guards all below
+	registry watched[*keys.Registry]
+	versions []transit.Version
+	// askedFor is the registry at the time versions was read. A new registry or
+	// a failure makes the signer ask again.
+	askedFor *keys.Registry
+}
+
+// OpenVault returns a Signer for a Transit key. It reads the registry, but does
+// not need Vault yet.
+func OpenVault(client *transit.Client, registry string) (Signer, error) {
+	s := &vaultSigner{client: client, registry: watched[*keys.Registry]{path: registry, load: keys.LoadRegistry}}
+	if _, err := s.registry.get(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *vaultSigner) look(ctx context.Context) (keys.Key, *keys.Registry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	registry, err := s.registry.get()
+	if err != nil {
+		return keys.Key{}, nil, err
+	}
+	if registry != s.askedFor {
+		versions, err := s.client.Versions(ctx)
+		if err != nil {
+			return keys.Key{}, nil, err
+		}
+		s.versions, s.askedFor = versions, registry
+	}
+	for _, version := range s.versions {
+		if key := registry.KeyOf(version.Public); key != nil {
+			return *key, registry, nil
+		}
+	}
+	s.askedFor = nil
+	return keys.Key{}, nil, fmt.Errorf("%w: %s lists no version of %s, so its records would not verify; 'spanseal keys add' lists one",
+		ErrWrongKey, s.registry.path, s.client)
+}
+
+func (s *vaultSigner) Key(ctx context.Context) (keys.Key, error) {
+	key, _, err := s.look(ctx)
+	return key, err
+}
+
+func (s *vaultSigner) Follows(ctx context.Context, previousID string) error {
+	key, registry, err := s.look(ctx)
+	if err != nil {
+		return err
+	}
+	return follows(registry, key.ID, previousID)
+}
+
+func (s *vaultSigner) Sign(ctx context.Context, key keys.Key, messages [][]byte) ([][]byte, error) {
+	s.mu.Lock()
+	versions := s.versions
+	s.mu.Unlock()
+	at := slices.IndexFunc(versions, func(v transit.Version) bool { return v.Public.Equal(key.PublicKey) })
+	if at < 0 {
+		return nil, fmt.Errorf("%s no longer has the key %s", s.client, key.ID)
+	}
+
+	signatures := make([][]byte, len(messages))
+	calls, ctx := errgroup.WithContext(ctx)
+	calls.SetLimit(vaultCalls)
+	for from := 0; from < len(messages); from += transit.BatchSize {
+		calls.Go(func() error {
+			part, err := s.client.Sign(ctx, versions[at], messages[from:min(from+transit.BatchSize, len(messages))])
+			copy(signatures[from:], part)
+			return err
+		})
+	}
+	if err := calls.Wait(); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.askedFor = nil
+		return nil, err
+	}
+	return signatures, nil
+}

@@ -1,0 +1,30 @@
+package seal
+
+import (
+	"io/fs"
+	"os"
+)
+
+// watched is a file that is read again whenever it has changed: written in
+// place, replaced, or swapped behind a symbolic link, as Kubernetes does it.
+// Looking costs one stat, so a signer looks before every batch.
+type watched[T any] struct {
+	path string
+	load func(path string) (T, error)
+
+	seen  fs.FileInfo
+	value T
+}
+
+func (w *watched[T]) get() (T, error) {
+	// Stat comes first, so a change during load is seen next time.
+	info, statErr := os.Stat(w.path)
+	if statErr == nil && w.seen != nil && os.SameFile(info, w.seen) && info.ModTime().Equal(w.seen.ModTime()) && info.Size() == w.seen.Size() {
+		return w.value, nil
+	}
+	value, err := w.load(w.path)
+	if w.seen, w.value = info, value; err != nil {
+		w.seen = nil
+	}
+	return value, err
+}

@@ -1,0 +1,87 @@
+package stamp
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/sha256"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/digitorus/pkcs7"
+	"github.com/digitorus/timestamp"
+)
+
+// LoadRoots reads the certificates of trusted authorities: any number in PEM,
+// or one in DER.
+func LoadRoots(path string) (*x509.CertPool, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read timestamp roots: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if root, err := x509.ParseCertificate(data); err == nil {
+		roots.AddCert(root)
+	} else if !roots.AppendCertsFromPEM(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		return nil, fmt.Errorf("timestamp roots: %s holds no certificate in PEM or DER", path)
+	}
+	return roots, nil
+}
+
+// Check returns the time by which a token shows that data existed: the one that
+// it names, plus its stated accuracy. The certificates must have been valid
+// then, so a token outlives them. Their revocation is not looked up.
+func Check(token, data []byte, roots *x509.CertPool) (time.Time, error) {
+	if roots == nil {
+		// The library would skip the chain.
+		return time.Time{}, errors.New("no authority is trusted")
+	}
+	stamp, err := parse(timestamp.Parse, token, data)
+	if err != nil {
+		return time.Time{}, err
+	}
+	signed, err := pkcs7.Parse(token)
+	if err != nil {
+		return time.Time{}, err
+	}
+	// Go takes a certificate that names no purpose to be fit for any.
+	if signer := signed.GetOnlySigner(); signer == nil || !slices.Contains(signer.ExtKeyUsage, x509.ExtKeyUsageTimeStamping) {
+		return time.Time{}, errors.New("its certificate is not one for timestamping")
+	}
+	options := x509.VerifyOptions{
+		Roots: roots, Intermediates: x509.NewCertPool(), CurrentTime: stamp.Time, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageTimeStamping},
+	}
+	for _, certificate := range signed.Certificates {
+		options.Intermediates.AddCert(certificate)
+	}
+	if err := signed.VerifyWithOpts(options); err != nil {
+		return time.Time{}, fmt.Errorf("it is not from a trusted authority: %w", err)
+	}
+	return stamp.Time.Add(max(0, stamp.Accuracy)).UTC(), nil
+}
+
+// parse reads a reply or a token for data, which its own certificate has signed.
+func parse(read func([]byte) (*timestamp.Timestamp, error), der, data []byte) (stamp *timestamp.Timestamp, err error) {
+	defer func() {
+		// The library's BER reader indexes past the end of some broken input.
+		if recover() != nil {
+			stamp, err = nil, errors.New("not a timestamp")
+		}
+	}()
+	if len(der) > MaxTokenBytes {
+		return nil, errors.New("too large for a timestamp")
+	}
+	if stamp, err = read(der); err != nil {
+		return nil, fmt.Errorf("not a valid timestamp: %.200s", err.Error())
+	}
+	if len(stamp.Certificates) == 0 {
+		return nil, errors.New("the timestamp holds no certificate")
+	}
+	if sum := sha256.Sum256(data); stamp.HashAlgorithm != crypto.SHA256 || !bytes.Equal(stamp.HashedMessage, sum[:]) {
+		return nil, errors.New("the timestamp is for other data")
+	}
+	return stamp, nil
+}
