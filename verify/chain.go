@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,9 @@ type ChainReport struct {
 	// could be cut off unnoticed.
 	Anchored   int64     `json:"anchored"`
 	AnchoredAt time.Time `json:"anchored_at,omitzero"`
+	// Timestamped is how many provably existed at TimestampedAt.
+	Timestamped   int64     `json:"timestamped,omitzero"`
+	TimestampedAt time.Time `json:"timestamped_at,omitzero"`
 }
 
 // chainCheck follows one chain from its first record.
@@ -40,6 +44,8 @@ type chainCheck struct {
 	// matched is the size of the last that held, and diverged says that one did not.
 	matched  int64
 	diverged bool
+
+	succession succession
 }
 
 // job is consecutive lines of one segment, or a fault of the segment as a whole.
@@ -54,6 +60,7 @@ type checkedLine struct {
 	store.Line
 	claims   store.Tombstone
 	replaces []string
+	signing  signing
 	failure  *Failure
 }
 
@@ -142,6 +149,7 @@ func (c *chainCheck) checkLines(j job) job {
 		}
 		if entry.Record != nil && line.failure == nil {
 			line.replaces = entry.Record.AuditEvent.Replaces()
+			line.signing = signingOf(entry.Record, c.registry)
 		}
 	}
 	return j
@@ -155,6 +163,7 @@ func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
 		claims.Sequence = c.next
 	}
 	place := Failure{ChainID: c.ID, Sequence: new(claims.Sequence), EventID: claims.EventID}
+	line.failure = cmp.Or(line.failure, c.succession.follow(line.signing))
 	if line.failure != nil {
 		c.report.failRecord(place.with(line.failure.Step, line.failure.Code, "%s", line.failure.Detail))
 	}

@@ -20,6 +20,8 @@ type commitment struct {
 	size     int64
 	root     tlog.Hash
 	anchored bool
+	// pinned says that it is the registry's, for a revoked key.
+	pinned bool
 }
 
 // checkNote reads a signed checkpoint of a chain, and checks its key and signature.
@@ -65,6 +67,10 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 		_, isAnchor := slices.BinarySearch(anchors, maphash.Bytes(c.seed, note))
 		return !isAnchor
 	})
+	c.addPins()
+	if err == nil {
+		err = c.addStamps(ctx)
+	}
 	slices.SortStableFunc(c.commitments, func(a, b commitment) int { return cmp.Compare(a.size, b.size) })
 	return err
 }
@@ -121,7 +127,7 @@ func (c *chainCheck) addCheckpoint(note checkedNote, from store.Backend, anchore
 	if anchored && note.Size >= c.Anchored {
 		c.Anchored, c.AnchoredAt = note.Size, note.Time
 	}
-	next := commitment{note.Size, note.Root, anchored}
+	next := commitment{size: note.Size, root: note.Root, anchored: anchored}
 	if n := len(c.commitments); n == 0 || c.commitments[n-1] != next {
 		c.commitments = append(c.commitments, next)
 	}
@@ -135,6 +141,8 @@ func (c *chainCheck) compareCommitments() {
 			c.report.skip(StepAnchors, "not past a record that cannot be read")
 		case want.root == c.at.Root():
 			c.matched = want.size
+		case want.pinned:
+			c.pinBroken(want)
 		case !c.diverged && c.matched == want.size:
 			c.mismatch(want, "the chain has forked: two signed checkpoints show different records up to here")
 		case !c.diverged:
@@ -163,6 +171,8 @@ func (c *chainCheck) mismatch(with commitment, format string, args ...any) {
 	step, source := StepCheckpoints, "by the ledger's own checkpoint, "
 	if with.anchored {
 		step, source = StepAnchors, "by an anchor, "
+	} else if with.pinned {
+		step, source = StepAnchors, "by the registry's pin, "
 	}
 	c.diverged = true
 	c.report.fail(Failure{

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"crypto/x509"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -19,6 +20,9 @@ type Settings struct {
 	Registry *keys.Registry
 	// Anchors is the location of the anchors. Without it, no ledger is valid.
 	Anchors string
+	// TimestampRoots are the timestamp authorities to trust. Without them,
+	// timestamps are not checked and prove nothing.
+	TimestampRoots *x509.CertPool
 	// Progress, if set, is told from time to time how many records are done.
 	Progress func(records int64)
 }
@@ -28,6 +32,7 @@ type ledgerCheck struct {
 	ledger   *store.Ledger
 	anchors  store.Backend // may be nil
 	registry *keys.Registry
+	roots    *x509.CertPool // may be nil
 	progress func(records int64)
 	seed     maphash.Seed
 
@@ -55,6 +60,7 @@ func Ledger(ctx context.Context, location string, settings Settings) (*Report, e
 			l.report.Chains = append(l.report.Chains, chain.ChainReport)
 		}
 	}
+	l.concludeStamps()
 	if err := l.checkParents(ctx); err != nil {
 		return nil, err
 	}
@@ -70,7 +76,7 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 		return nil, err
 	}
 	l := &ledgerCheck{
-		ledger: ledger, registry: settings.Registry, progress: settings.Progress, seed: maphash.MakeSeed(),
+		ledger: ledger, registry: settings.Registry, roots: settings.TimestampRoots, progress: settings.Progress, seed: maphash.MakeSeed(),
 		report: newReport("ledger", settings.Registry, StepChain, StepCheckpoints, StepAnchors, StepParents, StepOmissions),
 	}
 	l.parents.seed = l.seed

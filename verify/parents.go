@@ -53,7 +53,7 @@ func (l *ledgerCheck) checkParents(ctx context.Context) error {
 		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
-		if err == nil && entry.Record != nil && checkRecord(entry.Record, entry.Signed, nil, l.registry) == nil {
+		if err == nil && entry.Record != nil && checkRecord(entry.Record, entry.Signed, nil, withoutPins(l.registry)) == nil {
 			late[entry.Claims.EventID] = true
 		}
 	}

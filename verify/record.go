@@ -11,13 +11,14 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// Record verifies one record, in any JSON layout.
+// Record verifies one record, in any JSON layout. Under a revoked key it fails,
+// as only its ledger or a bundle can show that a pin covers it.
 func Record(text []byte, registry *keys.Registry) *Report {
 	report := newReport("record", registry)
 	report.NotCovered = append(report.NotCovered, "that this record is in a ledger, or that no later one amends it")
 	report.Records = 1
 	r, signed, err := record.Parse(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if failure := checkRecord(r, signed, err, registry); failure != nil {
+	if failure := checkRecord(r, signed, err, withoutPins(registry)); failure != nil {
 		report.failRecord(*failure)
 	}
 	return report

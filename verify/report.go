@@ -33,6 +33,7 @@ const (
 	StepChain       Step = "chain"
 	StepCheckpoints Step = "checkpoints"
 	StepAnchors     Step = "anchors"
+	StepTimestamps  Step = "timestamps"
 	StepParents     Step = "parents"
 	StepOmissions   Step = "omissions"
 )
@@ -54,6 +55,7 @@ const (
 	CodeUnexpectedFile     Code = "unexpected_file"
 	CodeAnchorMismatch     Code = "anchor_mismatch"
 	CodeCheckpointInvalid  Code = "checkpoint_invalid"
+	CodeTimestampInvalid   Code = "timestamp_invalid"
 	CodeParentMissing      Code = "parent_missing"
 	CodeUndeclaredGap      Code = "undeclared_gap"
 	CodeTombstoneMismatch  Code = "tombstone_mismatch"

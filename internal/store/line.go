@@ -93,9 +93,9 @@ func (l Line) damaged(cause error) error {
 	return fmt.Errorf("%w: chain %s, sequence %d: %w", ErrDamaged, l.Chain, l.Sequence, cause)
 }
 
-// follow parses a line, checks that it continues the chain, and moves past it.
+// Follow parses a line, checks that it continues the chain, and moves past it.
 // It checks no signature.
-func (l Line) follow(at *seal.Position) (Entry, error) {
+func (l Line) Follow(at *seal.Position) (Entry, error) {
 	entry, err := l.Parse()
 	if err != nil {
 		return entry, l.damaged(err)

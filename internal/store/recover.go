@@ -105,7 +105,7 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 		}
 		index.reset(segment.First)
 		for line := range content.Lines() {
-			entry, err := line.follow(&at)
+			entry, err := line.Follow(&at)
 			if err != nil {
 				return found, err
 			}

@@ -1,0 +1,112 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Tail is the records that a revoked key signed in one chain, past its pins.
+type Tail struct {
+	// Pin covers the tail. It has no endorsement yet.
+	Pin keys.Pin
+	// Records are well formed, linked and rightly signed. Whether by the thief,
+	// no program can tell.
+	Records []TailRecord
+}
+
+// TailRecord is what a person needs to look a record up.
+type TailRecord struct {
+	Sequence   int64
+	EventID    string
+	EventType  record.EventType
+	RecordedAt string
+}
+
+// Tails returns the tails of a revoked key in the ledger at a location. If
+// through is set, each ends at the event that it names, and a chain in which it
+// names none is left out.
+func Tails(ctx context.Context, location string, registry *keys.Registry, keyID string, through map[string]bool) ([]Tail, error) {
+	ledger, err := store.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	chains, err := ledger.Chains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unrevoked := amended(registry, func(key *keys.Key) { key.RevokedAt = time.Time{} })
+	var tails []Tail
+	for _, chain := range chains {
+		s := tailSearch{key: registry.Key(keyID), unrevoked: unrevoked, through: through, pinned: registry.Key(keyID).Pinned(chain.ID)}
+		if err := s.read(ctx, ledger, chain); err != nil {
+			return nil, fmt.Errorf("chain %s cannot be endorsed: %w", chain.ID, err)
+		}
+		if s.tail.Pin.Size > 0 {
+			tails = append(tails, s.tail)
+		}
+	}
+	return tails, nil
+}
+
+// tailSearch follows one chain from its start. It builds the tree itself, so
+// that the pin covers just the lines that it has seen.
+type tailSearch struct {
+	key       *keys.Key
+	unrevoked *keys.Registry
+	through   map[string]bool
+	pinned    int64
+
+	at      seal.Position
+	records []TailRecord
+	tail    Tail
+}
+
+func (s *tailSearch) read(ctx context.Context, ledger *store.Ledger, chain store.Chain) error {
+	for _, segment := range chain.Segments {
+		content, err := ledger.Read(ctx, segment, nil)
+		if err != nil {
+			return err
+		}
+		for line := range content.Lines() {
+			if done, err := s.follow(line); done || err != nil {
+				return err
+			}
+		}
+	}
+	if s.at.Size < s.pinned {
+		return fmt.Errorf("it has %d records, but %d are pinned", s.at.Size, s.pinned)
+	}
+	return nil
+}
+
+func (s *tailSearch) follow(line store.Line) (done bool, err error) {
+	entry, err := line.Follow(&s.at)
+	if err != nil {
+		return false, err
+	}
+	for _, pin := range s.key.Pins {
+		if pin.Size == s.at.Size && pin.ChainID == line.Chain && pinRoot(pin) != s.at.Root() {
+			return false, fmt.Errorf("its first %d records are not the pinned ones", pin.Size)
+		}
+	}
+	if s.at.Size <= s.pinned || entry.Record == nil || entry.Record.Integrity.Signature.KeyID != s.key.ID {
+		return false, nil
+	}
+	if failure := checkRecord(entry.Record, entry.Signed, nil, s.unrevoked); failure != nil {
+		return false, fmt.Errorf("record %d: %s", line.Sequence, failure.Detail)
+	}
+	e := &entry.Record.AuditEvent
+	s.records = append(s.records, TailRecord{e.Sequence, e.EventID, e.EventType, e.RecordedAt})
+	if done = s.through[e.EventID]; done || s.through == nil {
+		root := s.at.Root()
+		s.tail = Tail{keys.Pin{ChainID: line.Chain, Size: s.at.Size, Root: bytes.Clone(root[:])}, s.records}
+	}
+	return done, nil
+}
