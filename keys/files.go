@@ -33,6 +33,18 @@ func Init(dir string) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	return initDir(dir, public, file{filepath.Join(dir, SigningFile), signing})
+}
+
+// InitFor is Init for a signing key that is kept elsewhere.
+func InitFor(dir string, public ed25519.PublicKey) (*Registry, error) { return initDir(dir, public) }
+
+type file struct {
+	path string
+	data []byte
+}
+
+func initDir(dir string, public ed25519.PublicKey, files ...file) (*Registry, error) {
 	registry := &Registry{Keys: []Key{NewKey(public)}}
 	listing, err := registry.Marshal()
 	if err != nil {
@@ -41,14 +53,9 @@ func Init(dir string) (*Registry, error) {
 	fingerprint := make([]byte, 32)
 	rand.Read(fingerprint)
 
-	files := []struct {
-		path string
-		data []byte
-	}{
-		{filepath.Join(dir, SigningFile), signing},
-		{filepath.Join(dir, FingerprintFile), fmt.Appendf(nil, "%x\n", fingerprint)},
-		{filepath.Join(dir, RegistryFile), listing},
-	}
+	files = append(files,
+		file{filepath.Join(dir, FingerprintFile), fmt.Appendf(nil, "%x\n", fingerprint)},
+		file{filepath.Join(dir, RegistryFile), listing})
 	for _, file := range files {
 		if _, err := os.Lstat(file.path); err == nil {
 			return nil, fmt.Errorf("%s: %w", file.path, fs.ErrExist)

@@ -1,9 +1,9 @@
 package verify
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/seal"
@@ -29,10 +29,10 @@ type TailRecord struct {
 	RecordedAt string
 }
 
-// Tails returns the tails of a revoked key in the ledger at a location. If
-// through is set, each ends at the event that it names, and a chain in which it
-// names none is left out.
-func Tails(ctx context.Context, location string, registry *keys.Registry, keyID string, through map[string]bool) ([]Tail, error) {
+// Tails returns the tails of one of the registry's revoked keys in the ledger at
+// a location. If event ids are given, each ends its chain's tail, and other
+// chains are left out.
+func Tails(ctx context.Context, location string, registry *keys.Registry, key *keys.Key, through ...string) ([]Tail, error) {
 	ledger, err := store.Open(ctx, location)
 	if err != nil {
 		return nil, err
@@ -44,12 +44,17 @@ func Tails(ctx context.Context, location string, registry *keys.Registry, keyID 
 	unrevoked := amended(registry, func(key *keys.Key) { key.RevokedAt = time.Time{} })
 	var tails []Tail
 	for _, chain := range chains {
-		s := tailSearch{key: registry.Key(keyID), unrevoked: unrevoked, through: through, pinned: registry.Key(keyID).Pinned(chain.ID)}
+		s := tailSearch{key: key, unrevoked: unrevoked, through: through, pinned: key.Pinned(chain.ID)}
 		if err := s.read(ctx, ledger, chain); err != nil {
 			return nil, fmt.Errorf("chain %s cannot be endorsed: %w", chain.ID, err)
 		}
 		if s.tail.Pin.Size > 0 {
 			tails = append(tails, s.tail)
+		}
+	}
+	for _, id := range through {
+		if !slices.ContainsFunc(tails, func(t Tail) bool { return t.Records[len(t.Records)-1].EventID == id }) {
+			return nil, fmt.Errorf("event %q is not one that %s signed past its pins, or is the second one named in its chain", id, key.ID)
 		}
 	}
 	return tails, nil
@@ -60,7 +65,7 @@ func Tails(ctx context.Context, location string, registry *keys.Registry, keyID 
 type tailSearch struct {
 	key       *keys.Key
 	unrevoked *keys.Registry
-	through   map[string]bool
+	through   []string
 	pinned    int64
 
 	at      seal.Position
@@ -104,9 +109,9 @@ func (s *tailSearch) follow(line store.Line) (done bool, err error) {
 	}
 	e := &entry.Record.AuditEvent
 	s.records = append(s.records, TailRecord{e.Sequence, e.EventID, e.EventType, e.RecordedAt})
-	if done = s.through[e.EventID]; done || s.through == nil {
+	if done = slices.Contains(s.through, e.EventID); done || len(s.through) == 0 {
 		root := s.at.Root()
-		s.tail = Tail{keys.Pin{ChainID: line.Chain, Size: s.at.Size, Root: bytes.Clone(root[:])}, s.records}
+		s.tail = Tail{keys.Pin{ChainID: line.Chain, Size: s.at.Size, Root: root[:]}, s.records}
 	}
 	return done, nil
 }

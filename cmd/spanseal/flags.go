@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -41,21 +40,6 @@ func (f *keysFlag) load() (*keys.Registry, error) {
 		return nil, withHint(err, "--keys takes the registry.json that 'spanseal init' wrote")
 	}
 	return registry, nil
-}
-
-// signerFlag is --signer.
-type signerFlag struct{ key string }
-
-func (f *signerFlag) add(cmd *cobra.Command, need need) {
-	addFlag(cmd, &f.key, "signer", "signing `KEY` file", need)
-}
-
-func (f *signerFlag) open(context.Context) (seal.Signer, error) {
-	signer, err := seal.OpenKeyFile(f.key)
-	if err != nil {
-		return nil, withHint(err, "--signer takes the signing.pem that 'spanseal init' wrote")
-	}
-	return signer, nil
 }
 
 // anchorsFlag is --anchors.

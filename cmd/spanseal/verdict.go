@@ -18,6 +18,9 @@ func printReport(w io.Writer, r *verify.Report) error {
 	out.line("Registry  %s", r.RegistryFingerprint)
 	for _, chain := range r.Chains {
 		out.line("Chain     %s: %s, %s", chain.ID, count(chain.Size, "record"), anchorReach(chain))
+		if chain.Timestamped > 0 {
+			out.line("          %d timestamped at %s", chain.Timestamped, chain.TimestampedAt.Format(time.RFC3339))
+		}
 	}
 	out.line("")
 	for _, step := range r.Steps {

@@ -23,6 +23,7 @@ func init() { register(newVerify) }
 type verifyCommand struct {
 	keys    keysFlag
 	anchors anchorsFlag
+	roots   rootsFlag
 	json    bool
 }
 
@@ -33,7 +34,8 @@ func newVerify() *cobra.Command {
 		Short: "Check a ledger or one record",
 		Long: `Verify checks each record's schema, hash, key and signature. For a ledger it
 also checks the links, the parents, the checkpoints and the anchors. It trusts
-the keys in the registry and no others.
+the keys in the registry and no others, and timestamps only from the authorities
+in --timestamp-roots.
 
 Exit status:
   0  valid           every check that this input needs ran and held
@@ -48,6 +50,7 @@ Exit status:
 	}
 	v.keys.add(cmd, required)
 	v.anchors.add(cmd, optional)
+	v.roots.add(cmd)
 	cmd.Flags().BoolVar(&v.json, "json", false, "print the report as JSON")
 	return cmd
 }
@@ -85,6 +88,10 @@ func verdictStatus(status verify.Status) error {
 }
 
 func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.Registry) (*verify.Report, error) {
+	roots, err := v.roots.load()
+	if err != nil {
+		return nil, err
+	}
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return verifyFile(path, registry)
 	}
@@ -94,9 +101,10 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 	bar := newProgress()
 	defer bar.clear()
 	return verify.Ledger(ctx, path, verify.Settings{
-		Registry: registry,
-		Anchors:  v.anchors.location,
-		Progress: func(records int64) { bar.show("Verified %d records", records) },
+		Registry:       registry,
+		Anchors:        v.anchors.location,
+		TimestampRoots: roots,
+		Progress:       func(records int64) { bar.show("Verified %d records", records) },
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
 )
 
@@ -17,12 +16,8 @@ type Config struct {
 	Signer SignerConfig `mapstructure:"signer"`
 	// Anchors gets a copy of each checkpoint.
 	Anchors AnchorsConfig `mapstructure:"anchors"`
-}
-
-// SignerConfig says where the signing key is.
-type SignerConfig struct {
-	// KeyFile is an Ed25519 key in PKCS #8.
-	KeyFile string `mapstructure:"key_file"`
+	// Timestamps has checkpoints timestamped by an authority.
+	Timestamps TimestampsConfig `mapstructure:"timestamps"`
 }
 
 // AnchorsConfig says where anchors go.
@@ -39,9 +34,7 @@ func (c *Config) Validate() error {
 	} else if c.Anchors.Directory != "" && (within(c.Directory, c.Anchors.Directory) || within(c.Anchors.Directory, c.Directory)) {
 		errs = append(errs, errors.New("anchors.directory and directory must lie apart, or anchors are lost and changed with the ledger"))
 	}
-	if c.Signer.KeyFile == "" {
-		errs = append(errs, errors.New("signer.key_file is required; 'spanseal init DIR' makes one"))
-	}
+	errs = append(errs, c.Signer.validate(), c.Timestamps.validate())
 	return errors.Join(errs...)
 }
 
@@ -55,7 +48,7 @@ func within(dir, path string) bool {
 
 // settings opens the signer and the locations that the configuration names.
 func (c *Config) settings(ctx context.Context) (s store.Settings, err error) {
-	if s.Signer, err = seal.OpenKeyFile(c.Signer.KeyFile); err != nil {
+	if s.Signer, err = c.Signer.open(); err != nil {
 		return s, err
 	}
 	if s.Ledger, err = store.Locate(ctx, c.Directory); err != nil {

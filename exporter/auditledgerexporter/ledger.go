@@ -27,6 +27,7 @@ type ledger struct {
 	writer    *store.Writer
 	telemetry *telemetry
 	health    *health
+	stamping  *stamping // may be nil
 	users     int
 
 	stop context.CancelFunc
@@ -59,6 +60,9 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.done.Go(func() { l.keepCheckpointing(ctx, first) })
+	if l.stamping = config.Timestamps.stamping(l, set.Logger); l.stamping != nil {
+		l.done.Go(func() { l.stamping.run(ctx) })
+	}
 	return l, nil
 }
 
@@ -107,5 +111,9 @@ func (l *ledger) close(ctx context.Context) error {
 	l.done.Wait()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)
 	defer cancel()
-	return errors.Join(l.writer.Close(ctx), l.telemetry.close())
+	err := l.writer.Close(ctx)
+	if l.stamping != nil {
+		l.stamping.finish(ctx)
+	}
+	return errors.Join(err, l.telemetry.close())
 }

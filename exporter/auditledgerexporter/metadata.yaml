@@ -20,7 +20,7 @@ attributes:
   operation:
     description: What failed.
     type: string
-    enum: [append, checkpoint, prune]
+    enum: [append, checkpoint, prune, timestamp]
 
 telemetry:
   metrics:

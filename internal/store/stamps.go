@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -28,35 +29,46 @@ type Stamp struct {
 	Token   []byte `json:"token"`
 }
 
-// Stamper has checkpoints timestamped. It is not safe for concurrent use.
+// Stamper has a Writer's checkpoints timestamped. It takes no lock, so a slow
+// authority holds up nobody else. It is not safe for concurrent use.
 type Stamper struct {
 	authority *stamp.Authority
-	places    []Backend
+	// places are the ledger, and the anchors if there are any.
+	places []Backend
+	chains []string
 }
 
-// NewStamper returns a Stamper that writes to a ledger and to its anchors, which may be nil.
-func NewStamper(authority *stamp.Authority, ledger, anchors Backend) *Stamper {
-	if anchors == nil {
-		return &Stamper{authority, []Backend{ledger}}
+// Stamper returns a Stamper for the writer's chains and those of the ledger's
+// own acts. It still works after Close.
+func (w *Writer) Stamper(authority *stamp.Authority) *Stamper {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := &Stamper{authority: authority, places: []Backend{w.settings.Ledger}}
+	if w.settings.Anchors != nil {
+		s.places = append(s.places, w.settings.Anchors)
 	}
-	return &Stamper{authority, []Backend{ledger, anchors}}
+	for _, c := range w.chains {
+		s.chains = append(s.chains, c.id)
+	}
+	return s
 }
 
 // Stamp timestamps the last checkpoint of each chain that has grown since its
-// last timestamp, and reports whether there was one. It takes no lock, so a
-// slow authority holds up nobody else.
-func (s *Stamper) Stamp(ctx context.Context, chains []string) (grown bool, err error) {
+// last timestamp.
+func (s *Stamper) Stamp(ctx context.Context) error {
+	chains, err := ChainIDs(ctx, s.places[0])
 	for _, chain := range chains {
-		wrote, chainErr := s.stamp(ctx, chain)
-		grown, err = grown || wrote, errors.Join(err, chainErr)
+		if ClassOf(chain) == ClassLedger || slices.Contains(s.chains, chain) {
+			err = errors.Join(err, s.stamp(ctx, chain))
+		}
 	}
-	return grown, err
+	return err
 }
 
-func (s *Stamper) stamp(ctx context.Context, chain string) (wrote bool, err error) {
+func (s *Stamper) stamp(ctx context.Context, chain string) error {
 	last, err := Latest(ctx, s.places[0], chain)
 	if err != nil || last == nil || last.Size == 0 {
-		return false, err
+		return err
 	}
 	name := fmt.Sprintf("%s%s/%0*d.json", chain, stampFolder, nameDigits, last.Size)
 	var data []byte
@@ -66,35 +78,23 @@ func (s *Stamper) stamp(ctx context.Context, chain string) (wrote bool, err erro
 			data = found
 			continue
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return wrote, err
+			return err
 		}
 		if data == nil {
 			token, err := s.authority.Stamp(ctx, last.Note)
 			if err != nil {
-				return wrote, err
+				return err
 			}
 			if data, err = json.Marshal(Stamp{stampVersion, string(last.Note), token}); err != nil {
-				return wrote, err
+				return err
 			}
 			data = append(data, '\n')
 		}
 		if err := place.Create(ctx, name, data); err != nil && !errors.Is(err, fs.ErrExist) {
-			return wrote, fmt.Errorf("write timestamp to %s: %w", place, err)
+			return fmt.Errorf("write timestamp to %s: %w", place, err)
 		}
-		wrote = true
 	}
-	return wrote, nil
-}
-
-// Chains returns the ids of the chains that the writer appends to.
-func (w *Writer) Chains() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	ids := make([]string, len(w.chains))
-	for i, c := range w.chains {
-		ids[i] = c.id
-	}
-	return ids
+	return nil
 }
 
 // StampNames lists a chain's timestamps in a ledger or in anchors, smallest size first.

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/stamp"
+	"github.com/spanseal/spanseal/internal/transit"
+	"github.com/spanseal/spanseal/keys"
+)
+
+const (
+	vaultPrefix = "vault:"
+	signerUsage = "signing `KEY`: a file, or " + vaultPrefix + "MOUNT/NAME with VAULT_ADDR and VAULT_TOKEN set"
+	vaultHint   = "set VAULT_ADDR, and VAULT_TOKEN or 'vault login'; the key must be of type ed25519"
+)
+
+// signerFlag is --signer, with the --keys that a key in Vault needs.
+type signerFlag struct {
+	key string
+	cmd *cobra.Command
+}
+
+func (f *signerFlag) add(cmd *cobra.Command, need need) {
+	addFlag(cmd, &f.key, "signer", signerUsage, need)
+	// As a persistent flag, it gives way to a command's own --keys.
+	cmd.PersistentFlags().String("keys", "", "`REGISTRY` that lists the signing key (default: the one beside the key file)")
+	f.cmd = cmd
+}
+
+func (f *signerFlag) keys() *keysFlag { return &keysFlag{f.cmd.Flag("keys").Value.String()} }
+
+func (f *signerFlag) open(context.Context) (seal.Signer, error) {
+	return openSigner(f.key, f.keys().path)
+}
+
+// registry returns the registry that the signer goes by, or nil if it has none.
+func (f *signerFlag) registry() (*keys.Registry, error) {
+	if f.keys().path != "" {
+		return f.keys().load()
+	}
+	registry, err := keys.LoadRegistry(seal.RegistryBeside(f.key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return registry, err
+}
+
+func openSigner(key, registry string) (seal.Signer, error) {
+	client, err := openVault(key)
+	switch {
+	case err != nil:
+		return nil, err
+	case client != nil && registry == "":
+		return nil, withHint(errors.New("a key in Vault needs --keys"), "name the registry.json that lists it")
+	case client != nil:
+		return seal.OpenVault(client, registry)
+	}
+	signer, err := seal.OpenListedKeyFile(key, registry)
+	if err != nil {
+		return nil, withHint(err, "--signer takes the signing.pem that 'spanseal init' wrote")
+	}
+	return signer, nil
+}
+
+// openVault returns nil if key names a file. It goes by the environment, as the
+// vault command does, so the token is never on a command line.
+func openVault(key string) (*transit.Client, error) {
+	name, ok := strings.CutPrefix(key, vaultPrefix)
+	if !ok {
+		return nil, nil
+	}
+	settings := transit.Settings{
+		Address: os.Getenv("VAULT_ADDR"), Key: name, Token: os.Getenv("VAULT_TOKEN"),
+		Namespace: os.Getenv("VAULT_NAMESPACE"), CAFile: os.Getenv("VAULT_CACERT"),
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		login := filepath.Join(home, ".vault-token")
+		if _, err := os.Stat(login); err == nil {
+			settings.TokenFile = login
+		}
+	}
+	client, err := transit.New(settings)
+	if err != nil {
+		return nil, withHint(err, vaultHint)
+	}
+	return client, nil
+}
+
+// rootsFlag is --timestamp-roots.
+type rootsFlag struct{ path string }
+
+func (f *rootsFlag) add(cmd *cobra.Command) {
+	addFlag(cmd, &f.path, "timestamp-roots", "`FILE` with the root certificates of trusted timestamp authorities", optional)
+}
+
+// load returns nil if the flag was not given.
+func (f *rootsFlag) load() (*x509.CertPool, error) {
+	if f.path == "" {
+		return nil, nil
+	}
+	return stamp.LoadRoots(f.path)
+}
