@@ -33,6 +33,9 @@ func TestConfigErrorsNameTheirCause(t *testing.T) {
 	type m = map[string]any
 	for want, overrides := range map[string]m{
 		"directory":                           {"state": m{"directory": ""}},
+		"dsn is empty":                        {"state": m{"postgres": m{"dsn": ""}}},
+		"environment variable":                {"state": m{"postgres": m{"dsn": nil}}},
+		"dsn cannot be read":                  {"state": m{"postgres": m{"dsn": "postgres://u:a/b@127.0.0.1/d"}}},
 		"fingerprint_key_file is required":    {"fingerprint_key_file": ""},
 		"with a unit":                         {"settle": 10},
 		"max_wait (1s) is shorter":            {"max_wait": "1s"},
