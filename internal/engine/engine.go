@@ -26,6 +26,7 @@ const (
 
 	pollInterval    = 50 * time.Millisecond
 	backlogInterval = 500 * time.Millisecond
+	maxHold         = 2 * time.Second // well within an SDK's 10 s
 	maxRetryDelay   = 2 * time.Second
 )
 
@@ -50,6 +51,7 @@ type Engine struct {
 	started  time.Time
 	gaps     gaps
 	backlog  atomic.Pointer[keep.Backlog]
+	draining atomic.Bool // Run's latest step did work
 	recent   recent
 
 	// These belong to the goroutine that steps.
@@ -144,6 +146,7 @@ func (e *Engine) Run(ctx context.Context, stop <-chan struct{}, report func(erro
 	})
 	for delay := time.Duration(0); wait(delay); {
 		worked, err := e.Step(ctx)
+		e.draining.Store(worked && err == nil)
 		switch {
 		case err != nil:
 			delay = min(max(2*delay, pollInterval), maxRetryDelay)

@@ -52,11 +52,10 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 	if len(in.facts) == 0 {
 		return nil
 	}
-	now := e.settings.Now()
-	if e.overloaded() {
-		e.gaps.begin(now)
-		return ErrBacklog
+	if err := e.admit(ctx); err != nil {
+		return err
 	}
+	now := e.settings.Now()
 	var alarms alarms
 	for _, t := range in.approvals {
 		alarms.add(keep.QueueSeal, fixedAlarm(now.Add(-1)), t)
@@ -84,6 +83,22 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 		return fmt.Errorf("keeping evidence: %w", err)
 	}
 	e.gaps.end(now)
+	return nil
+}
+
+// admit refuses a request while the backlog is too long. If that is shrinking
+// it first holds the request for a moment, as a resend costs more than the wait.
+func (e *Engine) admit(ctx context.Context) error {
+	for held := time.Duration(0); e.overloaded(); held += pollInterval {
+		if e.gaps.begin(e.settings.Now()); held >= maxHold || !e.draining.Load() {
+			return ErrBacklog
+		}
+		select {
+		case <-ctx.Done():
+			return ErrBacklog
+		case <-time.After(pollInterval):
+		}
+	}
 	return nil
 }
 

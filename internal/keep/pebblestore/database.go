@@ -140,7 +140,7 @@ func newOptions(fence *fence, logger *zap.Logger) *pebble.Options {
 		// A write that waited for a compaction would wait for ever on a failed disk.
 		// When compactions lag, sweeps slow down, and the backlog refuses spans.
 		L0StopWritesThreshold: 1 << 30,
-		LBaseMaxBytes:         512 << 20,
+		LBaseMaxBytes:         128 << 20,
 	}
 	o.TargetFileSizes[0] = 16 << 20
 	o.Experimental.ReadSamplingMultiplier = -1 // a row is read about twice; no read earns a compaction
