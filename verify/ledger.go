@@ -61,6 +61,9 @@ func Ledger(ctx context.Context, location string, settings Settings) (*Report, e
 		}
 	}
 	l.concludeStamps()
+	if err := l.checkVersions(ctx); err != nil {
+		return nil, err
+	}
 	if err := l.checkParents(ctx); err != nil {
 		return nil, err
 	}
@@ -101,7 +104,7 @@ func (l *ledgerCheck) chainIDs(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		if store.HoldsRecords(name) {
+		if store.HoldsRecords(name) && !store.InBucket(l.ledger.Backend) {
 			l.stray(name)
 		}
 	}

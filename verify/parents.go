@@ -3,10 +3,13 @@ package verify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"slices"
+	"time"
 
 	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
 )
 
 // parents checks that every event which a record replaces is in the ledger. It
@@ -38,30 +41,53 @@ func (p *parents) missing() []wantedParent {
 	})
 }
 
-func (l *ledgerCheck) checkParents(ctx context.Context) error {
-	missing := l.parents.missing()
-	if len(missing) == 0 {
-		return nil
+// In a bucket, an amendment can land before its parent, which another replica
+// is writing or is about to take over.
+const (
+	parentGrace = 10 * time.Minute
+	parentTries = 4
+	parentPause = 500 * time.Millisecond
+)
+
+// checkParents leaves in wanted the parents that may still be on their way.
+func (l *ledgerCheck) checkParents(ctx context.Context) (err error) {
+	p := &l.parents
+	p.wanted = p.missing()
+	for try := 0; len(p.wanted) > 0 && try < parentTries && err == nil; try++ {
+		time.Sleep(time.Duration(try) * parentPause)
+		err = l.findParents(ctx)
 	}
-	// A parent may have been written to its chain after that chain was read.
-	ids := make([]string, len(missing))
-	for i, parent := range missing {
+	if len(p.wanted) > 0 && err == nil {
+		l.report.skip(StepParents, fmt.Sprintf("a record of the last minutes replaces %s, which another replica may still be writing; verify again", p.wanted[0].id))
+	}
+	return err
+}
+
+// findParents looks again, as a parent may have been written to its chain after
+// that chain was read.
+func (l *ledgerCheck) findParents(ctx context.Context) error {
+	p := &l.parents
+	ids := make([]string, len(p.wanted))
+	for i, parent := range p.wanted {
 		ids[i] = parent.id
 	}
-	late := map[string]bool{}
+	late, young := map[string]bool{}, map[string]bool{}
 	for entry, err := range l.ledger.Find(ctx, ids...) {
 		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 		if err == nil && entry.Record != nil && checkRecord(entry.Record, entry.Signed, nil, withoutPins(l.registry)) == nil {
-			late[entry.Claims.EventID] = true
+			recorded, _ := record.ParseTime(entry.Record.AuditEvent.RecordedAt)
+			late[entry.Claims.EventID], young[entry.Claims.EventID] = true, time.Since(recorded).Abs() < parentGrace
 		}
 	}
-	for _, parent := range missing {
-		if !late[parent.id] {
+	p.wanted = slices.DeleteFunc(p.wanted, func(parent wantedParent) bool {
+		awaited := young[parent.by] && store.InBucket(l.ledger.Backend)
+		if !late[parent.id] && !awaited {
 			place := Failure{ChainID: parent.chain, Sequence: new(parent.sequence), EventID: parent.by}
 			l.report.fail(place.with(StepParents, CodeParentMissing, "it replaces %s, which is not in the ledger", parent.id))
 		}
-	}
+		return late[parent.id] || !awaited
+	})
 	return nil
 }

@@ -12,6 +12,8 @@ import (
 type Config struct {
 	// Directory holds the ledger. It has one writer.
 	Directory string `mapstructure:"directory"`
+	// S3 holds the ledger in place of Directory. Any number of collectors can share it.
+	S3 *S3Config `mapstructure:"s3"`
 	// Signer signs records and checkpoints.
 	Signer SignerConfig `mapstructure:"signer"`
 	// Anchors gets a copy of each checkpoint.
@@ -24,14 +26,16 @@ type Config struct {
 type AnchorsConfig struct {
 	// Directory should be beyond the reach of whoever can change the ledger.
 	Directory string `mapstructure:"directory"`
+	// S3 holds the anchors in place of Directory.
+	S3 *S3Config `mapstructure:"s3"`
 }
 
 // Validate checks what can be checked without opening a file.
 func (c *Config) Validate() error {
-	var errs []error
-	if c.Directory == "" {
-		errs = append(errs, errors.New("directory is required"))
-	} else if c.Anchors.Directory != "" && (within(c.Directory, c.Anchors.Directory) || within(c.Anchors.Directory, c.Directory)) {
+	errs := c.validateS3()
+	if c.Directory == "" && c.S3 == nil {
+		errs = append(errs, errors.New("s3 or directory is required"))
+	} else if c.Directory != "" && c.Anchors.Directory != "" && (within(c.Directory, c.Anchors.Directory) || within(c.Anchors.Directory, c.Directory)) {
 		errs = append(errs, errors.New("anchors.directory and directory must lie apart, or anchors are lost and changed with the ledger"))
 	}
 	errs = append(errs, c.Signer.validate(), c.Timestamps.validate())
@@ -51,11 +55,11 @@ func (c *Config) settings(ctx context.Context) (s store.Settings, err error) {
 	if s.Signer, err = c.Signer.open(); err != nil {
 		return s, err
 	}
-	if s.Ledger, err = store.Locate(ctx, c.Directory); err != nil {
+	if s.Ledger, err = locate(ctx, c.Directory, c.S3); err != nil {
 		return s, err
 	}
-	if c.Anchors.Directory != "" {
-		s.Anchors, err = store.Locate(ctx, c.Anchors.Directory)
+	if c.Anchors.Directory != "" || c.Anchors.S3 != nil {
+		s.Anchors, err = locate(ctx, c.Anchors.Directory, c.Anchors.S3)
 	}
 	return s, err
 }

@@ -63,6 +63,9 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	if l.stamping = config.Timestamps.stamping(l, set.Logger); l.stamping != nil {
 		l.done.Go(func() { l.stamping.run(ctx) })
 	}
+	if config.S3 != nil {
+		l.done.Go(func() { l.keepAdopting(ctx, set.Logger) })
+	}
 	return l, nil
 }
 

@@ -20,7 +20,7 @@ attributes:
   operation:
     description: What failed.
     type: string
-    enum: [append, checkpoint, prune, timestamp]
+    enum: [append, checkpoint, prune, timestamp, adopt]
 
 telemetry:
   metrics:

@@ -13,6 +13,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/durable"
 )
 
@@ -66,7 +67,14 @@ type Guard interface {
 
 // Locate returns the Backend for what a user typed or configured as a ledger or
 // as anchors. It makes nothing.
-func Locate(_ context.Context, location string) (Backend, error) {
+func Locate(ctx context.Context, location string) (Backend, error) {
+	if bucket.IsURL(location) {
+		place, err := bucket.ParseURL(location)
+		if err != nil {
+			return nil, err
+		}
+		return bucket.Open(ctx, place, bucket.LockModeNone)
+	}
 	if scheme, _, ok := strings.Cut(location, "://"); ok {
 		return nil, fmt.Errorf("locations of the kind %s:// are not supported", scheme)
 	}

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/durable"
@@ -30,6 +32,10 @@ type chainWriter struct {
 	size       int64 // of the open segment
 	index      indexBuilder
 	keyID      string // of the last signature
+	// In a bucket, parts counts the objects of the open run, runs those that were
+	// closed, and marked is the last day on which the chain was marked as active.
+	parts, runs int
+	marked      string
 
 	own, anchors *checkpointLog // anchors may be nil
 	checkpointed bool           // in this run
@@ -59,7 +65,7 @@ func (c *chainWriter) key(ctx context.Context, now time.Time) (keys.Key, error) 
 // append stores the events in order.
 func (c *chainWriter) append(ctx context.Context, events []*record.Event) error {
 	for len(events) > 0 {
-		if c.size >= c.settings.SegmentBytes {
+		if c.size >= c.settings.SegmentBytes || c.parts >= runParts {
 			if err := c.closeSegment(ctx); err != nil {
 				c.sound = false
 				return fmt.Errorf("close segment: %w", err)
@@ -95,11 +101,10 @@ func (c *chainWriter) fillSegment(ctx context.Context, events []*record.Event) (
 	// The commit point. A crash or an error here leaves any prefix of the
 	// lines; load keeps the whole ones, and their events are skipped when the
 	// batch comes again. So a sequence that was ever visible is never reused.
-	appender, appends := c.ledger.Backend.(Appender)
-	if appends {
+	if appender, appends := c.ledger.Backend.(Appender); appends {
 		err = appender.Append(c.openSegment().Name(), c.size, batch.Lines)
 	} else {
-		err = c.ledger.Backend.Create(ctx, c.openSegment().file(closedSuffix), encoder().EncodeAll(batch.Lines, nil))
+		err = c.addPart(ctx, events[:n], now)
 	}
 	if err != nil {
 		c.sound = false
@@ -113,14 +118,11 @@ func (c *chainWriter) fillSegment(ctx context.Context, events []*record.Event) (
 		c.seen(event.EventID)
 	}
 	c.settings.Stored(events[:n], now)
-	if !appends {
-		c.startSegment()
-	}
 	return n, nil
 }
 
 func (c *chainWriter) startSegment() {
-	c.start, c.size = c.end.Clone(), 0
+	c.start, c.size, c.parts = c.end.Clone(), 0, 0
 	c.index.reset(c.end.Size)
 }
 
@@ -128,6 +130,9 @@ func (c *chainWriter) startSegment() {
 // the open file whole, perhaps with its closed twin, which load then prefers.
 func (c *chainWriter) closeSegment(ctx context.Context) error {
 	segment, backend := c.openSegment(), c.ledger.Backend
+	if _, appends := backend.(Appender); !appends {
+		return c.closeRun(ctx)
+	}
 	data, err := backend.Read(ctx, segment.Name(), 0, c.size+1)
 	if err != nil {
 		return err
@@ -173,6 +178,9 @@ func (c *chainWriter) checkpoint(ctx context.Context, occasion seal.Occasion) er
 		return err
 	}
 	c.keyID, c.checkpointed = key.ID, true
+	if c.parts > 0 {
+		return c.markActive(ctx, signed.Time)
+	}
 	return nil
 }
 
@@ -196,7 +204,15 @@ func (c *chainWriter) publish(ctx context.Context, log *checkpointLog, signed Si
 			return err
 		}
 	}
-	if err := log.add(ctx, signed); err != nil {
+	err := log.add(ctx, signed, c.lock(signed.Time))
+	if errors.Is(err, fs.ErrExist) && signed.Occasion != seal.OccasionCommand {
+		// Another replica took this one for dead, and signed for it.
+		if err := c.refresh(ctx, log); err != nil {
+			return err
+		}
+		err = log.add(ctx, signed, c.lock(signed.Time))
+	}
+	if err != nil {
 		return fmt.Errorf("write checkpoint to %s: %w", log.backend, err)
 	}
 	return nil

@@ -2,13 +2,15 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"regexp"
-	"slices"
 	"strconv"
 
+	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/inorder"
 	"github.com/spanseal/spanseal/internal/seal"
 )
 
@@ -27,17 +29,49 @@ func checkpointFile(chain string, number int) string {
 	return fmt.Sprintf("%s%s/%010d.notes", chain, checkpointFolder, number)
 }
 
-// checkpointNumbers returns the numbers of a chain's checkpoint files, in order.
-func checkpointNumbers(ctx context.Context, backend Backend, chain string) ([]int, error) {
-	names, err := list(ctx, backend, chain+checkpointFolder)
-	var numbers []int
-	for _, name := range names {
-		if match := checkpointName.FindStringSubmatch(name); match != nil {
-			number, _ := strconv.Atoi(match[1])
-			numbers = append(numbers, number)
+// checkpointNumbers yields the numbers of a chain's checkpoint files from the
+// given one on, in order. A bucket is asked for page at a time.
+func checkpointNumbers(ctx context.Context, backend Backend, chain string, from int, page int32) iter.Seq2[int, error] {
+	return func(yield func(int, error) bool) {
+		for name, err := range namesAfter(ctx, backend, chain+checkpointFolder, fmt.Sprintf("%010d", from), page) {
+			var number int
+			if match := checkpointName.FindStringSubmatch(name); match != nil {
+				number, _ = strconv.Atoi(match[1])
+			} else if err == nil {
+				continue
+			}
+			if !yield(number, err) {
+				return
+			}
 		}
 	}
-	return numbers, err
+}
+
+// lastCheckpointNumber returns the number of a chain's last checkpoint file, or
+// -1. A bucket gains a file a minute, so it is searched rather than listed.
+func lastCheckpointNumber(ctx context.Context, backend Backend, chain string) (last int, err error) {
+	var from int
+	advance := func(step int) bool {
+		for number, failure := range checkpointNumbers(ctx, backend, chain, from+step, 1) {
+			from, err = max(from, number), failure
+			return err == nil
+		}
+		return false
+	}
+	if InBucket(backend) {
+		step := bucket.PageSize
+		for advance(step) {
+			step *= 2
+		}
+		for step /= 2; step >= bucket.PageSize && err == nil; step /= 2 {
+			advance(step)
+		}
+	}
+	last = -1
+	for number, failure := range checkpointNumbers(ctx, backend, chain, from, bucket.PageSize) {
+		last, err = number, cmp.Or(err, failure)
+	}
+	return last, err
 }
 
 // readNotes returns the notes of one file. It leaves out an unfinished last one.
@@ -74,17 +108,45 @@ func isSignature(line []byte) bool { return bytes.HasPrefix(line, []byte("— ")
 // Notes yields a chain's signed checkpoints in a ledger or in anchors, oldest
 // first, for seal.ParseCheckpoint.
 func Notes(ctx context.Context, backend Backend, chain string) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		numbers, err := checkpointNumbers(ctx, backend, chain)
-		for i := 0; i < len(numbers) && err == nil; i++ {
-			var notes [][]byte
-			notes, err = readNotes(ctx, backend, chain, numbers[i])
-			if slices.ContainsFunc(notes, func(note []byte) bool { return !yield(note, nil) }) {
+	return new(NoteCursor).Next(ctx, backend, chain)
+}
+
+// NoteCursor remembers how far a chain's checkpoints have been read.
+type NoteCursor struct{ file, notes int }
+
+// Next is Notes for those that it has not yielded before.
+func (c *NoteCursor) Next(ctx context.Context, backend Backend, chain string) iter.Seq2[[]byte, error] {
+	type file struct {
+		number int
+		notes  [][]byte
+		err    error
+	}
+	listed := func(yield func(file) bool) {
+		for number, err := range checkpointNumbers(ctx, backend, chain, c.file, bucket.PageSize) {
+			if !yield(file{number: number, err: err}) {
 				return
 			}
 		}
-		if err != nil {
-			yield(nil, err)
+	}
+	read := func(f file) file {
+		if f.err == nil {
+			f.notes, f.err = readNotes(ctx, backend, chain, f.number)
+		}
+		return f
+	}
+	return func(yield func([]byte, error) bool) {
+		for f := range inorder.Map(listed, requestsAtOnce, read) {
+			if f.err != nil {
+				yield(nil, f.err)
+				return
+			} else if f.number > c.file {
+				*c = NoteCursor{file: f.number}
+			}
+			for c.notes < len(f.notes) {
+				if c.notes++; !yield(f.notes[c.notes-1], nil) {
+					return
+				}
+			}
 		}
 	}
 }
@@ -99,11 +161,11 @@ type Signed struct {
 
 // Latest returns a chain's last checkpoint in a ledger or in anchors, or nil.
 func Latest(ctx context.Context, backend Backend, chain string) (*Signed, error) {
-	numbers, err := checkpointNumbers(ctx, backend, chain)
-	if err != nil || len(numbers) == 0 {
+	number, err := lastCheckpointNumber(ctx, backend, chain)
+	if err != nil || number < 0 {
 		return nil, err
 	}
-	signed := &Signed{file: numbers[len(numbers)-1]}
+	signed := &Signed{file: number}
 	notes, err := readNotes(ctx, backend, chain, signed.file)
 	if err != nil {
 		return nil, err
@@ -143,7 +205,7 @@ func (l *checkpointLog) refresh(ctx context.Context) (bool, error) {
 	return found != nil, nil
 }
 
-func (l *checkpointLog) add(ctx context.Context, signed Signed) (err error) {
+func (l *checkpointLog) add(ctx context.Context, signed Signed, lock bucket.Lock) (err error) {
 	if signed.file = 0; l.last != nil {
 		signed.file = l.last.file
 	}
@@ -151,7 +213,7 @@ func (l *checkpointLog) add(ctx context.Context, signed Signed) (err error) {
 		err = appender.Append(checkpointFile(l.chain, signed.file), l.size, signed.Note)
 	} else {
 		signed.file, l.size = signed.file+1, 0
-		err = l.backend.Create(ctx, checkpointFile(l.chain, signed.file), signed.Note)
+		err = createEvidence(ctx, l.backend, checkpointFile(l.chain, signed.file), signed.Note, lock)
 	}
 	if err != nil {
 		l.size, l.unsure = 0, true

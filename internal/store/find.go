@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spanseal/spanseal/internal/inorder"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -119,54 +120,65 @@ func (l *Ledger) Find(ctx context.Context, ids ...string) iter.Seq2[Entry, error
 // After an error it goes on with the next line or segment, if asked to.
 func (l *Ledger) Search(ctx context.Context, q *Query, segments []Segment) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
+		if len(q.ids) == 0 {
+			return
+		}
 		var buf []byte
-		for _, segment := range segments {
-			candidate := l.candidates(ctx, q, segment)
-			if candidate == nil {
-				continue
-			}
-			content, err := l.Read(ctx, segment, buf)
-			if err != nil && !yield(Entry{}, err) {
-				return
-			}
-			for line := range content.Lines() {
-				if !candidate(line) {
-					continue
-				}
-				entry, err := line.Parse()
-				if err != nil {
-					err = line.damaged(err)
-				} else if !q.matches(&entry) {
-					continue
-				}
-				entry.Bytes = bytes.Clone(entry.Bytes)
-				if !yield(entry, err) {
+		look := func(s Segment) lead { return l.look(ctx, q, s) }
+		for lead := range inorder.Map(slices.Values(l.sift(ctx, q.keys, segments)), requestsAtOnce, look) {
+			for _, segment := range lead.segments {
+				content, err := l.Read(ctx, segment, buf)
+				if err != nil && !yield(Entry{}, err) {
 					return
 				}
+				for line := range content.Lines() {
+					if !lead.candidate(line) {
+						continue
+					}
+					entry, err := line.Parse()
+					if err != nil {
+						err = line.damaged(err)
+					} else if !q.matches(&entry) {
+						continue
+					}
+					entry.Bytes = bytes.Clone(entry.Bytes)
+					if !yield(entry, err) {
+						return
+					}
+				}
+				buf = content.Data
 			}
-			buf = content.Data
 		}
 	}
 }
 
-// candidates returns the test for lines worth parsing, or nil if none is.
-func (l *Ledger) candidates(ctx context.Context, q *Query, s Segment) func(Line) bool {
-	if len(q.ids) == 0 {
-		return nil
-	}
+// lead is what is worth reading of a segment, and the test for lines worth parsing.
+type lead struct {
+	segments  []Segment
+	candidate func(Line) bool
+}
+
+// fewParts is how many objects are fetched one by one rather than with their run.
+const fewParts = 8
+
+func (l *Ledger) look(ctx context.Context, q *Query, s Segment) lead {
 	var sequences []int64
 	x, err := l.openIndex(ctx, s)
 	if err == nil {
 		sequences, err = x.lookup(ctx, q.keys)
 	}
 	if err != nil {
-		return func(line Line) bool { return q.mayMatch(line.Bytes) }
+		return lead{[]Segment{s}, func(line Line) bool { return q.mayMatch(line.Bytes) }}
 	}
 	if len(sequences) == 0 {
-		return nil
+		return lead{}
 	}
-	return func(line Line) bool {
+	parts, err := l.partsWith(ctx, s, sequences)
+	if err != nil || len(parts) > fewParts {
+		parts = []Segment{s}
+	}
+	return lead{parts, func(line Line) bool {
 		_, found := slices.BinarySearch(sequences, line.Sequence)
 		return found
-	}
+	}}
 }

@@ -149,17 +149,28 @@ type index struct {
 
 // openIndex fails if a segment has no usable index, for whatever reason.
 func (l *Ledger) openIndex(ctx context.Context, s Segment) (*index, error) {
-	if !s.Closed {
+	if !s.Closed || s.Until > 0 && !s.indexed {
 		return nil, errNoIndex
 	}
-	x := &index{backend: l.Backend, name: s.file(indexSuffix)}
+	return l.readIndex(ctx, s.Chain, s.First, s.indexFile())
+}
+
+func (s Segment) indexFile() string {
+	if s.Until > 0 {
+		return s.span().file(s.Chain, indexSuffix)
+	}
+	return s.file(indexSuffix)
+}
+
+func (l *Ledger) readIndex(ctx context.Context, chain string, first int64, name string) (*index, error) {
+	x := &index{backend: l.Backend, name: name}
 	data, err := l.Backend.Read(ctx, x.name, 0, headerBytes)
 	if err != nil || int64(len(data)) != headerBytes {
 		return nil, errNoIndex
 	}
 	n, err := binary.Decode(data, binary.BigEndian, &x.indexHeader)
 	if err != nil || binary.BigEndian.Uint32(data[n:]) != crc32.Checksum(data[:n], castagnoli) ||
-		string(x.Magic[:]) != indexMagic || x.Chain != idKey(s.Chain) || x.Summary.First != s.First {
+		string(x.Magic[:]) != indexMagic || x.Chain != idKey(chain) || x.Summary.First != first {
 		return nil, errNoIndex
 	}
 	return x, nil

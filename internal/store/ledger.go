@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/spanseal/spanseal/internal/bucket"
 )
 
 // The two classes that every ledger has.
@@ -144,17 +146,19 @@ func (l *Ledger) Chains(ctx context.Context) ([]Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	chains := make([]Chain, len(ids))
-	for i, id := range ids {
-		if chains[i], err = l.Chain(ctx, id); err != nil {
-			return nil, err
-		}
-	}
-	return chains, nil
+	var chains []Chain
+	err = together(ids, func(id string) (Chain, error) { return l.Chain(ctx, id) }, func(chain Chain) error {
+		chains = append(chains, chain)
+		return nil
+	})
+	return chains, err
 }
 
 // Chain lists one chain. One that does not exist has no segments.
 func (l *Ledger) Chain(ctx context.Context, id string) (Chain, error) {
+	if b, ok := l.Backend.(*bucket.Bucket); ok {
+		return listRuns(ctx, b, id)
+	}
 	names, err := list(ctx, l.Backend, id)
 	if _, ok := l.Backend.(Appender); ok && err == nil {
 		// A listing can miss both names of a segment that is closed meanwhile.

@@ -21,6 +21,8 @@ const tailSegments = 2
 type tail struct {
 	twins []Segment
 	open  *Content
+	// indexes are those that runs in a bucket lack, by name.
+	indexes map[string][]byte
 }
 
 // open reads the chain's tail and holds it against the latest checkpoint and
@@ -54,6 +56,11 @@ func (c *chainWriter) recover(ctx context.Context) error {
 			return err
 		}
 	}
+	for name, index := range found.indexes {
+		if err := createOnce(ctx, c.ledger.Backend, name, index); err != nil {
+			return err
+		}
+	}
 	// What was read may be only in the page cache. Writing it again makes it
 	// durable, and cuts off a torn line.
 	if appender, ok := c.ledger.Backend.(Appender); ok && found.open != nil {
@@ -83,11 +90,11 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 		return found, err
 	}
 	segments, start := chain.Segments, c.start.Clone()
-	from := slices.IndexFunc(segments, func(s Segment) bool { return s.First >= start.Size })
+	from := slices.IndexFunc(segments, func(s Segment) bool { return s.First >= start.Size || s.Until > start.Size })
 	if from < 0 {
 		from = len(segments)
-	} else if from < len(segments)-tailSegments {
-		from = len(segments) - tailSegments
+	} else if from < len(segments)-tailSegments || segments[from].First < start.Size {
+		from = max(from, len(segments)-tailSegments)
 		if start, err = c.ledger.Tree(chain).start(ctx, from); err != nil {
 			return found, err
 		}
@@ -95,6 +102,7 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 
 	at, kept := start.Clone(), start.Size >= c.end.Size
 	var index indexBuilder
+	found.indexes = map[string][]byte{}
 	for _, segment := range segments[from:] {
 		if found.open != nil || segment.First != at.Size {
 			return found, fmt.Errorf("%w: %s does not follow the segment before it", ErrDamaged, segment.Name())
@@ -113,6 +121,11 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 			index.addEntry(&entry)
 			if c.seen(entry.Claims.EventID); entry.Record != nil {
 				c.keyID = entry.Record.Integrity.Signature.KeyID
+			}
+		}
+		if segment.Until > 0 && !segment.indexed {
+			if data, err := index.encode(c.id, &at); err == nil {
+				found.indexes[span{segment.First, at.Size}.file(c.id, indexSuffix)] = data
 			}
 		}
 		if content.Closed {

@@ -58,7 +58,9 @@ func (w *Writer) dropRepeats(ctx context.Context, events []record.Event, since t
 			ids[id], fresh = true, append(fresh, &events[i])
 		}
 	}
-	if since.IsZero() || len(fresh) == 0 {
+	// In a bucket no earlier process wrote to these chains. An event that one
+	// wrote to its own is stored again, and readers count it once.
+	if InBucket(w.settings.Ledger) || since.IsZero() || len(fresh) == 0 {
 		return fresh, nil
 	}
 

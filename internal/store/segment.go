@@ -40,6 +40,13 @@ type Segment struct {
 	// Twin says that the open file of a closed segment was listed too, as it is
 	// for a moment when a segment is closed, or after a crash in that moment.
 	Twin bool
+	// Until is set for a run of objects in a bucket: they are those named for a
+	// sequence from First up to, and without, Until.
+	Until int64
+
+	// indexed and volume say which indexes were listed for a run.
+	indexed bool
+	volume  span
 }
 
 // Name returns the segment's name within the ledger.
@@ -96,6 +103,8 @@ var (
 func (l *Ledger) Read(ctx context.Context, s Segment, buf []byte) (Content, error) {
 	if err := ctx.Err(); err != nil {
 		return Content{}, err
+	} else if s.Until > 0 {
+		return l.readRun(ctx, s, buf)
 	}
 	data, err := l.Backend.Read(ctx, s.Name(), 0, maxSegmentBytes+1)
 	switch {

@@ -54,6 +54,8 @@ type Writer struct {
 	settings Settings
 	id       string
 	locks    []io.Closer
+	// finished belongs to Adopt: when it last found each dead chain finished.
+	finished map[string]time.Time
 
 	mu sync.Mutex // guards all below
 	// chains holds this writer's chains, also those of classes no longer configured.
@@ -222,6 +224,11 @@ func (w *Writer) checkpoint(ctx context.Context, occasion seal.Occasion) error {
 		}
 		for _, c := range w.chains {
 			if err := c.anchor(ctx); err != nil {
+				return err
+			}
+		}
+		for i := 0; occasion == seal.OccasionStop && i < len(w.chains); i++ {
+			if err := w.chains[i].finish(ctx); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,98 @@
+package auditledgerexporter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/store"
+)
+
+// S3Config names a place in a bucket. Credentials, and what is left empty here,
+// come from the AWS SDK's environment variables and files.
+type S3Config struct {
+	Bucket string `mapstructure:"bucket"`
+	Prefix string `mapstructure:"prefix"`
+	Region string `mapstructure:"region"`
+	// Endpoint is the URL of a server other than AWS.
+	Endpoint string `mapstructure:"endpoint"`
+	// Profile is a profile in the SDK's shared files.
+	Profile string `mapstructure:"profile"`
+	// ObjectLock is compliance (the default), governance or none.
+	ObjectLock string `mapstructure:"object_lock"`
+}
+
+// Validate checks what can be checked without a request.
+func (c *S3Config) Validate() error {
+	switch c.lockMode() {
+	case bucket.LockModeCompliance, bucket.LockModeGovernance, bucket.LockModeNone:
+		return c.location().Validate()
+	}
+	return fmt.Errorf("object_lock is %q, but must be compliance, governance or none", c.ObjectLock)
+}
+
+func (c *S3Config) location() bucket.Location {
+	return bucket.Location{Bucket: c.Bucket, Prefix: c.Prefix, Region: c.Region, Endpoint: c.Endpoint, Profile: c.Profile}
+}
+
+func (c *S3Config) lockMode() bucket.LockMode {
+	return cmp.Or(bucket.LockMode(c.ObjectLock), bucket.LockModeCompliance)
+}
+
+func (c *Config) validateS3() (errs []error) {
+	ledger, anchors := c.S3, c.Anchors.S3
+	if ledger != nil && c.Directory != "" || anchors != nil && c.Anchors.Directory != "" {
+		errs = append(errs, errors.New("directory and s3 exclude each other"))
+	}
+	if bucket.IsURL(c.Directory) || bucket.IsURL(c.Anchors.Directory) {
+		errs = append(errs, errors.New("directory takes a path; for a bucket, write s3: {bucket: NAME, prefix: PREFIX} in its place"))
+	}
+	if ledger != nil && anchors != nil && (ledger.location().Contains(anchors.location()) || anchors.location().Contains(ledger.location())) {
+		errs = append(errs, errors.New("anchors.s3 and s3 must lie apart: give the anchors a bucket of their own, or give each its own prefix"))
+	}
+	return errs
+}
+
+// locate opens a directory or a bucket. It refuses a bucket that cannot keep the
+// locks that are asked of it.
+func locate(ctx context.Context, directory string, s3 *S3Config) (store.Backend, error) {
+	if s3 == nil {
+		return store.Locate(ctx, directory)
+	}
+	b, err := bucket.Open(ctx, s3.location(), s3.lockMode())
+	if err != nil {
+		return nil, err
+	}
+	if s3.lockMode() != bucket.LockModeNone {
+		if can, err := b.CanLock(ctx); !can {
+			return nil, cmp.Or(err, fmt.Errorf("bucket %s has no Object Lock; turn it on, or set object_lock: none", s3.Bucket))
+		}
+	}
+	return b, nil
+}
+
+// keepAdopting looks after the chains of dead replicas. The waits vary, so that
+// replicas seldom do the same work.
+func (l *ledger) keepAdopting(ctx context.Context, logger *zap.Logger) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(checkpointInterval/2 + rand.N(checkpointInterval/2)):
+		}
+		adopted, err := l.writer.Adopt(ctx)
+		if len(adopted) > 0 {
+			logger.Info("Anchored the last records of replicas that did not stop cleanly.", zap.Strings("chains", adopted))
+		}
+		if err != nil && ctx.Err() == nil {
+			l.telemetry.failed("adopt")
+			logger.Warn("The chains of other replicas could not be looked after.", zap.Error(err))
+		}
+	}
+}

@@ -1,0 +1,200 @@
+// Package bucket keeps files under a prefix of an S3 bucket. It knows nothing
+// of ledgers, and is the only package that speaks to the AWS SDK.
+//
+// It needs of a server what AWS gives: conditional puts, and listings that are
+// in order and show every finished put. A change is durable once it returns
+// nil; after an error it may or may not have happened.
+package bucket
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/md5"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
+)
+
+const (
+	// answerTimeout frees a writer from a server that takes a request and hangs.
+	answerTimeout  = 20 * time.Second
+	requestTimeout = 5 * time.Minute
+	connections    = 128
+	// PageSize is the most names that one request lists.
+	PageSize = 1000
+)
+
+// Bucket is a Location that is ready for use. It is safe for concurrent use.
+type Bucket struct {
+	location Location
+	mode     LockMode
+	client   *s3.Client
+	// locking caches whether the bucket has Object Lock.
+	locking atomic.Pointer[bool]
+}
+
+// Open finds the region and the source of credentials. It sends no request to
+// the bucket. New objects are locked in the given mode.
+func Open(ctx context.Context, location Location, mode LockMode) (*Bucket, error) {
+	if err := location.Validate(); err != nil {
+		return nil, err
+	}
+	transport := awshttp.NewBuildableClient().WithTimeout(requestTimeout).WithTransportOptions(func(t *http.Transport) {
+		t.ResponseHeaderTimeout, t.MaxIdleConns, t.MaxIdleConnsPerHost = answerTimeout, connections, connections
+	})
+	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(location.Region),
+		config.WithSharedConfigProfile(location.Profile), config.WithHTTPClient(transport), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	client := s3.NewFromConfig(settings, func(o *s3.Options) {
+		if location.Endpoint != "" {
+			o.BaseEndpoint = &location.Endpoint
+		}
+		if o.BaseEndpoint != nil {
+			o.UsePathStyle, o.Region = true, cmp.Or(o.Region, "us-east-1")
+		}
+		// Puts carry Content-MD5, which every server knows and Object Lock accepts.
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	})
+	if client.Options().Region == "" {
+		return nil, fmt.Errorf("%s: no region is set; name one, or set AWS_REGION", location)
+	}
+	return &Bucket{location: location, mode: mode, client: client}, nil
+}
+
+// String is the location, for messages.
+func (b *Bucket) String() string { return b.location.String() }
+
+func (b *Bucket) name() *string { return &b.location.Bucket }
+
+func (b *Bucket) key(name string) *string { return new(b.location.root() + name) }
+
+func errorCode(err error) string {
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		return answer.ErrorCode()
+	}
+	return ""
+}
+
+// failed names what failed, and keeps of a server's answer what a person needs.
+func (b *Bucket) failed(operation, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		switch answer.ErrorCode() {
+		case "NoSuchKey", "NoSuchVersion":
+			err = fs.ErrNotExist
+		case "PreconditionFailed", "ConditionalRequestConflict":
+			err = fs.ErrExist
+		default:
+			err = fmt.Errorf("%s: %s", answer.ErrorCode(), answer.ErrorMessage())
+		}
+	}
+	return &fs.PathError{Op: operation, Path: strings.TrimSuffix(b.String()+"/"+name, "/"), Err: err}
+}
+
+// Entry is an object, or a folder if its name ends in a slash.
+type Entry struct {
+	Name string
+	Size int64
+}
+
+// Entries yields the entries of a folder whose names sort after the given one:
+// the objects in order, and the folders among them. It asks for page at a time.
+func (b *Bucket) Entries(ctx context.Context, folder, after string, page int32) iter.Seq2[Entry, error] {
+	prefix := *b.key(strings.TrimPrefix(folder+"/", "/"))
+	input := &s3.ListObjectsV2Input{Bucket: b.name(), Prefix: &prefix, Delimiter: new("/"), MaxKeys: &page}
+	if after != "" {
+		input.StartAfter = new(prefix + after)
+	}
+	return func(yield func(Entry, error) bool) {
+		for pages := s3.NewListObjectsV2Paginator(b.client, input); pages.HasMorePages(); {
+			out, err := pages.NextPage(ctx)
+			if err != nil {
+				yield(Entry{}, b.failed("list", folder, err))
+				return
+			}
+			for _, object := range out.Contents {
+				// Consoles make an empty object for a folder.
+				name := strings.TrimPrefix(aws.ToString(object.Key), prefix)
+				if name != "" && !yield(Entry{name, aws.ToInt64(object.Size)}, nil) {
+					return
+				}
+			}
+			for _, sub := range out.CommonPrefixes {
+				if !yield(Entry{Name: strings.TrimPrefix(aws.ToString(sub.Prefix), prefix)}, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// List returns the names of a folder's entries, or fs.ErrNotExist if it has none.
+func (b *Bucket) List(ctx context.Context, folder string) (names []string, err error) {
+	for entry, err := range b.Entries(ctx, folder, "", PageSize) {
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, entry.Name)
+	}
+	if names == nil {
+		return nil, b.failed("list", folder, fs.ErrNotExist)
+	}
+	return names, nil
+}
+
+// Read returns up to limit bytes of an object from offset on, or fs.ErrNotExist.
+func (b *Bucket) Read(ctx context.Context, name string, offset, limit int64) ([]byte, error) {
+	if limit <= 0 {
+		return nil, nil
+	}
+	input := &s3.GetObjectInput{Range: new(fmt.Sprintf("bytes=%d-%d", offset, offset+limit-1))}
+	data, _, err := b.get(ctx, name, input, limit)
+	if errorCode(err) == "InvalidRange" {
+		return nil, nil
+	}
+	return data, b.failed("read", name, err)
+}
+
+func (b *Bucket) get(ctx context.Context, name string, input *s3.GetObjectInput, limit int64) (data []byte, etag *string, err error) {
+	input.Bucket, input.Key = b.name(), b.key(name)
+	out, err := b.client.GetObject(ctx, input)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer out.Body.Close()
+	data, err = io.ReadAll(io.LimitReader(out.Body, limit))
+	return data, out.ETag, err
+}
+
+// Create makes an object, or fails with fs.ErrExist.
+func (b *Bucket) Create(ctx context.Context, name string, data []byte) error {
+	return b.CreateLocked(ctx, name, data, Lock{})
+}
+
+func (b *Bucket) put(ctx context.Context, name string, data []byte, input *s3.PutObjectInput) error {
+	sum := md5.Sum(data)
+	input.Bucket, input.Key, input.Body = b.name(), b.key(name), bytes.NewReader(data)
+	input.ContentMD5 = new(base64.StdEncoding.EncodeToString(sum[:]))
+	_, err := b.client.PutObject(ctx, input)
+	return b.failed("write", name, err)
+}

@@ -1,0 +1,113 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+)
+
+// ErrLocked means that Object Lock forbids a removal.
+var ErrLocked = errors.New("locked by the bucket")
+
+// LockMode is the Object Lock mode of new objects.
+type LockMode string
+
+// The modes. Nobody can lift a compliance lock, and an administrator can lift a
+// governance lock.
+const (
+	LockModeCompliance LockMode = "compliance"
+	LockModeGovernance LockMode = "governance"
+	LockModeNone       LockMode = "none"
+)
+
+// Lock protects a new object. The zero value leaves it to the bucket's default.
+type Lock struct {
+	// Until is when its retention ends.
+	Until time.Time
+	// Hold sets a legal hold.
+	Hold bool
+}
+
+// CreateLocked is Create with a lock, which LockModeNone ignores.
+func (b *Bucket) CreateLocked(ctx context.Context, name string, data []byte, lock Lock) error {
+	input := &s3.PutObjectInput{IfNoneMatch: new("*")}
+	// A server refuses a date that has passed when the request arrives.
+	if b.mode != LockModeNone && time.Until(lock.Until) > time.Second {
+		input.ObjectLockMode = types.ObjectLockMode(strings.ToUpper(string(b.mode)))
+		input.ObjectLockRetainUntilDate = &lock.Until
+	}
+	if b.mode != LockModeNone && lock.Hold {
+		input.ObjectLockLegalHoldStatus = types.ObjectLockLegalHoldStatusOn
+	}
+	return b.put(ctx, name, data, input)
+}
+
+// CanLock reports whether the bucket has Object Lock.
+func (b *Bucket) CanLock(ctx context.Context) (bool, error) {
+	if known := b.locking.Load(); known != nil {
+		return *known, nil
+	}
+	out, err := b.client.GetObjectLockConfiguration(ctx, &s3.GetObjectLockConfigurationInput{Bucket: b.name()})
+	if code := errorCode(err); err != nil && code != "ObjectLockConfigurationNotFoundError" && code != "NotImplemented" {
+		return false, b.failed("read the Object Lock settings of", "", err)
+	}
+	enabled := err == nil && out.ObjectLockConfiguration != nil &&
+		out.ObjectLockConfiguration.ObjectLockEnabled == types.ObjectLockEnabledEnabled
+	b.locking.Store(&enabled)
+	return enabled, nil
+}
+
+// SetHold sets or lifts an object's legal hold, if the bucket has Object Lock.
+func (b *Bucket) SetHold(ctx context.Context, name string, on bool) error {
+	if can, err := b.CanLock(ctx); !can {
+		return err
+	}
+	hold := &types.ObjectLockLegalHold{Status: types.ObjectLockLegalHoldStatusOff}
+	if on {
+		hold.Status = types.ObjectLockLegalHoldStatusOn
+	}
+	_, err := b.client.PutObjectLegalHold(ctx, &s3.PutObjectLegalHoldInput{Bucket: b.name(), Key: b.key(name), LegalHold: hold})
+	return b.failed("set the legal hold of", name, err)
+}
+
+// LockOf returns the lock of a version. Unlike HeadObject, which leaves out what
+// the caller may not see, it fails for want of a permission.
+func (b *Bucket) LockOf(ctx context.Context, v Version) (lock Lock, err error) {
+	if can, err := b.CanLock(ctx); !can || v.Deleted {
+		return lock, err
+	}
+	const unset = "NoSuchObjectLockConfiguration"
+	retention, err := b.client.GetObjectRetention(ctx, &s3.GetObjectRetentionInput{Bucket: b.name(), Key: b.key(v.Name), VersionId: &v.ID})
+	if err != nil && errorCode(err) != unset {
+		return lock, b.failed("read the retention of", v.Name, err)
+	} else if err == nil && retention.Retention != nil {
+		lock.Until = aws.ToTime(retention.Retention.RetainUntilDate)
+	}
+	hold, err := b.client.GetObjectLegalHold(ctx, &s3.GetObjectLegalHoldInput{Bucket: b.name(), Key: b.key(v.Name), VersionId: &v.ID})
+	if err != nil && errorCode(err) != unset {
+		return lock, b.failed("read the legal hold of", v.Name, err)
+	}
+	lock.Hold = err == nil && hold.LegalHold != nil && hold.LegalHold.Status == types.ObjectLockLegalHoldStatusOn
+	return lock, nil
+}
+
+// CheckUnlocked fails with ErrLocked if one of the versions cannot be removed now.
+func (b *Bucket) CheckUnlocked(ctx context.Context, versions []Version) error {
+	for _, v := range versions {
+		switch lock, err := b.LockOf(ctx, v); {
+		case err != nil:
+			return err
+		case lock.Hold:
+			return fmt.Errorf("%w: %s/%s is under a legal hold", ErrLocked, b, v.Name)
+		case lock.Until.After(time.Now()):
+			return fmt.Errorf("%w: %s/%s is retained until %s", ErrLocked, b, v.Name, lock.Until.UTC().Format(time.RFC3339))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package bucket
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// Version is one version of an object, or a delete marker. A bucket without
+// versioning has one for each object.
+type Version struct {
+	Name, ID, ETag  string
+	Latest, Deleted bool
+}
+
+// Histories yields, by name, all versions of each object whose name has the
+// prefix and sorts after the given one. The latest version comes first.
+func (b *Bucket) Histories(ctx context.Context, prefix, after string) iter.Seq2[[]Version, error] {
+	input := &s3.ListObjectVersionsInput{Bucket: b.name(), Prefix: b.key(prefix)}
+	if after != "" {
+		input.KeyMarker = b.key(after)
+	}
+	return func(yield func([]Version, error) bool) {
+		var history []Version
+		for pages := s3.NewListObjectVersionsPaginator(b.client, input); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				yield(nil, b.failed("list the versions of", prefix, err))
+				return
+			}
+			for _, v := range b.versionsOf(page) {
+				if len(history) > 0 && history[0].Name != v.Name {
+					if !yield(history, nil) {
+						return
+					}
+					history = nil
+				}
+				if v.Latest {
+					history = slices.Insert(history, 0, v)
+				} else if v.Name > after {
+					history = append(history, v)
+				}
+			}
+		}
+		if len(history) > 0 {
+			yield(history, nil)
+		}
+	}
+}
+
+func (b *Bucket) versionsOf(page *s3.ListObjectVersionsOutput) (versions []Version) {
+	name := func(key *string) string { return strings.TrimPrefix(aws.ToString(key), b.location.root()) }
+	for _, v := range page.Versions {
+		versions = append(versions, Version{Name: name(v.Key), ID: aws.ToString(v.VersionId), ETag: aws.ToString(v.ETag), Latest: aws.ToBool(v.IsLatest)})
+	}
+	for _, v := range page.DeleteMarkers {
+		versions = append(versions, Version{Name: name(v.Key), ID: aws.ToString(v.VersionId), Latest: aws.ToBool(v.IsLatest), Deleted: true})
+	}
+	slices.SortStableFunc(versions, func(a, b Version) int { return strings.Compare(a.Name, b.Name) })
+	return versions
+}
+
+// History returns the versions of one object, the latest first.
+func (b *Bucket) History(ctx context.Context, name string) ([]Version, error) {
+	for history, err := range b.Histories(ctx, name, "") {
+		if err != nil || history[0].Name == name {
+			return history, err
+		}
+	}
+	return nil, nil
+}
+
+// ReadVersion returns up to limit bytes of a version, or fs.ErrNotExist.
+func (b *Bucket) ReadVersion(ctx context.Context, v Version, limit int64) ([]byte, error) {
+	data, _, err := b.get(ctx, v.Name, &s3.GetObjectInput{VersionId: &v.ID}, limit)
+	return data, b.failed("read", v.Name, err)
+}
+
+// Replace makes or replaces an object, and leaves no older version of it.
+func (b *Bucket) Replace(ctx context.Context, name string, data []byte) error {
+	if err := b.put(ctx, name, data, &s3.PutObjectInput{}); err != nil {
+		return err
+	}
+	return b.removeVersions(ctx, name, 1)
+}
+
+// Edit replaces an object of up to limit bytes by what edit makes of it, and
+// leaves no older version. If somebody else changes the object meanwhile, it
+// starts over. A crash can leave both versions; Edit again removes the older.
+func (b *Bucket) Edit(ctx context.Context, name string, limit int64, edit func([]byte) ([]byte, error)) error {
+	for {
+		old, etag, err := b.get(ctx, name, &s3.GetObjectInput{}, limit)
+		if err != nil {
+			return b.failed("read", name, err)
+		}
+		data, err := edit(old)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(data, old) {
+			err = b.put(ctx, name, data, &s3.PutObjectInput{IfMatch: etag})
+		}
+		if err == nil {
+			return b.removeVersions(ctx, name, 1)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+}
+
+// Remove removes every version of an object, and leaves no delete marker.
+func (b *Bucket) Remove(ctx context.Context, name string) error {
+	return b.removeVersions(ctx, name, 0)
+}
+
+// removeVersions removes all but the newest keep versions, oldest first, so that
+// a crash brings no older one to the top.
+func (b *Bucket) removeVersions(ctx context.Context, name string, keep int) error {
+	history, err := b.History(ctx, name)
+	for i := len(history) - 1; i >= keep && err == nil; i-- {
+		_, err = b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: b.name(), Key: b.key(name), VersionId: &history[i].ID})
+		err = b.failed("remove a version of", name, err)
+	}
+	return err
+}

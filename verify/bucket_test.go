@@ -1,0 +1,131 @@
+//go:build integration
+
+package verify_test
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/verify"
+)
+
+// bucketSite is a ledger in a bucket, and an administrator's ways to damage it.
+type bucketSite struct {
+	*storetest.Site
+	t      *testing.T
+	server *testserver.S3
+	bucket string
+	// chain has three objects of two records each. Another chain has one record.
+	chain string
+}
+
+const secondObject = "/00000000000000000002.jsonl.zst"
+
+func newBucketSite(t *testing.T, server *testserver.S3) *bucketSite {
+	s := &bucketSite{t: t, server: server, bucket: server.NewBucket(true)}
+	s.Site = storetest.NewInBucket(t, s.bucket, bucket.LockModeCompliance)
+	w := s.Start(t)
+	for events := range slices.Chunk(storetest.Events(0, 6), 2) {
+		require.NoError(t, w.Append(t.Context(), events, time.Time{}))
+	}
+	require.NoError(t, w.Close(t.Context()))
+	ids, err := store.ChainIDs(t.Context(), s.Settings.Ledger)
+	require.NoError(t, err)
+	s.chain = ids[0]
+	s.Write(t, storetest.Events(6, 1)...)
+	return s
+}
+
+func (s *bucketSite) hide(key string) {
+	_, err := s.server.Client.DeleteObject(s.t.Context(), &s3.DeleteObjectInput{Bucket: &s.bucket, Key: &key})
+	require.NoError(s.t, err)
+}
+
+// copyOver puts the content of the second object under a key.
+func (s *bucketSite) copyOver(key string) {
+	data, err := s.Settings.Ledger.Read(s.t.Context(), s.chain+secondObject, 0, 1<<20)
+	require.NoError(s.t, err)
+	_, err = s.server.Client.PutObject(s.t.Context(), &s3.PutObjectInput{Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data)})
+	require.NoError(s.t, err)
+}
+
+func (s *bucketSite) eachOfChain(do func(name string)) {
+	for object, err := range store.Objects(s.t.Context(), s.Settings.Ledger, "") {
+		require.NoError(s.t, err)
+		if strings.HasPrefix(object.Name, s.chain) {
+			do(object.Name)
+		}
+	}
+}
+
+func (s *bucketSite) destroy(name string) {
+	require.NoError(s.t, s.Settings.Ledger.Remove(s.t.Context(), name))
+}
+
+func (s *bucketSite) verify() *verify.Report {
+	report, err := verify.Ledger(s.t.Context(), s.Ledger, verify.Settings{Registry: s.Registry, Anchors: s.Anchors})
+	require.NoError(s.t, err)
+	return report
+}
+
+var bucketDamage = map[string]struct {
+	do   func(*bucketSite)
+	code verify.Code
+}{
+	"a delete marker":            {func(s *bucketSite) { s.hide("ledger/" + s.chain + secondObject) }, verify.CodeObjectDeleted},
+	"the same bytes again":       {func(s *bucketSite) { s.copyOver("ledger/" + s.chain + secondObject) }, verify.CodeObjectReplaced},
+	"a newer version":            {func(s *bucketSite) { s.copyOver("ledger/" + s.chain + "/00000000000000000000.jsonl.zst") }, verify.CodeObjectReplaced},
+	"a hidden anchor":            {func(s *bucketSite) { s.hide("anchors/" + s.chain + "/checkpoints/0000000002.notes") }, verify.CodeObjectDeleted},
+	"an object between two":      {func(s *bucketSite) { s.copyOver("ledger/" + s.chain + "/00000000000000000003.jsonl.zst") }, verify.CodeChainBroken},
+	"records outside of a chain": {func(s *bucketSite) { s.copyOver("ledger/" + s.chain + "/index/more.jsonl.zst") }, verify.CodeUnexpectedFile},
+	"a destroyed object":         {func(s *bucketSite) { s.destroy(s.chain + secondObject) }, verify.CodeChainBroken},
+	"a destroyed chain":          {func(s *bucketSite) { s.eachOfChain(s.destroy) }, verify.CodeAnchorMismatch},
+	"a hidden chain, and no anchors": {func(s *bucketSite) {
+		s.Anchors = ""
+		s.eachOfChain(func(name string) { s.hide("ledger/" + name) })
+	}, verify.CodeObjectDeleted},
+}
+
+func hasCode(report *verify.Report, code verify.Code) bool {
+	return slices.ContainsFunc(report.Failures, func(f verify.Failure) bool { return f.Code == code })
+}
+
+func TestBucketDamage(t *testing.T) {
+	server := testserver.StartS3(t)
+	for name, damage := range bucketDamage {
+		t.Run(name, func(t *testing.T) {
+			s := newBucketSite(t, server)
+			require.Equal(t, verify.StatusValid, s.verify().Status)
+			damage.do(s)
+			report := s.verify()
+			assert.True(t, hasCode(report, damage.code), "%+v", report.Failures)
+		})
+	}
+}
+
+func TestBucketAmendmentBeforeItsParent(t *testing.T) {
+	s := newBucketSite(t, testserver.StartS3(t))
+	events := storetest.Events(10, 4)
+	events[1].Correlation.ParentEventID, events[3].Correlation.ParentEventID = events[0].EventID, events[2].EventID
+
+	s.Now = time.Now()
+	s.Write(t, events[1])
+	assert.Equal(t, verify.StatusNotPerformed, s.verify().Status)
+	s.Write(t, events[0])
+	assert.Equal(t, verify.StatusValid, s.verify().Status)
+
+	s.Now = s.Now.Add(-time.Hour)
+	s.Write(t, events[3])
+	assert.True(t, hasCode(s.verify(), verify.CodeParentMissing))
+}
