@@ -29,6 +29,7 @@ type ledger struct {
 	health    *health
 	stamping  *stamping // may be nil
 	users     int
+	pause     time.Duration
 
 	stop context.CancelFunc
 	done sync.WaitGroup
@@ -64,6 +65,7 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 		l.done.Go(func() { l.stamping.run(ctx) })
 	}
 	if config.S3 != nil {
+		l.pause = bucketPause
 		l.done.Go(func() { l.keepAdopting(ctx, set.Logger) })
 	}
 	return l, nil
@@ -76,6 +78,7 @@ func (l *ledger) store(ctx context.Context, batch *handoff.Batch) error {
 		l.telemetry.failed("append")
 		return fmt.Errorf("write ledger: %w", err)
 	}
+	batch.Pause = l.pause
 	batch.Confirm()
 	return nil
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/spanseal/spanseal/internal/store"
 )
 
+// bucketPause lets events gather, as each batch becomes an object for good.
+const bucketPause = time.Second
+
 // S3Config names a place in a bucket. Credentials, and what is left empty here,
 // come from the AWS SDK's environment variables and files.
 type S3Config struct {
