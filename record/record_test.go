@@ -220,6 +220,9 @@ func TestMinimalIsAlwaysValid(t *testing.T) {
 		require.True(t, m.Valid())
 		require.Equal(t, e.Correlation.ExecutionID, m.Correlation.ExecutionID)
 		require.Equal(t, e.Policy.DecisionID, m.Policy.DecisionID)
+		for _, code := range record.FindingCodeValues() {
+			require.Equal(t, e.HasFinding(code) || code == record.FindingCodeSchemaInvalid, m.HasFinding(code))
+		}
 	})
 }
 

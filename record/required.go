@@ -49,8 +49,8 @@ func (e *Event) ListMissing() []string {
 }
 
 // Minimal returns the event that stands in for e if e does not satisfy the
-// schema: an incomplete action with e's ids. It is valid if e's EventID,
-// RecordedAt and Sequence are.
+// schema: an incomplete action with e's ids and the codes of its findings. It
+// is valid if e's EventID, RecordedAt and Sequence are.
 func Minimal(e *Event) Event {
 	m := Event{
 		EventID:    e.EventID,
@@ -72,6 +72,12 @@ func Minimal(e *Event) Event {
 			RedactionStatus: RedactionStatusNone,
 		},
 		Findings: []Finding{{Code: FindingCodeSchemaInvalid}},
+	}
+	// An event can be made too large on purpose, and that must not hide a violation.
+	for _, code := range FindingCodeValues() {
+		if code != FindingCodeSchemaInvalid && e.HasFinding(code) {
+			m.Findings = append(m.Findings, Finding{Code: code})
+		}
 	}
 	if !m.Correlation.Valid() {
 		m.Correlation = Correlation{ExecutionID: e.Correlation.ExecutionID, CorrelationID: e.Correlation.CorrelationID}
