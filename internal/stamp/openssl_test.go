@@ -1,0 +1,38 @@
+//go:build integration
+
+package stamp_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/stamp"
+	"github.com/spanseal/spanseal/internal/testserver"
+)
+
+func TestWithOpenSSL(t *testing.T) {
+	tsa, dir := testserver.StartTSA(t), t.TempDir()
+	authority, err := stamp.NewAuthority(tsa.URL)
+	require.NoError(t, err)
+	before := time.Now()
+	token, err := authority.Stamp(t.Context(), data)
+	require.NoError(t, err)
+	roots, err := stamp.LoadRoots(tsa.RootsFile)
+	require.NoError(t, err)
+	at, err := stamp.Check(token, data, roots)
+	require.NoError(t, err)
+	assert.WithinRange(t, at, before, time.Now().Add(time.Second), "the time includes the accuracy")
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "token"), token, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "data"), data, 0o600))
+	check := exec.Command("openssl", "ts", "-verify", "-token_in", "-in", "token", "-data", "data", "-CAfile", tsa.RootsFile)
+	check.Dir = dir
+	output, err := check.CombinedOutput()
+	assert.NoError(t, err, string(output))
+}
