@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
@@ -31,7 +32,7 @@ func newVerify() *cobra.Command {
 	var v verifyCommand
 	cmd := &cobra.Command{
 		Use:   "verify --keys REGISTRY [--anchors DIR] [--json] PATH",
-		Short: "Check a ledger or one record",
+		Short: "Check a ledger, a bundle or one record",
 		Long: `Verify checks each record's schema, hash, key and signature. For a ledger it
 also checks the links, the parents, the checkpoints and the anchors. It trusts
 the keys in the registry and no others, and timestamps only from the authorities
@@ -43,6 +44,7 @@ Exit status:
   2                  a wrong call, or nothing to read
   3  not_performed   nothing failed, but a check could not run`,
 		Example: `  spanseal verify --keys data/keys/registry.json --anchors data/anchors data/ledger
+  spanseal verify --keys registry.json bundle.zip
   spanseal verify --keys registry.json --json record.json`,
 		Args:                  cobra.ExactArgs(1),
 		DisableFlagsInUseLine: true,
@@ -92,28 +94,32 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return verifyFile(path, registry)
-	}
-	if _, err := openLedger(ctx, path); err != nil {
-		return nil, err
-	}
 	bar := newProgress()
 	defer bar.clear()
-	return verify.Ledger(ctx, path, verify.Settings{
+	settings := verify.Settings{
 		Registry:       registry,
 		Anchors:        v.anchors.location,
 		TimestampRoots: roots,
 		Progress:       func(records int64) { bar.show("Verified %d records", records) },
-	})
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return verifyFile(ctx, path, info.Size(), settings)
+	}
+	if _, err := openLedger(ctx, path); err != nil {
+		return nil, err
+	}
+	return verify.Ledger(ctx, path, settings)
 }
 
-func verifyFile(path string, registry *keys.Registry) (*verify.Report, error) {
+func verifyFile(ctx context.Context, path string, size int64, settings verify.Settings) (*verify.Report, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	if bundle.IsArchive(file) {
+		return verify.Bundle(ctx, file, size, settings)
+	}
 	const limit = 2 * seal.MaxRecordBytes // with room for indentation
 	text, err := io.ReadAll(io.LimitReader(file, limit+1))
 	text = bytes.TrimSpace(text)
@@ -128,7 +134,7 @@ func verifyFile(path string, registry *keys.Registry) (*verify.Report, error) {
 	case len(text) > limit || strings.HasSuffix(path, ".zst") || several && jsontext.Value(first).IsValid():
 		return nil, withHint(errors.New(path+" is not one record"), "to verify a segment, name the ledger's directory")
 	}
-	return verify.Record(text, registry), nil
+	return verify.Record(text, settings.Registry), nil
 }
 
 // printJSON prints a report. Broken UTF-8 in a file's name becomes U+FFFD.

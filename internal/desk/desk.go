@@ -35,9 +35,8 @@ type Desk struct {
 	Damaged func(error)
 
 	ledger   *store.Ledger
-	chains   []store.Chain
 	segments []store.Segment
-	// ends holds the size of each chain that was still growing.
+	// ends holds the size of each chain whose last segment could be read.
 	ends map[string]int64
 	told map[string]bool
 	// few is the most matches that are held in memory.
@@ -51,10 +50,10 @@ func Open(ctx context.Context, ledger *store.Ledger) (*Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{ledger: ledger, chains: chains, ends: map[string]int64{}, told: map[string]bool{}, few: 1000}
+	d := &Desk{ledger: ledger, ends: map[string]int64{}, told: map[string]bool{}, few: 1000}
 	for _, chain := range chains {
 		d.segments = append(d.segments, chain.Segments...)
-		if n := len(chain.Segments); n > 0 && !chain.Segments[n-1].Closed {
+		if n := len(chain.Segments); n > 0 {
 			content, err := ledger.Read(ctx, chain.Segments[n-1], nil)
 			if err == nil {
 				d.ends[chain.ID] = content.First + int64(bytes.Count(content.Data, []byte("\n")))
@@ -71,8 +70,8 @@ func (d *Desk) Ledger() *store.Ledger { return d.ledger }
 
 // sees reports whether a line is a record that was there at Open.
 func (d *Desk) sees(line store.Line) bool {
-	end, growing := d.ends[line.Chain]
-	return (!growing || line.Sequence < end) && !line.IsTombstone()
+	end, known := d.ends[line.Chain]
+	return (!known || line.Sequence < end) && !line.IsTombstone()
 }
 
 // tolerate returns nil for damage that Damaged takes, and any other error as it is.
@@ -89,8 +88,12 @@ func (d *Desk) tolerate(err error) error {
 
 // search yields the records that have one of the ids, by way of the indexes.
 func (d *Desk) search(ctx context.Context, ids []string) Entries {
+	return d.searchIn(ctx, d.segments, ids)
+}
+
+func (d *Desk) searchIn(ctx context.Context, segments []store.Segment, ids []string) Entries {
 	return func(yield func(store.Entry, error) bool) {
-		for entry, err := range d.ledger.Search(ctx, store.NewQuery(ids...), d.segments) {
+		for entry, err := range d.ledger.Search(ctx, store.NewQuery(ids...), segments) {
 			if err != nil {
 				if err = d.tolerate(err); err != nil {
 					yield(store.Entry{}, err)

@@ -91,7 +91,7 @@ func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Ke
 // their approvals. Each event comes once, by chain and sequence.
 func (d *Desk) Whole(ctx context.Context, f Filter) Entries {
 	return func(yield func(store.Entry, error) bool) {
-		entries, err := d.whole(ctx, f)
+		entries, _, err := d.Reach(ctx, f)
 		if err != nil {
 			yield(store.Entry{}, err)
 			return
@@ -100,28 +100,37 @@ func (d *Desk) Whole(ctx context.Context, f Filter) Entries {
 	}
 }
 
-func (d *Desk) whole(ctx context.Context, f Filter) (Entries, error) {
+// Reach is Whole, to be read once. It also returns a sequence for each chain
+// after which none of those records stands.
+func (d *Desk) Reach(ctx context.Context, f Filter) (Entries, map[string]int64, error) {
 	c, err := d.choose(ctx, f, true)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	last := map[string]int64{}
 	if c.web == nil {
 		latest, _, _ := Collect(c.latest, d.few) // They are in memory.
 		_, found, err := d.neighbours(ctx, latest)
-		return each(slices.SortedFunc(maps.Values(found), byPlace)), err
+		for _, entry := range found {
+			last[entry.Chain] = max(last[entry.Chain], entry.Sequence)
+		}
+		return each(slices.SortedFunc(maps.Values(found), byPlace)), last, err
 	}
 	set := Set{}
 	for entry, err := range c.latest {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		c.web.gather(set, &entry.Record.AuditEvent)
+	}
+	for chain, end := range d.ends {
+		last[chain] = end - 1
 	}
 	return where(d.scan(ctx, d.segments, nil), func(e *record.Event) bool {
 		key := KeyOf(e.EventID)
 		defer delete(set, key)
 		return set.Has(key)
-	}), nil
+	}), last, nil
 }
 
 func byPlace(a, b store.Entry) int {

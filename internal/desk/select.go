@@ -19,6 +19,9 @@ func KeyOf(eventID string) (key Key) {
 	return key
 }
 
+// String returns the event id.
+func (k Key) String() string { return "evt_" + hex.EncodeToString(k[:]) }
+
 // Set is a set of events.
 type Set map[Key]struct{}
 
@@ -77,40 +80,59 @@ func (d *Desk) choose(ctx context.Context, f Filter, withApprovals bool) (choice
 	if err != nil {
 		return choice{}, err
 	}
-	match := func(e *record.Event) bool {
-		return (e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && f.Match(e)
-	}
-	var few []store.Entry
-	size, many := 0, false
-	for entry, err := range where(d.candidates(ctx, &f), once(match)) {
-		if err != nil {
-			return choice{}, err
-		}
-		few, size = append(few, entry), size+len(entry.Bytes)
-		if many = len(few) > d.few || size > fewBytes; many {
-			break
-		}
-	}
-	if !many {
+	few, more, err := d.first(ctx, &f, d.few)
+	if err != nil {
+		return choice{}, err
+	} else if !more {
 		few, err = d.dropReplaced(ctx, few)
 		return choice{latest: each(few)}, err
 	}
 	w, err := d.survey(ctx, withApprovals)
-	latest := once(func(e *record.Event) bool { return match(e) && !w.replaced.Has(KeyOf(e.EventID)) })
+	latest := once(func(e *record.Event) bool { return f.lists(e) && !w.replaced.Has(KeyOf(e.EventID)) })
 	return choice{latest: where(d.candidates(ctx, &f), latest), web: w}, err
+}
+
+// lists reports whether Latest yields an event that nothing replaces.
+func (f *Filter) lists(e *record.Event) bool {
+	return (e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && f.Match(e)
+}
+
+// First is Latest for the first n records that meet the filter, amended ones
+// counted. It reports whether more do, and its time does not grow with them.
+func (d *Desk) First(ctx context.Context, f Filter, n int) (latest []store.Entry, more bool, err error) {
+	if f, err = d.followIDs(ctx, f); err != nil {
+		return nil, false, err
+	}
+	if latest, more, err = d.first(ctx, &f, n); err == nil {
+		latest, err = d.dropReplaced(ctx, latest)
+	}
+	return latest, more, err
+}
+
+func (d *Desk) first(ctx context.Context, f *Filter, n int) (found []store.Entry, more bool, _ error) {
+	size := 0
+	for entry, err := range where(d.candidates(ctx, f), once(f.lists)) {
+		if err != nil {
+			return nil, false, err
+		} else if len(found) == n || size > fewBytes {
+			return found, true, nil
+		}
+		found, size = append(found, entry), size+len(entry.Bytes)
+	}
+	return found, false, nil
 }
 
 // candidates yields at least the records that meet the filter.
 func (d *Desk) candidates(ctx context.Context, f *Filter) Entries {
-	if ids := f.indexed(); len(ids) > 0 {
-		return d.search(ctx, ids)
-	}
 	segments := d.segments
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		segments = slices.DeleteFunc(slices.Clone(segments), func(s store.Segment) bool {
 			summary, ok := d.ledger.Summary(ctx, s)
 			return ok && !summary.Occurred.Overlaps(f.Since, f.Until)
 		})
+	}
+	if ids := f.indexed(); len(ids) > 0 {
+		return d.searchIn(ctx, segments, ids)
 	}
 	return d.scan(ctx, segments, f.sieve())
 }

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/desk/export"
+	"github.com/spanseal/spanseal/internal/store"
+)
+
+func init() { register(newExport) }
+
+type exportCommand struct {
+	filters   filterFlags
+	signer    signerFlag
+	artifacts []string
+	output    string
+}
+
+func newExport() *cobra.Command {
+	var x exportCommand
+	cmd := &cobra.Command{
+		Use:   "export LEDGER --signer KEY -o bundle.zip",
+		Short: "Seal chosen records into an evidence bundle",
+		Long: `Export writes the latest record of each chosen action, the records that it
+amends and its approvals, each with a proof that it is in the ledger. It adds
+the schema, a readable account and a signed manifest. The bundle shows nothing
+of other records, and verifies with the key registry alone.
+
+A file is attached if a chosen record holds its SHA-256 digest. Artifacts that
+the records name and that are not attached are declared in the manifest.
+
+LEDGER may be a bundle, to pass on a part of it. Export overwrites nothing.`,
+		Example: `  spanseal export data/ledger --id execution:run_7 --signer data/keys/signing.pem -o bundle.zip
+  spanseal export data/ledger --type violation --since 30d --artifacts invoices/ --signer signing.pem -o bundle.zip`,
+		Args: cobra.ExactArgs(1),
+		RunE: x.run,
+	}
+	x.filters.add(cmd)
+	x.signer.add(cmd, required)
+	cmd.Flags().StringArrayVar(&x.artifacts, "artifacts", nil, "a file to attach, or a folder at `PATH` to look through")
+	cmd.Flags().StringVarP(&x.output, "output", "o", "bundle.zip", "the `FILE` to write")
+	return cmd
+}
+
+func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
+	filter, err := x.filters.filter()
+	if err != nil {
+		return err
+	}
+	signer, err := x.signer.open(cmd.Context())
+	if err != nil {
+		return err
+	}
+	from, err := openSource(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	defer from.close()
+	from.Damaged = nil // A bundle must not silently lack a record.
+
+	var manifest *bundle.Manifest
+	err = writeOutput(x.output, func(*os.File) bool { return false }, func(w io.Writer) (err error) {
+		manifest, err = export.Write(cmd.Context(), w, export.Settings{
+			Desk: from.Desk, From: from.archive, Filter: filter, Artifacts: x.artifacts,
+			Signer: signer, Now: time.Now(), Scratch: filepath.Dir(x.output),
+		})
+		return err
+	})
+	switch {
+	case errors.Is(err, export.ErrNoRecords):
+		return from.nothingFound(&filter)
+	case errors.Is(err, bundle.ErrTooLarge):
+		return withHint(err, "export it in parts, with --since and --until")
+	case errors.Is(err, store.ErrDamaged):
+		return withHint(err, "'spanseal verify' shows what is damaged")
+	case err != nil:
+		return err
+	}
+	return printExport(cmd.OutOrStdout(), x.output, manifest)
+}
+
+func printExport(w io.Writer, name string, m *bundle.Manifest) error {
+	out := newPrinter(w)
+	for _, omission := range m.Omitted[:min(len(m.Omitted), shownFailures)] {
+		out.line("Omitted %s: %s", omission.Name(), omission.Reason)
+	}
+	out.line("Wrote %s: %s, %s, %s", name, count(m.Records, "record"),
+		count(int64(len(m.Artifacts())), "artifact"), count(int64(len(m.Omitted)), "omission"))
+	out.line("Signatures are not verified yet: spanseal verify --keys REGISTRY %s", name)
+	return out.err
+}

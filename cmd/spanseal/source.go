@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/desk"
+)
+
+// deskMemory makes the collector of garbage work harder before a command that
+// reads a large ledger reaches 256 MiB.
+const deskMemory = 200 << 20
+
+// source is a ledger or a bundle that a command reads.
+type source struct {
+	*desk.Desk
+	// archive, manifest and file are nil for a ledger.
+	archive  *bundle.Archive
+	manifest *bundle.Manifest
+	file     *os.File
+	size     int64
+
+	stderr  *printer
+	damaged int64
+}
+
+// openSource opens what an argument names. Damaged records are told of and passed over.
+func openSource(cmd *cobra.Command, location string) (*source, error) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(deskMemory)
+	}
+	s := &source{stderr: newPrinter(cmd.ErrOrStderr())}
+	if err := s.open(cmd.Context(), location); err != nil {
+		s.close()
+		return nil, err
+	}
+	s.Damaged = func(err error) {
+		if s.damaged++; s.damaged <= shownFailures {
+			s.stderr.line("spanseal: %.300s", err)
+		}
+	}
+	return s, nil
+}
+
+func (s *source) open(ctx context.Context, location string) error {
+	info, err := os.Stat(location)
+	if err != nil || info.IsDir() {
+		ledger, err := openLedger(ctx, location)
+		if err == nil {
+			s.Desk, err = desk.Open(ctx, ledger)
+		}
+		return err
+	}
+	if s.file, err = os.Open(location); err != nil {
+		return err
+	} else if s.size = info.Size(); !bundle.IsArchive(s.file) {
+		return withHint(fmt.Errorf("%s is not a bundle", location), "name a ledger's directory, or a zip file that 'spanseal export' wrote")
+	}
+	if s.archive, err = bundle.Open(s.file, s.size); err != nil {
+		return err
+	}
+	if s.manifest, err = s.archive.Manifest(); err != nil {
+		return fmt.Errorf("%s: %w", location, err)
+	}
+	s.Desk, err = desk.Open(ctx, s.archive.Ledger())
+	return err
+}
+
+func (s *source) close() {
+	if s.file != nil {
+		s.file.Close()
+	}
+}
+
+// finish ends a command that read without verifying. It fails if records were passed over.
+func (s *source) finish() error {
+	s.stderr.line("Not verified: 'spanseal verify' checks that these records are genuine and that none is gone.")
+	if s.damaged > 0 {
+		return withHint(fmt.Errorf("the answer is incomplete: %s could not be read", count(s.damaged, "place")), "'spanseal verify' shows what is damaged")
+	}
+	return nil
+}
+
+// exitNothing is the status of a search that found nothing, as with grep.
+const exitNothing = exitStatus(1)
+
+// nothingFound says so, and why that may be.
+func (s *source) nothingFound(filter *desk.Filter) error {
+	s.stderr.line("No record meets the filters.")
+	if slices.ContainsFunc(filter.Terms(), func(t desk.Term) bool { return strings.Contains(strings.Join(t.Values, ""), "@") }) {
+		s.stderr.line("hint: %s", pseudonymHint)
+	}
+	if err := s.finish(); err != nil {
+		return err
+	}
+	return exitNothing
+}
+
+// writeOutput makes a file that only its owner can read, whole or not at all.
+// It replaces only a file that the test accepts.
+func writeOutput(name string, replaceable func(*os.File) bool, write func(io.Writer) error) error {
+	if old, err := os.Open(name); err == nil {
+		defer old.Close()
+		if info, err := old.Stat(); err != nil || !info.Mode().IsRegular() || !replaceable(old) {
+			return withHint(fmt.Errorf("%s exists", name), "name another file with -o, or remove this one")
+		}
+	}
+	file, err := os.CreateTemp(filepath.Dir(name), ".spanseal-*.tmp")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", name, errors.Unwrap(err))
+	}
+	defer os.Remove(file.Name())
+	if err = write(file); err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
+}

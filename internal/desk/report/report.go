@@ -1,0 +1,133 @@
+// Package report writes one self-contained HTML page about the actions in a
+// ledger or a bundle. Its figures cover every chosen action; its lists are
+// bounded, and say what they leave out.
+package report
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/desk/story"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/termtext"
+	"github.com/spanseal/spanseal/verify"
+)
+
+// Settings say what a report is about.
+type Settings struct {
+	Desk   *desk.Desk
+	Filter desk.Filter
+	// Verdict is nil for the account in a bundle, which cannot vouch for itself.
+	Verdict *verify.Report
+	// Checkpoints is the anchors or the ledger. It is nil for a bundle.
+	Checkpoints store.Backend
+	// Bundle is the manifest, if Desk reads a bundle, and Artifacts the paths of its artifacts.
+	Bundle    *bundle.Manifest
+	Artifacts []string
+	Now       time.Time
+}
+
+var (
+	//go:embed page.html
+	pageText string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+	"visible": termtext.Safe,
+	"number":  story.Number[int],
+	"count":   story.Count[int],
+	"count64": story.Count[int64],
+	"span":    span,
+	"time":    func(at time.Time) string { return at.UTC().Format(time.DateTime) },
+	"percent": func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
+	"pixels":  func(x float64) string { return fmt.Sprintf("%.1f", x) },
+	"style":   func() template.CSS { return template.CSS(style) },
+	"script":  func() template.JS { return template.JS(script) },
+	"policy": func() string {
+		return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", source(style), source(script))
+	},
+}).Parse(pageText))
+
+// source lets a Content Security Policy allow this text and no other.
+func source(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// Write writes the report.
+func Write(ctx context.Context, w io.Writer, settings Settings) error {
+	t := newTally()
+	var others []store.Entry
+	filter := settings.Filter
+	for entry, err := range settings.Desk.Latest(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		t.add(entry)
+	}
+	if t.actions == 0 && settings.Bundle != nil {
+		// A bundle may hold nothing but approvals, or acts of the ledger.
+		var err error
+		if others, _, err = desk.Collect(settings.Desk.All(ctx, filter), listedRecent); err != nil {
+			return err
+		}
+	}
+	p := newPage(&settings, t)
+	if settings.Checkpoints != nil {
+		periods, err := running(ctx, settings.Checkpoints)
+		if err != nil {
+			return err
+		}
+		p.addRecorder(periods)
+	}
+	if t.actions > 0 {
+		p.Chart = t.histogram.chart(t.first, t.last, p.outages)
+	}
+	dossiers, err := settings.Desk.Dossiers(ctx, append(t.listed(), others...))
+	if err != nil {
+		return err
+	}
+	p.addRows(dossiers)
+	return pageTemplate.Execute(w, p)
+}
+
+// listed returns the actions that the page lists: those of concern, then the newest.
+func (t *tally) listed() []store.Entry {
+	var all []store.Entry
+	seen := desk.Set{}
+	for _, kept := range slices.Concat(t.violations.trim(), t.unapproved.trim(), t.unknown.trim(), t.pending.trim(), t.recent.trim()) {
+		if seen.Add(desk.KeyOf(kept.entry.Claims.EventID)) {
+			all = append(all, *kept.entry)
+		}
+	}
+	return all
+}
+
+// span writes a length of time in its two largest units.
+func span(d time.Duration) string {
+	switch s := int64(d.Round(time.Second) / time.Second); {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case s < 60:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case s < 3600:
+		return fmt.Sprintf("%d min %d s", s/60, s%60)
+	case s < day:
+		return fmt.Sprintf("%d h %d min", s/3600, s%3600/60)
+	default:
+		return fmt.Sprintf("%s d %d h", story.Number(s/day), s%day/3600)
+	}
+}

@@ -1,0 +1,158 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// outcomes are the types of actions, gravest first.
+var outcomes = [...]record.EventType{
+	record.EventTypeActionViolation, record.EventTypeActionIncomplete, record.EventTypeActionPending,
+	record.EventTypeActionDenied, record.EventTypeActionCompleted,
+}
+
+// counts has a number for each of outcomes.
+type counts [len(outcomes)]int
+
+// How many actions the page lists, and how much of their records' text it holds.
+const (
+	listedByConcern = 100
+	listedRecent    = 300
+	shortlistBytes  = 2 << 20
+	// maxNames bounds the organizations and missing fields that are counted.
+	maxNames = 1000
+)
+
+// tally sums up actions in one pass, in four bytes each.
+type tally struct {
+	actions, complete int
+	byOutcome         counts
+	first, last       time.Time
+	histogram         histogram
+	// delays are the seconds from each action's last step to its record.
+	delays        []float32
+	findings      map[record.FindingCode]int
+	missing       map[string]int
+	organizations map[string]int
+
+	violations, unapproved, unknown, pending, recent shortlist
+}
+
+func newTally() *tally {
+	newest, oldest := shortlist{limit: listedByConcern, order: -1}, shortlist{limit: listedByConcern, order: 1}
+	return &tally{
+		findings: map[record.FindingCode]int{}, missing: map[string]int{}, organizations: map[string]int{},
+		violations: newest, unapproved: newest, unknown: oldest, pending: oldest, recent: shortlist{limit: listedRecent, order: -1},
+	}
+}
+
+func (t *tally) add(entry store.Entry) {
+	e := &entry.Record.AuditEvent
+	outcome, at := slices.Index(outcomes[:], e.EventType), desk.Occurred(e)
+	if outcome < 0 {
+		return
+	}
+	if t.actions++; t.actions == 1 || at.Before(t.first) {
+		t.first = at
+	}
+	if t.actions == 1 || at.After(t.last) {
+		t.last = at
+	}
+	t.byOutcome[outcome]++
+	t.histogram.add(at, outcome, t.first, t.last)
+	t.delays = append(t.delays, float32(delay(e, at).Seconds()))
+	if complete(e) {
+		t.complete++
+	}
+	for i, f := range e.Findings {
+		if i == 0 || e.Findings[i-1].Code != f.Code {
+			t.findings[f.Code]++
+		}
+	}
+	countNames(t.missing, e.Missing...)
+	countNames(t.organizations, e.Scope.OrganizationRef)
+
+	t.recent.add(entry, at)
+	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
+	t.unapproved.addIf(e.HasFinding(record.FindingCodeApprovalNotSeen), entry, at)
+	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
+	t.unknown.addIf(e.Execution.Status == record.ExecutionStatusUnknown ||
+		slices.ContainsFunc(e.ToolCalls, func(c record.Call) bool { return c.Status == record.CallStatusUnknown }), entry, at)
+}
+
+// complete reports whether no required field and no step of the evidence is lacking.
+func complete(e *record.Event) bool {
+	return len(e.Missing) == 0 && e.EventType != record.EventTypeActionIncomplete &&
+		!slices.ContainsFunc(e.Findings, func(f record.Finding) bool { return f.Code.Severity() == record.SeverityIncomplete })
+}
+
+// delay is the time from an action's last step to its record. The wait for a
+// reviewer is so no part of it.
+func delay(e *record.Event, end time.Time) time.Duration {
+	for i := range e.Lineage.Steps {
+		if at, _ := record.ParseTime(e.Lineage.Steps[i].EndedAt); at.After(end) {
+			end = at
+		}
+	}
+	recorded, _ := record.ParseTime(e.RecordedAt)
+	return max(0, recorded.Sub(end))
+}
+
+func countNames(counted map[string]int, names ...string) {
+	for _, name := range names {
+		if name != "" && (len(counted) < maxNames || counted[name] > 0) {
+			counted[name]++
+		}
+	}
+}
+
+// commonest returns the keys with the highest count first.
+func commonest[K ~string](counted map[K]int) []K {
+	return slices.SortedFunc(maps.Keys(counted), func(a, b K) int { return cmp.Or(cmp.Compare(counted[b], counted[a]), cmp.Compare(a, b)) })
+}
+
+// shortlist counts actions, and keeps the newest or the oldest.
+type shortlist struct {
+	limit int
+	// order is 1 for the oldest first, and -1 for the newest.
+	order        int
+	total, bytes int
+	kept         []dated
+}
+
+type dated struct {
+	at    time.Time
+	entry *store.Entry
+}
+
+func (s *shortlist) addIf(belongs bool, entry store.Entry, at time.Time) {
+	if belongs {
+		s.add(entry, at)
+	}
+}
+
+func (s *shortlist) add(entry store.Entry, at time.Time) {
+	s.total, s.bytes, s.kept = s.total+1, s.bytes+len(entry.Bytes), append(s.kept, dated{at, &entry})
+	if len(s.kept) >= 2*s.limit || s.bytes >= 2*shortlistBytes {
+		s.trim()
+	}
+}
+
+// trim sorts the list and cuts it to its limits.
+func (s *shortlist) trim() []dated {
+	slices.SortFunc(s.kept, func(a, b dated) int {
+		return s.order * cmp.Or(a.at.Compare(b.at), cmp.Compare(a.entry.Claims.EventID, b.entry.Claims.EventID))
+	})
+	n := 0
+	for s.bytes = 0; n < min(len(s.kept), s.limit) && s.bytes < shortlistBytes; n++ {
+		s.bytes += len(s.kept[n].entry.Bytes)
+	}
+	s.kept = slices.Delete(s.kept, n, len(s.kept))
+	return s.kept
+}

@@ -1,0 +1,193 @@
+// Package story tells an action in plain words, for the terminal and for the
+// report alike. It says what the records hold, and names what they do not. Every
+// character of its text is visible; escaping for HTML is left to the caller.
+package story
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Brief is one record in a line.
+type Brief struct {
+	EventID string
+	At      time.Time
+	Outcome string
+	// Action is what was asked for, or else the tools that were called.
+	Action, Resource string
+	Requester, Agent string
+	// Remark is what a reader should know first.
+	Remark string
+}
+
+// Story is one action, or one record of another kind.
+type Story struct {
+	Brief
+	Findings []Finding
+	// Claims are statements from senders that were not trusted to make them.
+	Claims   []string
+	Answers  []Answer
+	Missing  string
+	Timeline []Moment
+	// Records tell of the latest record, those it amends, and its approvals.
+	Records []Entry
+	IDs     []Answer
+}
+
+// Answer is a question, or a label, with what the record says to it.
+type Answer struct {
+	Question string
+	Lines    []string
+	// Unknown says that the record does not answer it.
+	Unknown bool
+}
+
+// Entry is one record of a story.
+type Entry struct{ EventID, Recorded, What, Place string }
+
+// Sketch tells a record in a line.
+func Sketch(e *record.Event) Brief {
+	var tools []string
+	for _, call := range slices.Concat(e.ToolCalls, e.RefusedCalls) {
+		tools = append(tools, call.Tool)
+	}
+	return Brief{
+		EventID: e.EventID, At: desk.Occurred(e), Outcome: Outcome(e.EventType),
+		Action:    cmp.Or(clause(e.RequestedAction.Action), clause(slices.Compact(tools)...)),
+		Resource:  clause(e.RequestedAction.Resource.ID),
+		Requester: clause(e.Actors.Requester.ID), Agent: clause(e.Actors.Agent.ID), Remark: remark(e),
+	}
+}
+
+func remark(e *record.Event) string {
+	for _, f := range e.Findings { // The weightiest comes first.
+		if f.Code.Severity() > record.SeverityInforms || f.Code == record.FindingCodeUntrustedClaim {
+			return Explain(f.Code)
+		}
+	}
+	switch {
+	case e.EventType == record.EventTypeApprovalDecided:
+		return phrase(decision(&e.Approval)) + "."
+	case !e.EventType.IsAction():
+		return ""
+	case e.EventType == record.EventTypeActionPending:
+		return phrase("Waiting for approval", opt("by %s", e.Approval.RequiredRole)) + "."
+	case e.Unresolved():
+		return "It is not known whether the call took effect."
+	case e.EventType == record.EventTypeActionIncomplete && e.Policy.Decision == "":
+		return "No policy decision was seen."
+	case e.EventType == record.EventTypeActionIncomplete:
+		return "The evidence does not show how the action ended."
+	case e.EventType == record.EventTypeActionDenied:
+		return denial(e)
+	case len(e.Findings) > 0:
+		return Explain(e.Findings[0].Code)
+	case e.Approval.Decision == record.ApprovalDecisionApproved:
+		return phrase(decision(&e.Approval)) + "; " + spaced(e.Execution.Status) + "."
+	default:
+		return "Allowed by policy; " + spaced(e.Execution.Status) + "."
+	}
+}
+
+func denial(e *record.Event) string {
+	switch a := &e.Approval; {
+	case e.Policy.Decision == record.PolicyDecisionBlock:
+		return phrase("Blocked by policy", opt("(%s)", clause(e.Policy.ReasonCodes...))) + "."
+	case !slices.Contains([]record.ApprovalDecision{"", record.ApprovalDecisionApproved, record.ApprovalDecisionPending}, a.Decision):
+		return phrase(decision(a)) + "."
+	default:
+		return "Every call was refused."
+	}
+}
+
+// Tell tells a dossier.
+func Tell(d *desk.Dossier) Story {
+	e := &d.Latest.Record.AuditEvent
+	s := Story{
+		Brief: Sketch(e), Findings: findings(e), Answers: answers(d), Missing: clause(e.Missing...),
+		Timeline: timeline(e), Records: records(d), IDs: ids(e),
+	}
+	for i := range e.UntrustedClaims {
+		s.Claims = append(s.Claims, claim(&e.UntrustedClaims[i]))
+	}
+	return s
+}
+
+func claim(c *record.Claim) string {
+	said := clause(opt("policy decision %q", c.Policy.Decision), when(c.Approval.Decision != "", fmt.Sprintf("%q", decision(&c.Approval))))
+	return phrase(cmp.Or(c.Sender, "An unauthenticated sender"), "claimed", cmp.Or(said, "details of a policy or an approval")) +
+		". It is not trusted for that, so this authorises nothing."
+}
+
+func records(d *desk.Dossier) []Entry {
+	var all []Entry
+	add := func(entry *store.Entry, what string) {
+		e := &entry.Record.AuditEvent
+		all = append(all, Entry{e.EventID, clock(e.RecordedAt), what, phrase(entry.Claims.ChainID, fmt.Sprintf("#%d", e.Sequence))})
+	}
+	for i := range d.Approvals {
+		add(&d.Approvals[i], phrase("Approval:", decision(&d.Approvals[i].Record.AuditEvent.Approval)))
+	}
+	versions := append(slices.Clone(d.Earlier), d.Latest)
+	held := func(id string) bool {
+		return slices.ContainsFunc(versions, func(v store.Entry) bool { return v.Claims.EventID == id })
+	}
+	for i := range versions {
+		e := &versions[i].Record.AuditEvent
+		for _, id := range e.Replaces() {
+			if !held(id) {
+				all = append(all, Entry{EventID: id, What: "An earlier record that is no longer held"})
+			}
+		}
+		add(&versions[i], version(e, i == len(versions)-1))
+	}
+	return all
+}
+
+func version(e *record.Event, latest bool) string {
+	label := "Amended later:"
+	if latest {
+		label = "Latest:"
+	}
+	codes := make([]string, len(e.Findings))
+	for i, f := range e.Findings {
+		codes[i] = string(f.Code)
+	}
+	return phrase(label, clause(Outcome(e.EventType), opt("result %s", spaced(e.Execution.Status)), clause(slices.Compact(codes)...),
+		when(len(e.Missing) > 0, Count(len(e.Missing), "field")+" missing"),
+		when(len(e.Correlation.Supersedes) > 0, "joins "+Count(len(e.Correlation.Supersedes), "other record"))))
+}
+
+func ids(e *record.Event) []Answer {
+	c := &e.Correlation
+	var artifacts []string
+	for _, a := range e.Evidence.Artifacts {
+		artifacts = append(artifacts, phrase(a.Ref, short(a.Digest)))
+	}
+	return slices.DeleteFunc([]Answer{
+		answer("Organization", e.Scope.OrganizationRef), answer("Execution", c.ExecutionID), answer("Decision", e.Policy.DecisionID),
+		answer("Correlation", when(c.CorrelationID != c.ExecutionID, c.CorrelationID)), answer("Trace", c.TraceID),
+		answer("Evidence", append([]string{e.Evidence.ManifestRef}, artifacts...)...),
+	}, func(a Answer) bool { return a.Unknown })
+}
+
+// answer keeps the lines that say something.
+func answer(question string, lines ...string) Answer {
+	a := Answer{Question: question}
+	for _, line := range lines {
+		if strings.TrimSpace(line) != "" {
+			a.Lines = append(a.Lines, phrase(line))
+		}
+	}
+	if a.Unknown = a.Lines == nil; a.Unknown {
+		a.Lines = []string{"Not recorded"}
+	}
+	return a
+}
