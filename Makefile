@@ -8,7 +8,7 @@ OCB       := go run go.opentelemetry.io/collector/cmd/builder@v0.165.0
 LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 VERSION   := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-SHA256    := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+SHA256    := $(if $(shell command -v sha256sum 2>/dev/null),sha256sum,shasum -a 256)
 BIN       := bin
 CONFIG    := config/default.yaml
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/spanseal/spanseal/internal/rig/load"
 	"github.com/spanseal/spanseal/internal/testserver"
@@ -99,7 +98,7 @@ func TestEveryNamedMetricIsServed(t *testing.T) {
 	status, _ := get(t, site.Health, probe)
 	assert.Equal(t, http.StatusOK, status, "Kubernetes would restart a collector that only waits for its ledger")
 	assert.ErrorIs(t, send(ctx, load.NewRequest(numbered(3).Request())), load.ErrRetry)
-	assert.ErrorIs(t, send(ctx, logRequest(t)), load.ErrRetry)
+	assert.ErrorIs(t, send(ctx, asLogRecord(t, numbered(3).Policy("block"))), load.ErrRetry)
 
 	_, scrape := get(t, site.Metrics, "/metrics")
 	named := strings.Join(append(dashboardQueries(t), read(t, monitoring, "alerts.yaml"), read(t, root, "docs", "operations.md")), "\n")
@@ -113,15 +112,4 @@ func TestEveryNamedMetricIsServed(t *testing.T) {
 	awaitHealth(t, site, http.StatusOK)
 	awaitActions(t, site, usualActions(3))
 	stopAndVerify(t, site, collector)
-}
-
-func logRequest(t *testing.T) load.Request {
-	logs := plog.NewLogs()
-	entry := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
-	entry.Attributes().PutStr("execution_id", "run4")
-	entry.Attributes().PutStr("decision_id", "dec_4")
-	entry.Attributes().PutStr("agent_audit.policy.decision", "block")
-	body, err := new(plog.ProtoMarshaler).MarshalLogs(logs)
-	require.NoError(t, err)
-	return load.Request{Body: body, Logs: true}
 }

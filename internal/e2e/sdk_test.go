@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/rig"
 	"github.com/spanseal/spanseal/internal/rig/load"
@@ -57,6 +59,31 @@ func TestGoSDK(t *testing.T) {
 			}))
 		})
 	}
+}
+
+func TestLogRecordsAndSpansMakeOneAction(t *testing.T) {
+	site := newSite(t)
+	collector := start(t, site, quick)
+	grpc, conn, err := load.GRPC(site.AuditGRPC)
+	require.NoError(t, err)
+	defer conn.Close()
+	a := numbered(0)
+	require.NoError(t, grpc(t.Context(), load.NewRequest(a.Request())))
+	require.NoError(t, grpc(t.Context(), asLogRecord(t, a.Policy("block"))))
+	awaitActions(t, site, usualActions(1))
+	stopAndVerify(t, site, collector)
+}
+
+// asLogRecord returns a request with a log record that says what a span would.
+func asLogRecord(t *testing.T, source load.Span) load.Request {
+	span, logs := ptrace.NewSpan(), plog.NewLogs()
+	source.Fill(span)
+	entry := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
+	entry.SetTimestamp(span.EndTimestamp())
+	span.Attributes().CopyTo(entry.Attributes())
+	body, err := new(plog.ProtoMarshaler).MarshalLogs(logs)
+	require.NoError(t, err)
+	return load.Request{Body: body, Logs: true}
 }
 
 func TestOrdinaryTracesAreSampledAndRedactedButNotRecorded(t *testing.T) {
