@@ -1,6 +1,7 @@
 package auditledgerexporter
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,11 +34,21 @@ func TestConfig(t *testing.T) {
 	}, config)
 }
 
+func TestPrintedConfigHoldsNoSecret(t *testing.T) {
+	config, err := loadConfig(t, "audit_ledger/vault")
+	require.NoError(t, err)
+	assert.Equal(t, "hidden", config.Signer.Vault.settings().Token)
+	assert.NotContains(t, fmt.Sprintf("%+v", config), "hidden")
+}
+
 func TestInvalidConfig(t *testing.T) {
 	for name, want := range map[string]string{
-		"empty":          "directory is required\nsigner",
-		"anchors_inside": "must lie apart",
-		"queue":          "sending_queue",
+		"empty":                  "directory is required\nsigner",
+		"anchors_inside":         "must lie apart",
+		"queue":                  "sending_queue",
+		"two_signers":            "not both",
+		"vault_without_registry": "registry_file is required",
+		"timestamps_without_url": "timestamps.url",
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := loadConfig(t, "audit_ledger/"+name)

@@ -11,3 +11,20 @@ audit_ledger/queue:
   directory: data/ledger
   signer: {key_file: data/keys/signing.pem}
   sending_queue: {enabled: true}
+audit_ledger/vault:
+  directory: data/ledger
+  signer:
+    registry_file: data/keys/registry.json
+    vault: {address: "https://vault.example:8200", key: transit/spanseal, token: hidden}
+  timestamps: {url: "https://user:hidden@tsa.example/tsr", interval: 1m}
+audit_ledger/two_signers:
+  directory: data/ledger
+  signer: {key_file: data/keys/signing.pem, vault: {key: transit/spanseal}}
+audit_ledger/vault_without_registry:
+  directory: data/ledger
+  signer:
+    vault: {address: "https://vault.example:8200", key: transit/spanseal, token_file: token}
+audit_ledger/timestamps_without_url:
+  directory: data/ledger
+  signer: {key_file: data/keys/signing.pem}
+  timestamps: {interval: 1m}
