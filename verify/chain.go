@@ -46,6 +46,8 @@ type chainCheck struct {
 	diverged bool
 
 	succession succession
+	// gaps are the declared ranges that the chain is within.
+	gaps []*gap
 }
 
 // job is consecutive lines of one segment, or a fault of the segment as a whole.
@@ -89,6 +91,7 @@ func (c *chainCheck) run(ctx context.Context) error {
 		return err
 	}
 	c.checkReach()
+	c.leaveGaps(func(*gap) bool { return true })
 	c.Size = c.at.Size
 	return nil
 }
@@ -102,6 +105,11 @@ func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job
 			next.fault = &Failure{Code: CodeMalformedRecord, Step: StepSchema, ChainID: c.ID, Sequence: new(segment.First), Detail: err.Error()}
 		} else if err != nil {
 			return err
+		}
+		if i == 0 || content.HasTombstones() {
+			if err := c.readOmissions(ctx); err != nil {
+				return err
+			}
 		}
 		for line := range content.Lines() {
 			if next.lines = append(next.lines, checkedLine{Line: line}); len(next.lines) == jobSize {
@@ -172,9 +180,7 @@ func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
 	} else {
 		c.report.skip(StepChain, "not across a record that cannot be read")
 	}
-	if line.IsTombstone() {
-		c.report.fail(place.with(StepOmissions, CodeUndeclaredGap, "no record declares this removal"))
-	} else {
+	if c.checkOmission(line, place); !line.IsTombstone() {
 		c.report.Records++
 	}
 	c.parents.add(claims.EventID, line.replaces, place)

@@ -9,9 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/internal/store/storetest"
 	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
 
@@ -39,6 +42,16 @@ func buildGolden(t *testing.T) {
 	s.Now = s.Now.AddDate(0, 0, 1)
 	s.Write(t, events[7:]...)
 
+	keeper, err := retention.Open(t.Context(), s.Settings)
+	require.NoError(t, err)
+	require.NoError(t, keeper.Publish(t.Context(), []record.RetentionClass{{Name: "default", Duration: "100y", Purpose: "an example"}}))
+	_, _, err = keeper.Hold(t.Context(), desk.Filter{Resources: []string{"inv_000001"}}, "case 2027-031")
+	require.NoError(t, err)
+	plan, err := keeper.PlanErase(t.Context(), desk.Filter{Resources: []string{"inv_000006"}}, "erasure request 2027-114")
+	require.NoError(t, err)
+	_, err = keeper.Apply(t.Context(), plan)
+	require.NoError(t, err)
+
 	listing, err := s.Registry.Marshal()
 	require.NoError(t, err)
 	s.write(filepath.Join(dir, keys.RegistryFile), listing)
@@ -59,6 +72,7 @@ func TestGoldenLedger(t *testing.T) {
 	report := s.verify()
 	require.Equal(t, verify.StatusValid, report.Status, report)
 	assert.EqualValues(t, 12, report.Chains[0].Anchored)
+	assert.EqualValues(t, 1, report.Omissions[0].Removed)
 
 	ledger, err := store.Open(t.Context(), s.Ledger)
 	require.NoError(t, err)

@@ -36,8 +36,9 @@ type ledgerCheck struct {
 	progress func(records int64)
 	seed     maphash.Seed
 
-	report  *Report
-	parents parents
+	report    *Report
+	parents   parents
+	omissions omissions
 }
 
 // Ledger verifies the ledger at a location, on all cores. The ledger may be

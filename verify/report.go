@@ -95,6 +95,8 @@ type Report struct {
 	Records int64         `json:"records"`
 	Steps   []StepResult  `json:"steps"`
 	Chains  []ChainReport `json:"chains,omitempty"`
+	// Omissions lists the prunes and erasures that a ledger declares.
+	Omissions []Omission `json:"omissions,omitempty"`
 	// Failures lists the first 100 of each code. FailureCount counts them all.
 	Failures     []Failure `json:"failures"`
 	FailureCount int64     `json:"failure_count"`

@@ -38,6 +38,7 @@ func printReport(w io.Writer, r *verify.Report) error {
 	if len(shown) > 0 {
 		out.line("")
 	}
+	printOmissions(out, r.Omissions)
 	for _, note := range r.Notes {
 		out.line("Note: %s.", note)
 	}
@@ -48,6 +49,24 @@ func printReport(w io.Writer, r *verify.Report) error {
 	}
 	out.line("%s: %s, %s", r.Status, count(r.Records, "record"), count(r.FailureCount, "failure"))
 	return out.err
+}
+
+// printOmissions prints the latest declared removals.
+func printOmissions(out *printer, omissions []verify.Omission) {
+	const shown = 10
+	if earlier := len(omissions) - shown; earlier > 0 {
+		out.line("Omitted: by %s before these; --json lists them", count(int64(earlier), "act"))
+		omissions = omissions[earlier:]
+	}
+	for _, o := range omissions {
+		what := count(o.Removed, "record")
+		if o.Withheld > 0 {
+			what = count(o.Withheld, "withheld event")
+		} else if o.Pending > 0 {
+			what += fmt.Sprintf(", and %d still to be removed,", o.Pending)
+		}
+		out.line("Omitted: %s by %s %s at %s: %s", what, o.EventType, o.EventID, o.RecordedAt, o.Reason)
+	}
 }
 
 func anchorReach(chain verify.ChainReport) string {

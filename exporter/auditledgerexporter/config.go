@@ -3,7 +3,9 @@ package auditledgerexporter
 import (
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/spanseal/spanseal/internal/store"
 )
@@ -18,6 +20,8 @@ type Config struct {
 	Signer SignerConfig `mapstructure:"signer"`
 	// Anchors gets a copy of each checkpoint.
 	Anchors AnchorsConfig `mapstructure:"anchors"`
+	// Retention says how long records are kept.
+	Retention RetentionConfig `mapstructure:"retention"`
 	// Timestamps has checkpoints timestamped by an authority.
 	Timestamps TimestampsConfig `mapstructure:"timestamps"`
 }
@@ -32,7 +36,7 @@ type AnchorsConfig struct {
 
 // Validate checks what can be checked without opening a file.
 func (c *Config) Validate() error {
-	errs := c.validateS3()
+	errs := append(c.validateS3(), c.Retention.validate())
 	if c.Directory == "" && c.S3 == nil {
 		errs = append(errs, errors.New("s3 or directory is required"))
 	} else if c.Directory != "" && c.Anchors.Directory != "" && (within(c.Directory, c.Anchors.Directory) || within(c.Anchors.Directory, c.Directory)) {
@@ -52,6 +56,7 @@ func within(dir, path string) bool {
 
 // settings opens the signer and the locations that the configuration names.
 func (c *Config) settings(ctx context.Context) (s store.Settings, err error) {
+	s.Classes = slices.Collect(maps.Keys(c.Retention.Classes))
 	if s.Signer, err = c.Signer.open(); err != nil {
 		return s, err
 	}

@@ -49,6 +49,10 @@ func TestInvalidConfig(t *testing.T) {
 		"two_signers":            "not both",
 		"vault_without_registry": "registry_file is required",
 		"timestamps_without_url": "timestamps.url",
+		"class_path":             `retention class "../x"`,
+		"class_months":           `duration "6m" is not like`,
+		"class_purpose":          "purpose is required",
+		"prune_unit":             "and a unit",
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := loadConfig(t, "audit_ledger/"+name)

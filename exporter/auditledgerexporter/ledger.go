@@ -59,8 +59,12 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	}
 	set.Logger.Info("Opened the ledger.", zap.Stringer("ledger", settings.Ledger))
 
+	pruner := &pruner{&config.Retention, settings, set.Logger, l.telemetry}
+	published := pruner.publish(ctx)
+
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.done.Go(func() { l.keepCheckpointing(ctx, first) })
+	l.done.Go(func() { pruner.run(ctx, published) })
 	if l.stamping = config.Timestamps.stamping(l, set.Logger); l.stamping != nil {
 		l.done.Go(func() { l.stamping.run(ctx) })
 	}
@@ -89,12 +93,10 @@ func (l *ledger) keepCheckpointing(ctx context.Context, last error) {
 		if last != nil {
 			wait = checkpointRetry
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
-			last = l.checkpoint(ctx)
 		}
+		last = l.checkpoint(ctx)
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 	writerLock = "writer.lock"
 	// changeLock is held for one change of the ledger, by a Writer or a command.
 	changeLock = "change.lock"
+	lockPoll   = time.Millisecond
 	homeFile   = "home.json"
 )
 
@@ -49,7 +50,7 @@ func lock(ctx context.Context, backend Backend, name string) (io.Closer, error) 
 		select {
 		case <-ctx.Done():
 			return nil, errors.Join(err, ctx.Err())
-		case <-time.After(time.Millisecond):
+		case <-time.After(lockPoll):
 		}
 	}
 }
@@ -65,7 +66,7 @@ func (l *Ledger) writerID(ctx context.Context) (string, error) {
 	found, err := l.format(ctx)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		err = l.Backend.Create(ctx, formatFile, jsonLine(fresh))
+		err = l.Backend.Create(ctx, FormatFile, jsonLine(fresh))
 		if errors.Is(err, fs.ErrExist) && !appends {
 			err = nil // Another replica was first.
 		}
@@ -73,7 +74,7 @@ func (l *Ledger) writerID(ctx context.Context) (string, error) {
 	case err != nil || !appends:
 		return fresh.Writer, err
 	case !writerPattern.MatchString(found.Writer):
-		return "", fmt.Errorf("%w: %s/%s names no writer", ErrDamaged, l.Backend, formatFile)
+		return "", fmt.Errorf("%w: %s/%s names no writer", ErrDamaged, l.Backend, FormatFile)
 	}
 	return found.Writer, nil
 }
@@ -94,7 +95,7 @@ type home struct {
 // container, and a new inode alone is a restore; both are let through. So is a
 // clone of the whole disk, which only shared anchors can show up.
 func checkHome(ctx context.Context, dir Appender, host string) error {
-	inode, err := dir.Inode(formatFile)
+	inode, err := dir.Inode(FormatFile)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,8 @@ import (
 
 // IDs yields the ids by which an event can be found: its own, those of the
 // events it replaces, and its action, execution, correlation, decision, call,
-// request, trace and producers' event ids. An id can come more than once.
+// request, trace and producers' event ids; for an act, those that it names. An
+// id can come more than once.
 func IDs(e *record.Event) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		more, last := true, ""
@@ -27,6 +28,10 @@ func IDs(e *record.Event) iter.Seq[string] {
 		c := &e.Correlation
 		add(e.EventID, c.ActionID, c.ParentEventID, c.ExecutionID, c.CorrelationID, e.Policy.DecisionID, e.Approval.RequestID)
 		add(c.Supersedes...)
+		add(e.Ledger.EventIDs...)
+		add(e.Ledger.ActionIDs...)
+		add(e.Ledger.Withheld...)
+		add(e.Ledger.Holds...)
 		for i := range e.OtherApprovals {
 			add(e.OtherApprovals[i].RequestID)
 		}

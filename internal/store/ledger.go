@@ -23,7 +23,8 @@ const (
 )
 
 const (
-	formatFile    = "ledger.json"
+	// FormatFile marks a ledger, and gives its version.
+	FormatFile    = "ledger.json"
 	formatVersion = 1
 	smallFile     = 64 << 10
 )
@@ -50,7 +51,7 @@ func CheckClass(name string) error {
 // id of its writer.
 func ClassOf(chain string) string { return chain[:max(0, strings.LastIndexByte(chain, '-'))] }
 
-// format is the content of formatFile.
+// format is the content of FormatFile.
 type format struct {
 	Version int    `json:"version"`
 	Writer  string `json:"writer"`
@@ -94,12 +95,12 @@ func OpenAnchors(ctx context.Context, location string) (Backend, error) {
 
 func (l *Ledger) format(ctx context.Context) (format, error) {
 	var f format
-	data, err := l.Backend.Read(ctx, formatFile, 0, smallFile)
+	data, err := l.Backend.Read(ctx, FormatFile, 0, smallFile)
 	if err != nil {
 		return f, err
 	}
 	if err := json.Unmarshal(data, &f); err != nil {
-		return f, fmt.Errorf("%w: %s/%s: %w", ErrDamaged, l.Backend, formatFile, err)
+		return f, fmt.Errorf("%w: %s/%s: %w", ErrDamaged, l.Backend, FormatFile, err)
 	}
 	if f.Version != formatVersion {
 		return f, fmt.Errorf("ledger %s has format version %d, and this release reads %d; use a newer release", l.Backend, f.Version, formatVersion)

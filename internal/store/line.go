@@ -51,6 +51,16 @@ type Entry struct {
 // IsTombstone reports whether the line stands for a removed record.
 func (l Line) IsTombstone() bool { return bytes.HasPrefix(l.Bytes, []byte(tombstonePrefix)) }
 
+// HasTombstones reports whether any of the lines is one.
+func (c Content) HasTombstones() bool {
+	for line := range c.Lines() {
+		if line.IsTombstone() {
+			return true
+		}
+	}
+	return false
+}
+
 // Parse reads the line strictly. Its errors are those of record.Parse.
 func (l Line) Parse() (Entry, error) {
 	entry := Entry{Line: l}

@@ -10,12 +10,12 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// eventKey is the 16 bytes that an event id spells. As a map key it holds no
+// eventKey is the 16 bytes that an event or action id spells. As a map key it holds no
 // pointer for the garbage collector to follow.
 type eventKey [16]byte
 
-func keyOf(eventID string) (key eventKey, ok bool) {
-	digits := strings.TrimPrefix(eventID, "evt_")
+func keyOf(id string) (key eventKey, ok bool) {
+	_, digits, _ := strings.Cut(id, "_")
 	if len(digits) != 2*len(key) {
 		return key, false
 	}

@@ -62,6 +62,7 @@ type Writer struct {
 	chains  []*chainWriter
 	byClass map[string]*chainWriter
 	recent  recentIDs
+	acts    withholder
 	closed  bool
 }
 
@@ -120,7 +121,7 @@ func (w *Writer) open(ctx context.Context) (err error) {
 			w.byClass[class] = c
 		}
 	}
-	return nil
+	return w.acts.open(ctx, s)
 }
 
 // claim makes sure that this is the only writer of the only copy of the ledger.
@@ -162,22 +163,34 @@ func (w *Writer) change(ctx context.Context, edit func() error) error {
 		return err
 	}
 	defer held.Close()
-	for _, c := range w.chains {
-		if err := c.recover(ctx); err != nil {
-			return withRemedy(err)
+	attempt := func() error {
+		for _, c := range w.chains {
+			if err := c.recover(ctx); err != nil {
+				return err
+			}
 		}
+		return edit()
 	}
-	return withRemedy(edit())
+	// A prune or an erasure may have rewritten each chain's open segment.
+	err = attempt()
+	for i := 0; i < len(w.chains) && errors.Is(err, durable.ErrChanged); i++ {
+		err = attempt()
+	}
+	return withRemedy(err)
 }
 
 // Append stores each event that is not stored yet, and returns once all are
-// durable. After an error, some may be stored; pass them all again.
+// durable. After an error, some may be stored; pass them all again. Events of
+// erased actions count as stored.
 //
 // Recent events are always recognised. If an earlier process may have stored
 // some of these, repeatSince is the earliest time at which it can have.
 func (w *Writer) Append(ctx context.Context, events []record.Event, repeatSince time.Time) error {
 	return w.change(ctx, func() error {
 		fresh, err := w.dropRepeats(ctx, events, repeatSince)
+		if err == nil {
+			fresh, err = w.acts.filter(ctx, fresh)
+		}
 		if err != nil {
 			return err
 		}
@@ -232,7 +245,7 @@ func (w *Writer) checkpoint(ctx context.Context, occasion seal.Occasion) error {
 				return err
 			}
 		}
-		return nil
+		return w.acts.anchor(ctx)
 	})
 }
 

@@ -202,7 +202,6 @@ func TestRunningWriterStopsWhenRecordsVanish(t *testing.T) {
 	w := site.Start(t)
 	require.NoError(t, w.Append(ctx, storetest.Events(0, 2), time.Time{}))
 	editFile(t, glob(t, site.Ledger, "*/*.jsonl")[0], func(data []byte) []byte { return data[:bytes.IndexByte(data, '\n')+1] })
-	require.Error(t, w.Append(ctx, storetest.Events(2, 1), time.Time{}))
 	assert.ErrorContains(t, w.Append(ctx, storetest.Events(2, 1), time.Time{}), "no longer holds the 2 records")
 }
 

@@ -28,3 +28,11 @@ audit_ledger/timestamps_without_url:
   directory: data/ledger
   signer: {key_file: data/keys/signing.pem}
   timestamps: {interval: 1m}
+audit_ledger/class_path:
+  retention: {classes: {../x: {duration: 1y, purpose: p}}}
+audit_ledger/class_months:
+  retention: {classes: {x: {duration: 6m, purpose: p}}}
+audit_ledger/class_purpose:
+  retention: {classes: {x: {duration: 1y}}}
+audit_ledger/prune_unit:
+  retention: {classes: {x: {duration: 1y, purpose: p}}, prune_interval: 24}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/retention"
+)
+
+func init() { register(newErase) }
+
+type eraseCommand struct {
+	removal
+	filters filterFlags
+	reason  reasonFlag
+}
+
+func newErase() *cobra.Command {
+	var e eraseCommand
+	cmd := &cobra.Command{
+		Use:   "erase LEDGER --id ID --reason TEXT --signer KEY --anchors DIR",
+		Short: "Remove the content of chosen actions, and keep their hashes",
+		Long: `Erase removes every record of the actions that the filters choose, with their
+approvals, from the segments and the indexes. A tombstone keeps each record's
+hashes, so the ledger still verifies. Spans that come later do not bring an
+erased action back.
+
+Erase shows what it would remove, and asks. It works while a collector writes.
+It exits with 1 if a hold keeps any chosen record, and with 2 if none matches.`,
+		Example: `  spanseal erase data/ledger --id exe_4821 --reason "erasure request 2027-114" \
+    --signer data/keys/signing.pem --anchors data/anchors`,
+		Args: cobra.ExactArgs(1),
+		RunE: e.erase,
+	}
+	e.filters.add(cmd)
+	e.reason.add(cmd)
+	e.add(cmd)
+	return cmd
+}
+
+func (e *eraseCommand) erase(cmd *cobra.Command, args []string) error {
+	filter, err := e.filters.filter()
+	if err != nil {
+		return err
+	} else if filter.IsZero() {
+		return withHint(errors.New("nothing is chosen"), "pass --id, --actor or another filter")
+	}
+	reason, err := e.reason.get()
+	if err != nil {
+		return err
+	}
+	plan, err := e.run(cmd, args[0], func(keeper *retention.Keeper) (*retention.Plan, error) {
+		return keeper.PlanErase(cmd.Context(), filter, reason)
+	})
+	switch {
+	case err != nil:
+		return err
+	case plan.Held > 0:
+		newPrinter(cmd.ErrOrStderr()).line("spanseal: a hold keeps %s; 'spanseal holds' lists the holds", count(plan.Held, "chosen record"))
+		return exitStatus(1)
+	case plan.Records+plan.Pending == 0:
+		return withHint(errors.New("no record matches"), "it may be erased or pruned already, or not recorded yet; 'spanseal find' takes the same filters")
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/retention"
+	"github.com/spanseal/spanseal/record"
+)
+
+func init() {
+	register(newHold)
+	register(newRelease)
+	register(newHolds)
+}
+
+// holdAct places or releases a hold.
+type holdAct func(cmd *cobra.Command, keeper *retention.Keeper, filter desk.Filter, reason string) error
+
+// withHoldFlags gives a command the flags of hold and release, and has it run act.
+func withHoldFlags(cmd *cobra.Command, act holdAct) *cobra.Command {
+	var flags actFlags
+	var filters filterFlags
+	var why reasonFlag
+	filters.add(cmd)
+	why.add(cmd)
+	flags.add(cmd)
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		filter, err := filters.filter()
+		if err != nil {
+			return err
+		}
+		reason, err := why.get()
+		if err != nil {
+			return err
+		}
+		keeper, err := flags.open(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return act(cmd, keeper, filter, reason)
+	}
+	return cmd
+}
+
+func newHold() *cobra.Command {
+	return withHoldFlags(&cobra.Command{
+		Use:   "hold LEDGER [FILTERS] --reason TEXT --signer KEY --anchors DIR",
+		Short: "Keep records from being pruned or erased",
+		Long: `Hold places a legal hold on the records that meet the filters, now or later, and
+on the other records of their actions. Without a filter it holds everything.`,
+		Example: `  spanseal hold data/ledger --resource inv_2027_00412 --reason "case 2027-031" \
+    --signer data/keys/signing.pem --anchors data/anchors`,
+	}, placeHold)
+}
+
+func placeHold(cmd *cobra.Command, keeper *retention.Keeper, filter desk.Filter, reason string) error {
+	for _, term := range filter.Terms() {
+		for _, value := range term.Values {
+			if err := checkLasting(term.Name, value); err != nil {
+				return err
+			}
+		}
+	}
+	id, covered, err := keeper.Hold(cmd.Context(), filter, reason)
+	if err != nil {
+		return withHint(err, "'spanseal holds' shows whether the hold was placed; placing it twice does no harm")
+	}
+	out := newPrinter(cmd.OutOrStdout())
+	out.line("Placed hold %s. It covers %s now, and any later ones that match.", id, count(covered, "record"))
+	if covered == 0 {
+		newPrinter(cmd.ErrOrStderr()).line("warning: no record matches yet; check the filters with 'spanseal find'")
+	}
+	return out.err
+}
+
+func newRelease() *cobra.Command {
+	return withHoldFlags(&cobra.Command{
+		Use:   "release LEDGER [FILTERS] --reason TEXT --signer KEY --anchors DIR",
+		Short: "End a hold",
+		Long: `Release ends the holds that were placed with exactly these filters, or whose own
+id is given as --id. Other holds on the same records stay in force.`,
+		Example: `  spanseal release data/ledger --resource inv_2027_00412 --reason "case 2027-031 closed" \
+    --signer data/keys/signing.pem --anchors data/anchors`,
+	}, releaseHold)
+}
+
+func releaseHold(cmd *cobra.Command, keeper *retention.Keeper, filter desk.Filter, reason string) error {
+	released, err := keeper.Release(cmd.Context(), filter, reason)
+	if errors.Is(err, retention.ErrNoSuchHold) {
+		return withHint(err, "'spanseal holds' lists them; to release part of one, first place a hold on the rest")
+	} else if err != nil {
+		return err
+	}
+	out := newPrinter(cmd.OutOrStdout())
+	for _, hold := range released {
+		out.line("Released hold %s (%s).", hold.ID, hold.Reason)
+	}
+	return out.err
+}
+
+func newHolds() *cobra.Command {
+	return &cobra.Command{
+		Use:     "holds LEDGER",
+		Short:   "List the holds in force",
+		Example: "  spanseal holds data/ledger",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ledger, err := openLedger(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			log, err := ledger.ActLog(cmd.Context())
+			if err == nil {
+				err = log.Update(cmd.Context())
+			}
+			if err != nil {
+				return err
+			}
+			return printHolds(newPrinter(cmd.OutOrStdout()), log.Events())
+		},
+	}
+}
+
+func printHolds(out *printer, acts []*record.Event) error {
+	holds := retention.Holds(acts)
+	for _, hold := range holds {
+		var flags []string
+		for _, term := range hold.Filter.Terms() {
+			for _, value := range term.Values {
+				flags = append(flags, fmt.Sprintf("--%s %q", term.Name, value))
+			}
+		}
+		if flags == nil {
+			flags = []string{"everything"}
+		}
+		out.line("%s  %s  %s", hold.ID, hold.PlacedAt, hold.Reason)
+		out.line("  %s", strings.Join(flags, " "))
+	}
+	out.line("%s in force.", count(int64(len(holds)), "hold"))
+	return out.err
+}

@@ -1,0 +1,101 @@
+package retention
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// PlanErase plans the removal of the actions that the filter chooses: all their
+// records, in every chain, and their approvals. It changes nothing. The filter
+// is not recorded, as it may name the person who asked to be forgotten.
+func (k *Keeper) PlanErase(ctx context.Context, filter desk.Filter, reason string) (*Plan, error) {
+	if filter.IsZero() {
+		return nil, errors.New("an erasure needs a filter")
+	}
+	return k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error {
+		if err := p.planPending(ctx); err != nil {
+			return err
+		}
+		// A name counts wherever it stands. A type, a finding or a time counts
+		// only in an action's latest record, which is the one that find shows.
+		entries := p.desk.All(ctx, filter)
+		if filter.Types != nil || filter.Findings != nil || !filter.Since.IsZero() || !filter.Until.IsZero() {
+			entries = p.desk.Latest(ctx, filter)
+		}
+		if err := p.inRounds(ctx, entries, nil, func(k *kin) error { return p.eraseActions(ctx, k, reason) }); err != nil {
+			return err
+		}
+		return p.planStragglers(ctx)
+	})
+}
+
+func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error {
+	chosen, ties, hasAction := k.rootsOf(k.action), map[uint64]bool{}, map[uint64]bool{}
+	for _, m := range k.members {
+		if m.Type.IsAction() {
+			hasAction[k.action(m)] = true
+			for _, tie := range m.ties {
+				ties[tie] = ties[tie] || chosen[k.action(m)]
+			}
+		}
+	}
+	act := record.Act{Reason: reason}
+	var members []*member
+	for _, m := range k.members {
+		// An approval that was recorded before it could be placed has an action id of its own.
+		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie uint64) bool { return ties[tie] })
+		if tied || chosen[k.action(m)] {
+			if members = append(members, m); m.action != "" && !k.isHeld(m) && !p.decided[m.place] {
+				act.ActionIDs = append(act.ActionIDs, m.action)
+			}
+		}
+	}
+	act.ActionIDs = slices.Compact(slices.Sorted(slices.Values(act.ActionIDs)))
+	return p.erase(ctx, k, act, members)
+}
+
+// planStragglers plans the removal of records that earlier erasures cover but
+// did not see.
+func (p *planner) planStragglers(ctx context.Context) error {
+	var ids []string
+	for _, act := range p.history {
+		ids = append(ids, slices.Concat(act.Ledger.EventIDs, act.Ledger.ActionIDs, act.Ledger.Withheld)...)
+	}
+	covered := func(entry *store.Entry, m *member) bool {
+		return p.erased.Covers(&entry.Record.AuditEvent) && !p.isDeclared(m.place)
+	}
+	entries := p.editor.Ledger.Search(ctx, store.NewQuery(ids...), p.segments)
+	return p.inRounds(ctx, entries, covered, func(k *kin) error {
+		return p.erase(ctx, k, record.Act{Reason: store.ReasonLate}, k.seeds)
+	})
+}
+
+// erase declares the removal of those members that are not held.
+func (p *planner) erase(ctx context.Context, k *kin, act record.Act, members []*member) error {
+	var going []*member
+	for _, m := range members {
+		if p.decided[m.place] {
+			continue
+		}
+		p.decided[m.place] = true
+		if k.isHeld(m) {
+			p.Held++
+			continue
+		} else if p.isDeclared(m.place) && p.erased.Has(m.EventID) {
+			continue // It is pending.
+		}
+		if err := p.lockOn(ctx, p.segmentOf(m.place)); err != nil {
+			return err
+		}
+		if act.EventIDs = append(act.EventIDs, m.EventID); !p.isDeclared(m.place) {
+			going = append(going, m)
+		}
+	}
+	act.EventIDs = slices.Compact(slices.Sorted(slices.Values(act.EventIDs)))
+	return p.declare(act, going)
+}

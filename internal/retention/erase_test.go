@@ -1,0 +1,254 @@
+package retention_test
+
+import (
+	"encoding/binary"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+	"github.com/spanseal/spanseal/verify"
+)
+
+func TestEraseTakesTheWholeActionAndNoMore(t *testing.T) {
+	s := newSite(t)
+	events := actions("long", 1, 12)
+	target, neighbour := events[0], &events[2]
+	neighbour.Correlation.ExecutionID = target.Correlation.ExecutionID
+	amended, approval := amend(target, 900), looseApproval(target, 901)
+	amended.Scope.RetentionClass, amended.Correlation.Supersedes = "short", ids(events[7])
+	s.Write(t, append(events[:12:12], amended, approval)...)
+
+	// A takeover wrote the same event to another writer's chain.
+	require.NoError(t, os.Remove(s.file("ledger.json")))
+	s.Write(t, target)
+
+	call := target.ToolCalls[0].CallID
+	inIndex := string(binary.BigEndian.AppendUint32(nil, uint32(xxhash.Sum64String(call)>>26)))
+	require.Contains(t, s.text(s.Ledger), inIndex)
+	plan := s.run(s.erasing(desk.Filter{IDs: []string{call}}))
+	assert.EqualValues(t, 5, plan.Records)
+	assert.ElementsMatch(t, ids(slices.Concat(events[1:7], events[8:])...), s.kept())
+	for _, trace := range []string{call, inIndex, target.RequestedAction.Resource.ID, target.Approval.RequestID, events[7].Policy.DecisionID} {
+		assert.False(t, strings.Contains(s.text(s.Ledger), trace), "%q is left", trace)
+	}
+	assert.Equal(t, "request 9", s.valid().Omissions[0].Reason)
+	assert.Zero(t, s.run(s.erasing(desk.Filter{IDs: []string{call}})).Records)
+}
+
+func TestATypeChoosesByTheLatestRecord(t *testing.T) {
+	s := newSite(t)
+	denied, other := actions("long", 0, 1)[0], actions("long", 10, 1)[0]
+	completed := actions("long", 3, 1)[0]
+	completed.Correlation.ParentEventID = denied.EventID
+	s.Write(t, denied, other, completed)
+	s.run(s.erasing(desk.Filter{Types: []record.EventType{record.EventTypeActionDenied}}))
+	assert.ElementsMatch(t, ids(denied, completed), s.kept())
+}
+
+func TestLateSpansDoNotBringAnActionBack(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	events := actions("long", 1, 4)
+	erased, joined := events[0], events[2]
+	w := s.Start(t)
+	require.NoError(t, w.Append(ctx, events[:3], time.Time{}))
+	s.run(s.erasing(byResource(erased)))
+
+	late, approval := amend(erased, 900), looseApproval(erased, 901)
+	approval.Correlation.ActionID = erased.Correlation.ActionID
+	tie := amend(joined, 902)
+	tie.Correlation.Supersedes = ids(late)
+	for range 2 {
+		require.NoError(t, w.Append(ctx, []record.Event{erased, late, approval, tie, events[3]}, time.Time{}))
+	}
+	require.NoError(t, w.Abandon())
+	s.Write(t, tie, amend(tie, 903))
+
+	assert.ElementsMatch(t, ids(events[1:]...), s.kept())
+	assert.False(t, strings.Contains(s.text(s.Ledger), erased.Correlation.ExecutionID))
+	var withheld []int64
+	for _, omission := range s.valid().Omissions {
+		withheld = append(withheld, omission.Withheld)
+	}
+	assert.Equal(t, []int64{0, 3, 1}, withheld)
+	assert.Zero(t, s.run(s.erasing(byResource(erased))).Records, "the other action's earlier record stays")
+}
+
+func TestAnAmendmentBetweenPlanAndErasureGoesToo(t *testing.T) {
+	s := newSite(t)
+	events := actions("long", 1, 2)
+	s.Write(t, events...)
+	keeper := s.keeper()
+	plan, err := s.erasing(byResource(events[0]))(keeper)
+	require.NoError(t, err)
+	s.Write(t, amend(events[0], 900))
+	_, err = keeper.Apply(t.Context(), plan)
+	require.NoError(t, err)
+	assert.Equal(t, ids(events[1]), s.kept())
+	s.valid()
+}
+
+func TestWhileACollectorWrites(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	events, w := actions("long", 0, 120), s.Start(t)
+	written := make(chan int, len(events))
+	var writing sync.WaitGroup
+	writing.Go(func() {
+		defer close(written)
+		for i := range events {
+			assert.NoError(t, w.Append(ctx, events[i:i+1], time.Time{}))
+			if i%12 == 0 {
+				written <- i
+			}
+			time.Sleep(2 * time.Millisecond)
+		}
+	})
+	want := ids(events...)
+	for i := range written {
+		assert.EqualValues(t, 1, s.run(s.erasing(byResource(events[i]))).Records)
+		want = slices.DeleteFunc(want, func(id string) bool { return id == events[i].EventID })
+	}
+	writing.Wait()
+	require.NoError(t, w.Close(ctx))
+	assert.Equal(t, want, s.kept())
+	s.valid()
+}
+
+// tombstoneOf replaces line n of a segment by its tombstone, which edit may change.
+func tombstoneOf(t *testing.T, n int, edit func(*store.Tombstone)) func(string) string {
+	return func(text string) string {
+		lines := slices.Collect(strings.Lines(text))
+		entry, err := store.Line{Bytes: []byte(strings.TrimSpace(lines[n]))}.Parse()
+		require.NoError(t, err)
+		edit(&entry.Claims)
+		lines[n] = string(entry.Claims.AppendLine(nil))
+		return strings.Join(lines, "")
+	}
+}
+
+func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
+	const segment, acts = "long-*/*.jsonl", "ledger-*/*.jsonl"
+	asItIs := func(*store.Tombstone) {}
+	for name, test := range map[string]struct {
+		harm func(site)
+		want verify.Code
+	}{
+		"undeclared gap":         {func(s site) { s.edit(segment, tombstoneOf(s.t, 0, asItIs)) }, verify.CodeUndeclaredGap},
+		"a declared gap widened": {func(s site) { s.edit(segment, tombstoneOf(s.t, 2, asItIs)) }, verify.CodeUndeclaredGap},
+		"forged tombstone": {func(s site) {
+			s.edit(segment, tombstoneOf(s.t, 1, func(t *store.Tombstone) { t.EventID = "evt_" + strings.Repeat("0", 32) }))
+		}, verify.CodeTombstoneMismatch},
+		"a tombstone with another hash": {func(s site) {
+			s.edit(segment, tombstoneOf(s.t, 1, func(t *store.Tombstone) { t.RecordHash = record.Hash{}.String() }))
+		}, verify.CodeTombstoneMismatch},
+		"a tombstone with a payload": {func(s site) {
+			s.edit(segment, func(text string) string {
+				return strings.Replace(text, `"sequence":1}}`, `"sequence":1},"audit_event":{}}`, 1)
+			})
+		}, verify.CodeMalformedRecord},
+		"the declaration changed": {func(s site) {
+			s.edit(acts, func(text string) string { return strings.Replace(text, `"count":1`, `"count":2`, 1) })
+		}, verify.CodeUndeclaredGap},
+		"the declaration entombed": {func(s site) { s.edit(acts, tombstoneOf(s.t, 0, asItIs)) }, verify.CodeUndeclaredGap},
+		"the declaration gone":     {func(s site) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, verify.CodeUndeclaredGap},
+		"declared with a stranger's key": {func(s site) {
+			forge(s, record.EventTypeLedgerErase, func() record.Act {
+				var digest store.RangeDigest
+				var gone store.Tombstone
+				s.edit(segment, tombstoneOf(s.t, 0, func(t *store.Tombstone) { digest.Add(t); gone = *t }))
+				return record.Act{Reason: "mine", Ranges: []record.Range{{ChainID: gone.ChainID, Count: 1, Digest: digest.String()}}}
+			}())
+		}, verify.CodeUndeclaredGap},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			events := actions("long", 0, 3)
+			s.Write(t, events...)
+			s.run(s.erasing(byResource(events[1])))
+			test.harm(s)
+			report := s.verify()
+			assert.True(t, slices.ContainsFunc(report.Failures, func(f verify.Failure) bool { return f.Code == test.want }), "%+v", report.Failures)
+		})
+	}
+}
+
+// forge appends an act that is well linked, and signed by another site's key.
+func forge(s site, kind record.EventType, act record.Act) {
+	signer := newSite(s.t).Settings.Signer
+	key, err := signer.Key(s.t.Context())
+	require.NoError(s.t, err)
+	s.edit("ledger-*/*.jsonl", func(text string) string {
+		var at seal.Position
+		var chain string
+		for line := range strings.Lines(text) {
+			r, hash, err := record.Parse([]byte(line))
+			require.NoError(s.t, err)
+			at.Add(hash)
+			chain = r.Integrity.ChainID
+		}
+		var batch seal.Batch
+		batch.Reset(chain, &at, key, s.Now)
+		_, err := batch.Add(&record.Event{EventID: "evt_" + strings.Repeat("f", 32), EventType: kind, OccurredAt: record.Time(s.Now), Ledger: act})
+		require.NoError(s.t, err)
+		require.NoError(s.t, batch.Sign(s.t.Context(), signer))
+		return text + string(batch.Lines)
+	})
+}
+
+func TestNothingIsRemovedOnBadGrounds(t *testing.T) {
+	for name, test := range map[string]struct {
+		harm func(site, string)
+		want error
+	}{
+		"a wrong key": {func(s site, _ string) { s.Settings.Signer = newSite(s.t).Settings.Signer }, seal.ErrWrongKey},
+		"another ledger's anchors": {func(s site, _ string) {
+			other := newSite(s.t)
+			other.Write(s.t, actions("long", 0, 1)...)
+			s.Settings.Anchors = other.Settings.Anchors
+		}, store.ErrBehind},
+		"a hold cut off": {func(s site, _ string) {
+			s.edit("ledger-*/*.jsonl", func(text string) string { return text[:strings.IndexByte(text, '\n')+1] })
+			require.NoError(s.t, os.RemoveAll(s.file("ledger-*/checkpoints")))
+		}, store.ErrBehind},
+		"all acts gone": {func(s site, _ string) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, store.ErrBehind},
+		"a forged release": {func(s site, hold string) {
+			forge(s, record.EventTypeLedgerRelease, record.Act{Reason: "mine", Holds: []string{hold}})
+		}, seal.ErrWrongKey},
+		"a record changed to escape its hold": {func(s site, _ string) {
+			s.edit("short-*/*.jsonl", func(text string) string { return strings.Replace(text, "inv_000001", "inv_999999", 1) })
+		}, store.ErrDamaged},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			events := actions("short", 0, 3)
+			s.Write(t, events...)
+			s.publish(classes...)
+			hold, _ := s.hold(byResource(events[1]))
+			s.Now = s.Now.AddDate(1, 0, 0)
+			test.harm(s, hold)
+			before := s.text(s.Ledger)
+			_, err := s.try(s.pruning)
+			require.ErrorIs(t, err, test.want)
+			assert.True(t, before == s.text(s.Ledger), "the ledger was changed")
+		})
+	}
+}
+
+func TestTheFirstActNeedsTheLedgersKey(t *testing.T) {
+	s := newSite(t)
+	s.Write(t, actions("short", 0, 1)...)
+	s.Settings.Signer = newSite(t).Settings.Signer
+	_, _, err := s.keeper().Hold(t.Context(), desk.Filter{}, "case 7")
+	require.ErrorIs(t, err, seal.ErrWrongKey)
+	s.valid()
+}

@@ -1,0 +1,76 @@
+package retention
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// Keeper holds, releases, prunes and erases the records of one ledger, also
+// while a collector writes it. It is not safe for concurrent use.
+type Keeper struct{ editor *store.Editor }
+
+// Open opens an existing ledger. It changes nothing.
+func Open(ctx context.Context, settings store.Settings) (*Keeper, error) {
+	editor, err := store.OpenEditor(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Keeper{editor}, nil
+}
+
+// Publish records the classes, sorted by name, unless they are those in force.
+// Pruning obeys only what is so recorded, and the ledger shows who said so when.
+func (k *Keeper) Publish(ctx context.Context, classes []record.RetentionClass) error {
+	acts, err := k.editor.Acts(ctx)
+	if err != nil || slices.Equal(classesOf(acts), classes) {
+		return err
+	}
+	_, err = k.editor.Declare(ctx, record.EventTypeLedgerRetention, record.Act{Reason: "the exporter's configuration", Classes: classes})
+	return err
+}
+
+func classesOf(acts []*record.Event) []record.RetentionClass {
+	for _, act := range slices.Backward(acts) {
+		if act.EventType == record.EventTypeLedgerRetention {
+			return act.Ledger.Classes
+		}
+	}
+	return nil
+}
+
+// Apply declares a plan's removals and carries them out. The plan must be this
+// Keeper's latest. It returns the event ids of the acts that it wrote.
+//
+// If it fails or is killed, the ledger still verifies, and the next plan takes
+// up what was declared and not done.
+func (k *Keeper) Apply(ctx context.Context, plan *Plan) (ids []string, err error) {
+	if ids, err = k.apply(ctx, plan); err != nil || plan.kind != record.EventTypeLedgerErase || len(plan.acts) == 0 {
+		return ids, err
+	}
+	// From its declaration on, writers withhold an erased action's amendments.
+	// Any that they stored between the plan and then must go as well.
+	for {
+		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx) })
+		if err != nil || late.Records == 0 {
+			return ids, err
+		}
+		more, err := k.apply(ctx, late)
+		if ids = append(ids, more...); err != nil {
+			return ids, err
+		}
+		plan.Records += late.Records
+	}
+}
+
+func (k *Keeper) apply(ctx context.Context, plan *Plan) (ids []string, err error) {
+	if len(plan.acts) > 0 || plan.Pending > 0 {
+		ids, err = k.editor.Declare(ctx, plan.kind, plan.acts...)
+	}
+	for i := 0; i < len(plan.work) && err == nil; i++ {
+		err = k.editor.Remove(ctx, plan.work[i].segment, plan.work[i].ranges)
+	}
+	return ids, err
+}

@@ -1,0 +1,159 @@
+package retention
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// samples is how many records a Plan describes.
+const samples = 20
+
+// Plan is what a prune or an erasure would do.
+type Plan struct {
+	// Records counts those that would be declared and removed. ByClass counts
+	// them by retention class, and Samples describes the first.
+	Records int64
+	ByClass map[string]int64
+	Samples []Summary
+	// Pending counts records that an interrupted run declared. They go too.
+	Pending int64
+	// Held and Locked count records that stay because of a hold, or of a lock of the storage.
+	Held, Locked int64
+	// Amending counts expired records that stay as long as one that they replace.
+	Amending int64
+	// Classes and Holds are those in force.
+	Classes []record.RetentionClass
+	Holds   []Hold
+
+	kind record.EventType
+	acts []record.Act
+	work []work
+}
+
+// work is what to remove from one segment.
+type work struct {
+	segment store.Segment
+	ranges  []record.Range
+}
+
+// planner makes a Plan.
+type planner struct {
+	*view
+	Plan
+	// bySegment holds the ranges to remove, by the segment's index in the view.
+	bySegment map[int][]record.Range
+	// locks holds what the storage said of each segment that it was asked about.
+	locks map[int]error
+	// decided holds the records that an erasure has ruled on.
+	decided map[place]bool
+}
+
+func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*planner) error) (*Plan, error) {
+	v, err := k.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{
+		view: v, Plan: Plan{kind: kind, ByClass: map[string]int64{}, Classes: classesOf(v.history), Holds: v.holds},
+		bySegment: map[int][]record.Range{}, locks: map[int]error{}, decided: map[place]bool{},
+	}
+	if err := choose(p); err != nil {
+		return nil, err
+	}
+	for i, segment := range v.segments {
+		if ranges, ok := p.bySegment[i]; ok {
+			p.work = append(p.work, work{segment, ranges})
+		}
+	}
+	return new(p.Plan), nil
+}
+
+// planPending takes up what earlier acts declared and did not finish, except
+// what has come under a hold since.
+func (p *planner) planPending(ctx context.Context) error {
+	declared := map[int]int64{}
+	for _, r := range p.declared {
+		declared[p.segmentOf(startOf(r))] += r.Count
+	}
+	var unfinished []store.Segment
+	for i, segment := range p.segments {
+		if declared[i] == 0 || !p.editor.Unfinished(ctx, segment, declared[i]) {
+			continue
+		}
+		if err := p.lockOn(ctx, i); err == nil {
+			unfinished, p.bySegment[i] = append(unfinished, segment), nil
+		} else if !errors.Is(err, store.ErrWriteLocked) {
+			return err
+		}
+	}
+	entries := p.scan(ctx, unfinished, func(line store.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
+	return p.inRounds(ctx, entries, nil, func(k *kin) error {
+		free := slices.DeleteFunc(slices.Clone(k.seeds), k.isHeld)
+		p.Pending += int64(len(free))
+		_, err := p.remove(free)
+		return err
+	})
+}
+
+// lockOn returns why records cannot be removed from segment i, or nil.
+func (p *planner) lockOn(ctx context.Context, i int) error {
+	if _, asked := p.locks[i]; !asked {
+		p.locks[i] = p.editor.CheckRemove(ctx, p.segments[i])
+	}
+	return p.locks[i]
+}
+
+// declare adds an act that removes the members.
+func (p *planner) declare(act record.Act, members []*member) (err error) {
+	if act.Ranges, err = p.remove(members); err != nil || act.Ranges == nil && act.EventIDs == nil {
+		return err
+	}
+	p.acts = append(p.acts, act)
+	for _, m := range members {
+		p.Records++
+		p.ByClass[m.Class]++
+		if len(p.Samples) < samples {
+			p.Samples = append(p.Samples, m.Summary)
+		}
+	}
+	return nil
+}
+
+// remove adds the members to the work, and returns their ranges.
+func (p *planner) remove(members []*member) (ranges []record.Range, _ error) {
+	slices.SortFunc(members, func(a, b *member) int { return a.compare(b.place) })
+	for len(members) > 0 {
+		var digest store.RangeDigest
+		segment := p.segmentOf(members[0].place)
+		r := record.Range{ChainID: members[0].chain, Sequence: members[0].sequence}
+		for ; len(members) > 0; members, r.Count = members[1:], r.Count+1 {
+			m := members[0]
+			if m.place != (place{r.ChainID, r.Sequence + r.Count}) || p.segmentOf(m.place) != segment {
+				break
+			}
+			// A tombstone would hide that the record was tampered with.
+			if !m.intact {
+				return nil, damaged(m.place, errors.New("the record was changed after signing; restore it before it is removed"))
+			}
+			digest.Add(&m.tombstone)
+		}
+		r.Digest = digest.String()
+		ranges, p.bySegment[segment] = append(ranges, r), append(p.bySegment[segment], r)
+	}
+	return ranges, nil
+}
+
+// Same reports whether two plans remove the same records.
+func (p *Plan) Same(other *Plan) bool {
+	all := func(p *Plan) (ranges []record.Range) {
+		for _, w := range p.work {
+			ranges = append(ranges, w.ranges...)
+		}
+		return ranges
+	}
+	return slices.Equal(all(p), all(other))
+}

@@ -1,0 +1,113 @@
+package retention
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+// place is where a record stands.
+type place struct {
+	chain    string
+	sequence int64
+}
+
+func (a place) compare(b place) int {
+	return cmp.Or(cmp.Compare(a.chain, b.chain), cmp.Compare(a.sequence, b.sequence))
+}
+
+func startOf(r record.Range) place { return place{r.ChainID, r.Sequence} }
+
+// view is the ledger as one decision sees it.
+type view struct {
+	editor *store.Editor
+	desk   *desk.Desk
+	now    time.Time
+	// segments are those of all chains but the acts', in order of place.
+	segments []store.Segment
+
+	history   []*record.Event // the acts so far
+	holds     []Hold
+	erased    store.Erased
+	durations map[string]Duration
+	// declared holds the ranges of earlier acts, in order of place.
+	declared []record.Range
+}
+
+func (k *Keeper) view(ctx context.Context) (v *view, err error) {
+	v = &view{editor: k.editor, now: k.editor.Now(), durations: map[string]Duration{}}
+	if v.history, err = k.editor.Acts(ctx); err != nil {
+		return nil, err
+	}
+	v.holds = Holds(v.history)
+	for _, class := range classesOf(v.history) {
+		if v.durations[class.Name], err = ParseDuration(class.Duration); err != nil {
+			return nil, err
+		}
+	}
+	for _, act := range v.history {
+		v.erased.Add(act)
+		v.declared = append(v.declared, act.Ledger.Ranges...)
+	}
+	slices.SortFunc(v.declared, func(a, b record.Range) int { return startOf(a).compare(startOf(b)) })
+
+	// The desk looks first, so all that it finds is in the segments listed here.
+	if v.desk, err = desk.Open(ctx, k.editor.Ledger); err != nil {
+		return nil, err
+	}
+	chains, err := k.editor.Ledger.Chains(ctx)
+	for _, chain := range chains {
+		if store.ClassOf(chain.ID) != store.ClassLedger {
+			v.segments = append(v.segments, chain.Segments...)
+		}
+	}
+	return v, err
+}
+
+// segmentOf returns the index of the segment that holds a place, or -1.
+func (v *view) segmentOf(p place) int {
+	i := sort.Search(len(v.segments), func(i int) bool { return p.compare(place{v.segments[i].Chain, v.segments[i].First}) < 0 }) - 1
+	if i < 0 || v.segments[i].Chain != p.chain {
+		return -1
+	}
+	return i
+}
+
+// isDeclared reports whether an earlier act has declared a record removed.
+func (v *view) isDeclared(p place) bool {
+	i := sort.Search(len(v.declared), func(i int) bool { return p.compare(startOf(v.declared[i])) < 0 }) - 1
+	return i >= 0 && v.declared[i].ChainID == p.chain && p.sequence < v.declared[i].Sequence+v.declared[i].Count
+}
+
+// scan yields the records of the segments whose lines pass a test.
+func (v *view) scan(ctx context.Context, segments []store.Segment, test func(store.Line) bool) desk.Entries {
+	return func(yield func(store.Entry, error) bool) {
+		var buf []byte
+		for _, segment := range segments {
+			content, err := v.editor.Ledger.Read(ctx, segment, buf)
+			if err != nil {
+				yield(store.Entry{}, err)
+				return
+			}
+			for line := range content.Lines() {
+				if line.IsTombstone() || !test(line) {
+					continue
+				}
+				entry, err := line.Parse()
+				if err != nil {
+					err = damaged(place{line.Chain, line.Sequence}, err)
+				}
+				if !yield(entry, err) || err != nil {
+					return
+				}
+			}
+			buf = content.Data
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spanseal/spanseal/record"
+)
+
+// ReasonLate is the reason of an erasure that follows from an earlier one.
+const ReasonLate = "late evidence of an erased action"
+
+// Erased is the events and actions that erasures cover. The zero value is empty.
+type Erased struct{ events, actions map[eventKey]struct{} }
+
+// Add takes note of an act.
+func (e *Erased) Add(act *record.Event) {
+	if act.EventType != record.EventTypeLedgerErase {
+		return
+	}
+	if e.events == nil {
+		e.events, e.actions = map[eventKey]struct{}{}, map[eventKey]struct{}{}
+	}
+	for _, id := range slices.Concat(act.Ledger.EventIDs, act.Ledger.Withheld) {
+		if key, ok := keyOf(id); ok {
+			e.events[key] = struct{}{}
+		}
+	}
+	for _, id := range act.Ledger.ActionIDs {
+		if key, ok := keyOf(id); ok {
+			e.actions[key] = struct{}{}
+		}
+	}
+}
+
+func has(set map[eventKey]struct{}, id string) bool {
+	key, ok := keyOf(id)
+	_, found := set[key]
+	return ok && found
+}
+
+// Has reports whether an erasure names the event.
+func (e *Erased) Has(eventID string) bool { return has(e.events, eventID) }
+
+// Covers reports whether an event is erased, is of an erased action, or replaces
+// an erased event.
+func (e *Erased) Covers(event *record.Event) bool {
+	return e.Has(event.EventID) || has(e.actions, event.Correlation.ActionID) ||
+		slices.ContainsFunc(event.Replaces(), e.Has)
+}
+
+// withholder keeps a Writer from storing erased actions again.
+type withholder struct {
+	*Editor
+	erased Erased
+	// noted and anchored count the acts that are in erased, and in the anchors.
+	noted, anchored int
+}
+
+// open reads the acts, and refuses a ledger that has lost some.
+func (w *withholder) open(ctx context.Context, settings *Settings) (err error) {
+	if w.Editor, err = newEditor(ctx, settings); err != nil {
+		return err
+	}
+	// Any other error, such as an absent signer's, comes again when it matters.
+	if _, err := w.openChains(ctx); errors.Is(err, ErrDamaged) || errors.Is(err, ErrBehind) {
+		return err
+	}
+	return nil
+}
+
+func (w *withholder) update(ctx context.Context) error {
+	err := w.log.Update(ctx)
+	for ; w.noted < len(w.log.Acts); w.noted++ {
+		w.erased.Add(&w.log.Acts[w.noted].Record.AuditEvent)
+	}
+	return err
+}
+
+// filter returns the events that may be stored. The ids of the others go into
+// an act first: nothing is dropped unseen, and their own amendments are known
+// for what they are, in this process or the next.
+func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*record.Event, error) {
+	if err := w.update(ctx); err != nil || w.erased.events == nil {
+		return events, err
+	}
+	var withheld []string
+	isWithheld := func(id string) bool { return slices.Contains(withheld, id) }
+	events = slices.DeleteFunc(events, func(e *record.Event) bool {
+		if w.erased.Has(e.EventID) {
+			return true
+		}
+		covered := w.erased.Covers(e) || slices.ContainsFunc(e.Replaces(), isWithheld)
+		if covered {
+			withheld = append(withheld, e.EventID)
+		}
+		return covered
+	})
+	if withheld == nil {
+		return events, nil
+	}
+	chains, err := w.openChains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// If only the anchoring fails, the next checkpoint makes up for it.
+	if ids, err := w.write(ctx, chains, record.EventTypeLedgerErase, []record.Act{{Reason: ReasonLate, Withheld: withheld}}); ids == nil {
+		return nil, err
+	}
+	return events, nil
+}
+
+// anchor anchors the acts that a failure or a killed command left unanchored.
+func (w *withholder) anchor(ctx context.Context) error {
+	if err := w.update(ctx); err != nil || w.anchored == w.noted {
+		return err
+	}
+	chains, err := w.openChains(ctx)
+	if err == nil {
+		_, err = w.write(ctx, slices.DeleteFunc(chains, (*chainWriter).anchored), "", nil)
+	}
+	if err == nil {
+		w.anchored = w.noted
+	}
+	return err
+}
