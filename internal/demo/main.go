@@ -27,6 +27,9 @@ var steps = []struct {
 	{"What was recorded", list},
 	{"The ledger verifies", verify},
 	{"A copy with one amount changed does not", tamper},
+	{"What happened in the violation", showViolation},
+	{"A report to open in a browser", report},
+	{"A bundle for an auditor, who needs only the key registry", bundle},
 }
 
 func main() {

@@ -1,0 +1,40 @@
+package story
+
+import (
+	"slices"
+
+	"github.com/spanseal/spanseal/record"
+)
+
+// listedIDs is how many ids of an act are told; its record has them all.
+const listedIDs = 20
+
+// act answers what one of the ledger's own acts did.
+func act(a *record.Act) []Answer {
+	var removed, classes []string
+	for _, r := range a.Ranges {
+		removed = append(removed, phrase(Count(r.Count, "record"), "of chain", r.ChainID, "from", Number(r.Sequence), "on"))
+	}
+	for _, c := range a.Classes {
+		classes = append(classes, clause(c.Name, opt("kept for %s", c.Duration), c.Purpose))
+	}
+	var covers string
+	if !a.Filter.IsZero() {
+		covers = string(a.Filter.AppendJSON(nil))
+	}
+	return []Answer{
+		answer("Why?", a.Reason),
+		answer("What does it cover?", covers, when(a.Covered > 0, Count(a.Covered, "record")+" at the time")),
+		answer("Which holds end?", some(a.Holds)...),
+		answer("What was removed?", some(slices.Concat(removed, a.ActionIDs, a.EventIDs))...),
+		answer("What was not stored?", some(a.Withheld)...),
+		answer("Which classes apply?", classes...),
+	}
+}
+
+func some(lines []string) []string {
+	if len(lines) <= listedIDs {
+		return lines
+	}
+	return append(lines[:listedIDs:listedIDs], "and "+Number(len(lines)-listedIDs)+" more")
+}
