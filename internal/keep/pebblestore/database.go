@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -27,7 +27,7 @@ type database struct {
 
 func (s *Store) openDatabase(create bool) (*database, error) {
 	db := &database{fence: newFence(s.settings.FS)}
-	options := newOptions(db.fence, s.settings.Logger)
+	options := newOptions(db.fence, s.settings)
 	options.ErrorIfNotExists, options.ErrorIfNotPristine = !create, create
 	var err error
 	db.DB, err = pebble.Open(s.path(databaseName), options)
@@ -37,7 +37,7 @@ func (s *Store) openDatabase(create bool) (*database, error) {
 		return nil, db.fence.err()
 	case errors.Is(err, pebble.ErrDBNotPristine):
 		return nil, fmt.Errorf("%s is missing; %s", identityName, restoreHint)
-	case errors.Is(err, pebble.ErrDBDoesNotExist), pebble.IsCorruptionError(err):
+	case errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, fs.ErrNotExist), pebble.IsCorruptionError(err):
 		return nil, fmt.Errorf("the database is missing or damaged (%w); %s", err, restoreHint)
 	default:
 		return nil, err
@@ -73,6 +73,7 @@ func (db *database) commit(batch *pebble.Batch, alarms []keep.Alarm) error {
 	if err := batch.Commit(pebble.Sync); err != nil {
 		db.fence.trip(err)
 	}
+	db.fence.checkLog()
 	db.alarms.committed(alarms)
 	return db.fence.err()
 }
@@ -81,6 +82,10 @@ func (db *database) commit(batch *pebble.Batch, alarms []keep.Alarm) error {
 // compacts only as it is written to, so idle state would never shrink. The work
 // is at most a few keys rewritten for each one deleted.
 func (db *database) tidy(ctx context.Context) error {
+	// Closing a snapshot has Pebble look for blob files that have come of age for rewriting.
+	if err := db.NewSnapshot().Close(); err != nil {
+		return err
+	}
 	levels, err := db.SSTables()
 	if err != nil {
 		return err
@@ -88,6 +93,9 @@ func (db *database) tidy(ctx context.Context) error {
 	var keys, tombstones uint64
 	for _, tables := range levels {
 		for i := range tables {
+			if tables[i].TableStats.NumEntries == 0 {
+				return nil // Pebble is still counting
+			}
 			keys += tables[i].TableStats.NumEntries
 			tombstones += tables[i].TableStats.NumDeletions
 		}
@@ -116,13 +124,13 @@ func (db *database) close() error {
 	return errors.Join(db.Close(), db.fence.err())
 }
 
-func newOptions(fence *fence, logger *zap.Logger) *pebble.Options {
+func newOptions(fence *fence, settings Settings) *pebble.Options {
 	o := &pebble.Options{
 		FS:                 fence,
 		Comparer:           comparer,
 		Cleaner:            deleter{},
 		FormatMajorVersion: pebble.FormatValueSeparation,
-		Logger:             pebbleLogger{logger.Sugar(), fence},
+		Logger:             pebbleLogger{settings.Logger.Sugar(), fence},
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) {
 				if !errors.Is(err, pebble.ErrCancelledCompaction) {
@@ -152,7 +160,7 @@ func newOptions(fence *fence, logger *zap.Logger) *pebble.Options {
 	// files of their own it moves only the keys, and the cost per action stays flat.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{
-			Enabled: true, MinimumSize: 100, MaxBlobReferenceDepth: 256, RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.5,
+			Enabled: true, MinimumSize: 100, MaxBlobReferenceDepth: 256, RewriteMinimumAge: 12 * settings.tidyEvery, TargetGarbageRatio: 0.5,
 		}
 	}
 	o.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -16,7 +17,8 @@ import (
 // a commit is synced therefore counts only if err is still nil afterwards.
 type fence struct {
 	vfs.FS
-	memory  *vfs.MemFS // the files made since the trip
+	memory  *vfs.MemFS               // the files made since the trip
+	log     atomic.Pointer[openFile] // the newest log
 	once    sync.Once
 	cause   error // set before tripped is closed
 	tripped chan struct{}
@@ -42,6 +44,16 @@ func (f *fence) err() error {
 	}
 }
 
+// checkLog trips the fence if the log has been removed or replaced. Writes to
+// it would go on succeeding, and no restart would find them.
+func (f *fence) checkLog() {
+	log := f.log.Load()
+	// Pebble itself removes a log only after it has made the next.
+	if err := log.check(f.FS); err != nil && f.log.Load() == log {
+		f.trip(err)
+	}
+}
+
 // pass changes the disk unless the fence has tripped, and reports whether that was done.
 func (f *fence) pass(change func() error) bool {
 	if f.err() != nil {
@@ -55,15 +67,34 @@ func (f *fence) pass(change func() error) bool {
 }
 
 func (f *fence) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	f.orderMarker(name)
 	var file vfs.File
 	if f.pass(func() (err error) { file, err = f.FS.Create(name, category); return err }) {
-		return &fencedFile{File: file, fence: f, table: strings.HasSuffix(name, ".sst") || strings.HasSuffix(name, ".blob")}, nil
+		if strings.HasSuffix(name, ".log") {
+			f.pass(func() error {
+				log, err := watch(f.FS, name)
+				if err == nil {
+					f.log.Store(log)
+				}
+				return err
+			})
+		}
+		return &fencedFile{File: file, fence: f, table: strings.HasSuffix(name, ".sst")}, nil
 	}
 	// Writers may be waiting for a flush, but never for a compaction, which could fill the memory.
-	if category == "pebble-compaction" {
+	if category == "pebble-compaction" || category == "pebble-blob-file-rewrite" {
 		return nil, f.err()
 	}
 	return f.memory.Create(f.PathBase(name), category)
+}
+
+// orderMarker syncs the directory before a marker is made or removed. Pebble
+// makes a manifest, makes the marker that names it and removes the old marker
+// with no sync between, and a power cut may keep any of the three.
+func (f *fence) orderMarker(name string) {
+	if strings.HasPrefix(f.PathBase(name), "marker.") {
+		f.pass(func() error { return syncDirectory(f.FS, f.PathDir(name)) })
+	}
 }
 
 func (f *fence) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
@@ -89,6 +120,7 @@ func (f *fence) OpenDir(name string) (vfs.File, error) {
 }
 
 func (f *fence) Remove(name string) error {
+	f.orderMarker(name)
 	f.pass(func() error {
 		if err := f.FS.Remove(name); !os.IsNotExist(err) {
 			return err
@@ -113,6 +145,7 @@ type fencedFile struct {
 	vfs.File
 	fence *fence
 	// Pebble reads tables back, so it must hear that one is incomplete. It then writes another.
+	// It panics on hearing so of a blob file, whose checksums fail any later read instead.
 	table bool
 }
 

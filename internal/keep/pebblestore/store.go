@@ -10,6 +10,7 @@
 package pebblestore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,12 +39,15 @@ type Settings struct {
 	FS vfs.FS
 	// Logger may be nil.
 	Logger *zap.Logger
+
+	tidyEvery time.Duration // only tests set it
 }
 
 // Store is a keep.Store in a directory.
 type Store struct {
 	settings Settings
 	lock     io.Closer
+	lockFile *openFile
 	outbox   *outbox
 	sweeping sync.Mutex
 
@@ -65,6 +69,7 @@ func Open(settings Settings) (*Store, error) {
 	if settings.Logger == nil {
 		settings.Logger = zap.NewNop()
 	}
+	settings.tidyEvery = cmp.Or(settings.tidyEvery, tidyEvery)
 	s := &Store{settings: settings, maintained: make(chan struct{})}
 	s.outbox = &outbox{fs: settings.FS, directory: s.path(outboxName)}
 	if err := s.openDirectory(); err != nil {
@@ -216,7 +221,7 @@ func (s *Store) set(db *database, failure error) {
 // maintain reopens the database after a disk error, and gives back the space of deleted rows.
 func (s *Store) maintain(ctx context.Context) {
 	defer close(s.maintained)
-	tick := time.NewTicker(tidyEvery)
+	tick := time.NewTicker(s.settings.tidyEvery)
 	defer tick.Stop()
 	pause := firstRetry
 	for ctx.Err() == nil {
@@ -235,7 +240,7 @@ func (s *Store) maintain(ctx context.Context) {
 			db.users.Wait()
 			_ = db.close() // it can only repeat the failure
 			pause = s.reopen(ctx, pause)
-			tick.Reset(tidyEvery)
+			tick.Reset(s.settings.tidyEvery)
 		}
 	}
 }
@@ -249,7 +254,12 @@ func (s *Store) reopen(ctx context.Context, pause time.Duration) time.Duration {
 		case <-time.After(pause):
 		}
 		pause = min(2*pause, lastRetry)
-		db, err := s.openDatabase(false)
+		// A directory with another lock file is not the one that Open locked and checked.
+		var db *database
+		err := s.lockFile.check(s.settings.FS)
+		if err == nil {
+			db, err = s.openDatabase(false)
+		}
 		s.set(db, err)
 		if err == nil {
 			s.settings.Logger.Info("The state works again")

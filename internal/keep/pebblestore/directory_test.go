@@ -1,0 +1,170 @@
+package pebblestore
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/keep/keeptest"
+)
+
+func open(directory string) (*Store, error) {
+	return Open(Settings{Directory: directory, KeyID: keeptest.KeyID, tidyEvery: 200 * time.Millisecond})
+}
+
+func newSample(t *testing.T) (directory string) {
+	directory = filepath.Join(t.TempDir(), "data", "state")
+	s, err := open(directory)
+	require.NoError(t, err)
+	keeptest.WriteSample(t, s)
+	require.NoError(t, s.Close())
+	return directory
+}
+
+func checkSample(t *testing.T, directory string) {
+	s, err := open(directory)
+	require.NoError(t, err)
+	keeptest.CheckSample(t, s)
+	require.NoError(t, s.Close())
+}
+
+func walk(directory string, visit func(path string, info fs.FileInfo)) {
+	_ = filepath.Walk(directory, func(path string, info fs.FileInfo, err error) error {
+		if err == nil { // a running store removes files
+			visit(path, info)
+		}
+		return nil
+	})
+}
+
+func TestWrongStateIsRefusedAndLeftAlone(t *testing.T) {
+	for _, test := range []struct{ name, file, content, want string }{
+		{"a later format", identityName, `{"version":2,"fingerprint_key_id":"key-1"}`, "has format version 2, and this build reads version 1"},
+		{"another key", identityName, `{"version":1,"fingerprint_key_id":"key-2"}`, `was written with fingerprint key "key-2"`},
+		{"a damaged identity", identityName, `{"vers`, "state.json is damaged"},
+		{"no identity", identityName, "", "state.json is missing"},
+		{"no database", databaseName, "", "the database is missing"},
+		{"no outbox", outboxName, "", "outbox is missing"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			directory := newSample(t)
+			path, aside := filepath.Join(directory, test.file), filepath.Join(t.TempDir(), "aside")
+			require.NoError(t, os.Rename(path, aside))
+			if test.content != "" {
+				require.NoError(t, os.WriteFile(path, []byte(test.content), 0o600))
+			}
+			for range 2 {
+				_, err := open(directory)
+				require.ErrorContains(t, err, test.want)
+				require.ErrorContains(t, err, directory)
+			}
+			require.NoError(t, os.Rename(aside, path))
+			checkSample(t, directory)
+		})
+	}
+}
+
+func TestSecondUserIsRefused(t *testing.T) {
+	directory := newSample(t)
+	first, err := open(directory)
+	require.NoError(t, err)
+	alias := filepath.Join(t.TempDir(), "alias")
+	require.NoError(t, os.Symlink(directory, alias))
+	for _, name := range []string{directory, directory + "/", alias} {
+		_, err = open(name)
+		require.ErrorContains(t, err, "in use by another collector or processor", name)
+	}
+	require.NoError(t, first.Close())
+	checkSample(t, directory)
+}
+
+func TestStateThatIsTakenAwayAcknowledgesNothing(t *testing.T) {
+	for name, copied := range map[string]bool{"moved away": false, "replaced by a copy": true} {
+		t.Run(name, func(t *testing.T) {
+			directory := newSample(t)
+			s, err := open(directory)
+			require.NoError(t, err)
+			defer s.Close()
+			put := func() error {
+				return s.Keep(t.Context(), []keep.Row{{Thread: keeptest.Thread(9, 9), Slot: "x"}}, nil)
+			}
+			require.NoError(t, os.Rename(directory, directory+".old"))
+			if copied {
+				require.NoError(t, os.CopyFS(directory, os.DirFS(directory+".old")))
+			}
+			for range 10 {
+				require.ErrorContains(t, put(), "was removed or replaced while in use")
+				time.Sleep(firstRetry / 2)
+			}
+			require.NoError(t, os.RemoveAll(directory))
+			require.NoError(t, os.Rename(directory+".old", directory))
+			require.Eventually(t, func() bool { return put() == nil }, time.Minute, firstRetry)
+			keeptest.CheckSample(t, s)
+		})
+	}
+}
+
+func TestFilesArePrivate(t *testing.T) {
+	directory := newSample(t)
+	s, err := open(directory) // which turns the log into tables
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
+	files := 0
+	walk(filepath.Dir(directory), func(path string, info fs.FileInfo) {
+		files++
+		require.Zero(t, info.Mode().Perm()&0o077, path)
+	})
+	require.Greater(t, files, 10)
+}
+
+func TestDamagedParcelIsNotDelivered(t *testing.T) {
+	directory := newSample(t)
+	s, err := open(directory)
+	require.NoError(t, err)
+	defer s.Close()
+	require.NoError(t, os.Truncate(s.outbox.path(1), headerSize+1))
+	_, err = s.Deliver(t.Context(), func(keep.Parcel) error { return nil })
+	require.ErrorContains(t, err, s.outbox.path(1))
+}
+
+func TestStateShrinksWhenIdle(t *testing.T) {
+	for name, restart := range map[string]bool{"in the same life": false, "after a restart": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			directory := t.TempDir()
+			size := func() (total int64) {
+				walk(directory, func(_ string, info fs.FileInfo) { total += info.Size() })
+				return total
+			}
+			s, err := open(directory)
+			require.NoError(t, err)
+			defer func() { require.NoError(t, s.Close()) }()
+			rows := make([]keep.Row, 30_000)
+			for i := range rows {
+				rows[i] = keep.Row{Thread: keeptest.Thread(i, 1), Slot: "x", Value: make([]byte, 300)}
+			}
+			require.NoError(t, s.Keep(t.Context(), rows, []keep.Alarm{keeptest.Expire(1, rows[0].Thread)}))
+			require.NoError(t, s.current.Flush())
+			require.Greater(t, size(), int64(9_000_000))
+
+			// The few rows that stay must not hold on to the files of the rest.
+			_, err = s.Sweep(t.Context(), keeptest.Due(1), func([]keep.Alarm, keep.Reader) (keep.Changes, error) {
+				return keep.Changes{Delete: rows[300:]}, nil
+			})
+			require.NoError(t, err)
+			if restart {
+				require.NoError(t, s.Close())
+				s, err = open(directory)
+				require.NoError(t, err)
+			}
+			for deadline := time.Now().Add(30 * time.Second); size() > 500_000; time.Sleep(100 * time.Millisecond) {
+				require.True(t, time.Now().Before(deadline), "%d bytes are left", size())
+			}
+		})
+	}
+}
