@@ -12,6 +12,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -21,7 +22,6 @@ const (
 	StepFiles     Step = "files"
 	StepProofs    Step = "proofs"
 	StepArtifacts Step = "artifacts"
-	StepTimestamp Step = "timestamp"
 )
 
 // The codes that only a bundle has. Besides these, each kind of listed file
@@ -51,6 +51,8 @@ type bundleCheck struct {
 	// listed holds the manifest's files by path.
 	listed   map[string]bundle.File
 	settings Settings
+	// registry is that of settings, less the revocations that the bundle provably predates.
+	registry *keys.Registry
 	report   *Report
 }
 
@@ -69,13 +71,13 @@ func Bundle(ctx context.Context, file io.ReaderAt, size int64, settings Settings
 		}
 		return report, nil
 	}
-	b.checkTimestamp()
 	if err := b.checkFiles(ctx); err != nil {
 		return nil, err
 	}
 	if err := b.checkContent(ctx); err != nil {
 		return nil, err
 	}
+	b.concludeStamps()
 	if n := len(b.manifest.Omitted); n > 0 {
 		report.Notes = append(report.Notes, fmt.Sprintf("the manifest declares omissions (%d): the records name things that the bundle does not hold", n))
 	}
@@ -104,11 +106,12 @@ func (b *bundleCheck) readManifest(file io.ReaderAt, size int64) *Failure {
 	case !b.archive.Has(bundle.SignatureFile):
 		return failure(CodeManifestUnsigned, "there is no "+bundle.SignatureFile)
 	}
-	key, refusal := keyAt(b.settings.Registry, b.manifest.KeyID, b.manifest.CreatedAt)
+	signature, err := b.archive.Read(bundle.SignatureFile, ed25519.SignatureSize)
+	b.checkTimestamp(signature)
+	key, refusal := keyAt(b.registry, b.manifest.KeyID, b.manifest.CreatedAt)
 	if refusal != nil {
 		return failure(refusal.Code, refusal.Detail)
 	}
-	signature, err := b.archive.Read(bundle.SignatureFile, ed25519.SignatureSize)
 	if err != nil || !ed25519.Verify(key.PublicKey, text, signature) {
 		return failure(CodeManifestSignatureInvalid, "the manifest is not as the registry's key "+key.ID+" signed it")
 	}
@@ -116,12 +119,6 @@ func (b *bundleCheck) readManifest(file io.ReaderAt, size int64) *Failure {
 		b.listed[file.Path] = file
 	}
 	return nil
-}
-
-func (b *bundleCheck) checkTimestamp() {
-	if b.archive.Has(bundle.TimestampFile) {
-		b.report.skip(StepTimestamp, "this release cannot check "+bundle.TimestampFile)
-	}
 }
 
 func (b *bundleCheck) failFile(kind bundle.Kind, fault, format string, args ...any) {
@@ -187,7 +184,7 @@ func (b *bundleCheck) checkAnchored(ctx context.Context, chain *bundledChain) er
 		if !chain.sameSize(note) {
 			continue
 		}
-		anchor, failure := checkNote(note, chain.Chain, b.settings.Registry)
+		anchor, failure := checkNote(note, chain.Chain, b.registry)
 		if failure == nil && anchor.Root != chain.Root {
 			failure = new(Failure{ChainID: chain.Chain}.with(StepAnchors, CodeAnchorMismatch, "an anchor shows other records than the bundle's checkpoint"))
 		}

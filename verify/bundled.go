@@ -14,11 +14,16 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
 // bundledChain is a bundle's valid checkpoint of one chain.
-type bundledChain struct{ seal.Checkpoint }
+type bundledChain struct {
+	seal.Checkpoint
+	// registry has the pins that may count in this chain.
+	registry *keys.Registry
+}
 
 func (c *bundledChain) sameSize(note []byte) bool {
 	other, err := seal.ParseCheckpoint(note)
@@ -84,7 +89,8 @@ func (c *contentCheck) chain(ctx context.Context, id string) (*bundledChain, err
 		c.report.skip(StepCheckpoints, "not for a file that cannot be read")
 		return nil, nil
 	}
-	checkpoint, failure := checkNote(note, id, c.settings.Registry)
+	registry := c.checkHistory(id, note)
+	checkpoint, failure := checkNote(note, id, registry)
 	if failure != nil {
 		c.report.fail(*failure)
 		return nil, nil
@@ -92,7 +98,7 @@ func (c *contentCheck) chain(ctx context.Context, id string) (*bundledChain, err
 	if checkpoint.Occasion == seal.OccasionCommand {
 		c.report.Notes = append(c.report.Notes, fmt.Sprintf("the checkpoint of chain %s was signed by a command, not by the recorder", id))
 	}
-	c.chains[id] = &bundledChain{checkpoint}
+	c.chains[id] = &bundledChain{checkpoint, registry}
 	if c.settings.Anchors == "" {
 		return c.chains[id], nil
 	}
@@ -156,7 +162,11 @@ func pairLines(records, proofs []byte) iter.Seq[[]bundled] {
 // checkBundled does what needs no other record. It runs on any goroutine.
 func (c *contentCheck) checkBundled(b *bundled, chain *bundledChain) {
 	r, signed, err := record.Parse(b.line)
-	if b.failure = checkRecord(r, signed, err, c.settings.Registry); b.failure != nil {
+	registry := c.registry // Without a checkpoint, the bundle has failed already.
+	if chain != nil {
+		registry = chain.registry
+	}
+	if b.failure = checkRecord(r, signed, err, registry); b.failure != nil {
 		return
 	}
 	sequence := r.AuditEvent.Sequence

@@ -47,7 +47,7 @@ func chainKey(registry *keys.Registry, id string, at time.Time, chain string, si
 	case pinned > 0:
 		return nil, revoked(key, fmt.Sprintf("its pins cover only the first %d records of this chain", pinned))
 	default:
-		return nil, revoked(key, "nothing shows that this was signed before")
+		return nil, revoked(key, "no pin is shown to cover this")
 	}
 }
 

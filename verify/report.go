@@ -7,6 +7,7 @@ package verify
 
 import (
 	"slices"
+	"time"
 
 	"github.com/spanseal/spanseal/keys"
 )
@@ -97,6 +98,8 @@ type Report struct {
 	Chains  []ChainReport `json:"chains,omitempty"`
 	// Omissions lists the prunes and erasures that a ledger declares.
 	Omissions []Omission `json:"omissions,omitempty"`
+	// TimestampedAt is when a bundle provably existed.
+	TimestampedAt time.Time `json:"timestamped_at,omitzero"`
 	// Failures lists the first 100 of each code. FailureCount counts them all.
 	Failures     []Failure `json:"failures"`
 	FailureCount int64     `json:"failure_count"`
@@ -140,6 +143,13 @@ func (r *Report) fail(f Failure) {
 	r.FailureCount++
 	if r.listed[f.Code]++; r.listed[f.Code] <= failuresPerCode {
 		r.Failures = append(r.Failures, f)
+	}
+}
+
+// note adds a note, unless it is there.
+func (r *Report) note(text string) {
+	if !slices.Contains(r.Notes, text) {
+		r.Notes = append(r.Notes, text)
 	}
 }
 

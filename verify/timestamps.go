@@ -23,26 +23,19 @@ type stamped struct {
 	failure *Failure
 }
 
-// checkToken returns the time by which a token shows that data existed.
-func checkToken(token, data []byte, roots *x509.CertPool) (time.Time, *Failure) {
-	at, err := stamp.Check(token, data, roots)
-	if err != nil {
-		return at, &Failure{Code: CodeTimestampInvalid, Step: StepTimestamps, Detail: err.Error()}
-	}
-	return at, nil
-}
-
 // checkStamp checks a timestamp of a chain's checkpoint, and that checkpoint.
-func checkStamp(s store.Stamp, chain string, registry *keys.Registry, roots *x509.CertPool) (result stamped) {
-	if result.at, result.failure = checkToken(s.Token, []byte(s.Note), roots); result.failure == nil {
-		result.Checkpoint, result.failure = checkNote([]byte(s.Note), chain, registry)
+func checkStamp(s store.Stamp, chain string, registry *keys.Registry, roots *x509.CertPool) stamped {
+	at, err := stamp.Check(s.Response, []byte(s.Note), roots)
+	if err != nil {
+		return stamped{failure: &Failure{Code: CodeTimestampInvalid, Step: StepTimestamps, Detail: err.Error()}}
 	}
-	return result
+	checkpoint, failure := checkNote([]byte(s.Note), chain, registry)
+	return stamped{checkpoint, at, failure}
 }
 
 // readStamps checks a chain's timestamps in a ledger or in anchors, on all cores.
 func readStamps(ctx context.Context, from store.Backend, chain string, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
-	names, err := store.StampNames(ctx, from, chain)
+	sizes, err := store.StampedSizes(ctx, from, chain)
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +43,8 @@ func readStamps(ctx context.Context, from store.Backend, chain string, registry 
 		stamped
 		err error
 	}
-	work := func(name string) (o outcome) {
-		s, err := store.ReadStamp(ctx, from, name)
+	work := func(size int64) (o outcome) {
+		s, err := store.ReadStamp(ctx, from, chain, size)
 		switch {
 		case errors.Is(err, store.ErrDamaged):
 			o.failure = &Failure{Code: CodeTimestampInvalid, Step: StepTimestamps, Detail: err.Error()}
@@ -59,13 +52,13 @@ func readStamps(ctx context.Context, from store.Backend, chain string, registry 
 			o.err = err
 		default:
 			if o.stamped = checkStamp(s, chain, registry, roots); o.failure != nil {
-				o.failure.Detail = fmt.Sprintf("%s/%s: %s", from, name, o.failure.Detail)
+				o.failure.Detail = fmt.Sprintf("%s/%s: %s", from, store.StampFile(chain, size), o.failure.Detail)
 			}
 		}
 		return o
 	}
 	var all []stamped
-	for o := range inOrder(slices.Values(names), work) {
+	for o := range inOrder(slices.Values(sizes), work) {
 		if err := errors.Join(o.err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -81,12 +74,11 @@ func (c *chainCheck) addStamps(ctx context.Context) error {
 			continue
 		}
 		if c.roots == nil {
-			names, err := store.StampNames(ctx, from, c.ID)
-			if len(names) > 0 && !slices.Contains(c.report.Notes, uncheckedTimestamps) {
-				c.report.Notes = append(c.report.Notes, uncheckedTimestamps)
-			}
+			sizes, err := store.StampedSizes(ctx, from, c.ID)
 			if err != nil {
 				return err
+			} else if len(sizes) > 0 {
+				c.report.note(uncheckedTimestamps)
 			}
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/desk/export"
+	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/store"
 )
 
@@ -21,6 +22,7 @@ type exportCommand struct {
 	signer    signerFlag
 	artifacts []string
 	output    string
+	authority string
 }
 
 func newExport() *cobra.Command {
@@ -36,6 +38,8 @@ of other records, and verifies with the key registry alone.
 A file is attached if a chosen record holds its SHA-256 digest. Artifacts that
 the records name and that are not attached are declared in the manifest.
 
+Only a bundle with a timestamp outlives the revocation of the key that sealed it.
+
 LEDGER may be a bundle, to pass on a part of it. Export overwrites nothing.`,
 		Example: `  spanseal export data/ledger --id execution:run_7 --signer data/keys/signing.pem -o bundle.zip
   spanseal export data/ledger --type violation --since 30d --artifacts invoices/ --signer signing.pem -o bundle.zip`,
@@ -46,6 +50,7 @@ LEDGER may be a bundle, to pass on a part of it. Export overwrites nothing.`,
 	x.signer.add(cmd, required)
 	cmd.Flags().StringArrayVar(&x.artifacts, "artifacts", nil, "a file to attach, or a folder at `PATH` to look through")
 	cmd.Flags().StringVarP(&x.output, "output", "o", "bundle.zip", "the `FILE` to write")
+	addFlag(cmd, &x.authority, "timestamp-url", "`URL` of an RFC 3161 authority, to timestamp the bundle", optional)
 	return cmd
 }
 
@@ -58,6 +63,16 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	registry, err := x.signer.registry()
+	if err != nil {
+		return err
+	}
+	var authority *stamp.Authority
+	if cmd.Flags().Changed("timestamp-url") {
+		if authority, err = stamp.NewAuthority(x.authority); err != nil {
+			return err
+		}
+	}
 	from, err := openSource(cmd, args[0])
 	if err != nil {
 		return err
@@ -69,7 +84,7 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	err = writeOutput(x.output, func(*os.File) bool { return false }, func(w io.Writer) (err error) {
 		manifest, err = export.Write(cmd.Context(), w, export.Settings{
 			Desk: from.Desk, From: from.archive, Filter: filter, Artifacts: x.artifacts,
-			Signer: signer, Now: time.Now(), Scratch: filepath.Dir(x.output),
+			Signer: signer, Registry: registry, Authority: authority, Now: time.Now(), Scratch: filepath.Dir(x.output),
 		})
 		return err
 	})

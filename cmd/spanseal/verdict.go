@@ -16,6 +16,9 @@ const shownFailures = 20
 func printReport(w io.Writer, r *verify.Report) error {
 	out := newPrinter(w)
 	out.line("Registry  %s", r.RegistryFingerprint)
+	if !r.TimestampedAt.IsZero() {
+		out.line("Sealed    by %s, as a trusted timestamp shows", r.TimestampedAt.Format(time.RFC3339))
+	}
 	for _, chain := range r.Chains {
 		out.line("Chain     %s: %s, %s", chain.ID, count(chain.Size, "record"), anchorReach(chain))
 		if chain.Timestamped > 0 {

@@ -30,7 +30,8 @@ const (
 	ManifestFile = "manifest.json"
 	// SignatureFile holds the 64 bytes of an Ed25519 signature over ManifestFile.
 	SignatureFile = "manifest.sig"
-	// TimestampFile, if present, holds an RFC 3161 timestamp over ManifestFile.
+	// TimestampFile, if present, holds an RFC 3161 response over SignatureFile,
+	// which shows when the manifest was signed and not only when it was written.
 	TimestampFile = "manifest.tsr"
 	SchemaFile    = "schema.json"
 	AccountFile   = "account.html"
@@ -121,7 +122,7 @@ var (
 	pathPatterns = map[Kind]*regexp.Regexp{
 		KindRecords:    regexp.MustCompile(`^records/` + partPattern + `$`),
 		KindProofs:     regexp.MustCompile(`^proofs/` + partPattern + `$`),
-		KindCheckpoint: regexp.MustCompile(`^checkpoints/` + chainPattern + `\.note$`),
+		KindCheckpoint: regexp.MustCompile(`^checkpoints/` + chainPattern + `\.(note|json)$`),
 		KindArtifact:   regexp.MustCompile(`^artifacts/[0-9a-f]{64}(` + suffixPattern + `)?$`),
 		KindSchema:     regexp.MustCompile(`^schema\.json$`),
 		KindAccount:    regexp.MustCompile(`^account\.html$`),

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -24,6 +25,9 @@ var ErrTooLarge = errors.New("the bundle is too large")
 
 // Writer writes a bundle: files and records in any mix, then Seal.
 type Writer struct {
+	// Authority, if set, timestamps the manifest's signature.
+	Authority *stamp.Authority
+
 	zip   *zip.Writer
 	now   time.Time
 	files []File
@@ -131,15 +135,24 @@ func (w *Writer) Seal(ctx context.Context, m *Manifest, signer seal.Signer) erro
 	}
 	// A manifest begins with a brace and is long, so its signature can pass
 	// neither for that of a record (32 bytes) nor for that of a checkpoint.
-	signatures, err := signer.Sign(ctx, key, [][]byte{text})
+	signature, err := seal.SignText(ctx, signer, key, text)
 	if err != nil {
 		return fmt.Errorf("sign the manifest: %w", err)
 	}
 	if _, err := w.write(ManifestFile, bytes.NewReader(text)); err != nil {
 		return err
 	}
-	if _, err := w.write(SignatureFile, bytes.NewReader(slices.Concat(signatures...))); err != nil {
+	if _, err := w.write(SignatureFile, bytes.NewReader(signature)); err != nil {
 		return err
+	}
+	if w.Authority != nil {
+		response, err := w.Authority.Stamp(ctx, signature)
+		if err != nil {
+			return err
+		}
+		if _, err := w.write(TimestampFile, bytes.NewReader(response)); err != nil {
+			return err
+		}
 	}
 	return w.zip.Close()
 }

@@ -31,19 +31,20 @@ func LoadRoots(path string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-// Check returns the time by which a token shows that data existed: the one that
-// it names, plus its stated accuracy. The certificates must have been valid
-// then, so a token outlives them. Their revocation is not looked up.
-func Check(token, data []byte, roots *x509.CertPool) (time.Time, error) {
-	if roots == nil {
-		// The library would skip the chain.
-		return time.Time{}, errors.New("no authority is trusted")
-	}
-	stamp, err := parse(timestamp.Parse, token, data)
+// ErrNoRoots means that a timestamp is intact, but that there is no telling who made it.
+var ErrNoRoots = errors.New("no authority is trusted")
+
+// Check returns the time by which a response shows that data existed: the one
+// that it names, plus its stated accuracy. The certificates must have been valid
+// then, so a timestamp outlives them. Their revocation is not looked up.
+func Check(response, data []byte, roots *x509.CertPool) (time.Time, error) {
+	stamp, err := parse(response, data)
 	if err != nil {
 		return time.Time{}, err
+	} else if roots == nil {
+		return time.Time{}, ErrNoRoots // The library would skip the chain.
 	}
-	signed, err := pkcs7.Parse(token)
+	signed, err := pkcs7.Parse(stamp.RawToken)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -63,18 +64,18 @@ func Check(token, data []byte, roots *x509.CertPool) (time.Time, error) {
 	return stamp.Time.Add(max(0, stamp.Accuracy)).UTC(), nil
 }
 
-// parse reads a reply or a token for data, which its own certificate has signed.
-func parse(read func([]byte) (*timestamp.Timestamp, error), der, data []byte) (stamp *timestamp.Timestamp, err error) {
+// parse reads a response for data, which its own certificate has signed.
+func parse(der, data []byte) (stamp *timestamp.Timestamp, err error) {
 	defer func() {
 		// The library's BER reader indexes past the end of some broken input.
 		if recover() != nil {
 			stamp, err = nil, errors.New("not a timestamp")
 		}
 	}()
-	if len(der) > MaxTokenBytes {
+	if len(der) > MaxBytes {
 		return nil, errors.New("too large for a timestamp")
 	}
-	if stamp, err = read(der); err != nil {
+	if stamp, err = timestamp.ParseResponse(der); err != nil {
 		return nil, fmt.Errorf("not a valid timestamp: %.200s", err.Error())
 	}
 	if len(stamp.Certificates) == 0 {

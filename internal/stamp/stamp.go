@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// MaxTokenBytes leaves room for a long chain of certificates.
-	MaxTokenBytes  = 64 << 10
+	// MaxBytes leaves room for a long chain of certificates.
+	MaxBytes       = 64 << 10
 	requestTimeout = 20 * time.Second
 )
 
@@ -38,17 +38,17 @@ func NewAuthority(address string) (*Authority, error) {
 	return &Authority{u}, nil
 }
 
-// Stamp returns a token for data, in DER. The token is signed by the
+// Stamp returns the authority's response for data, in DER. It is signed by the
 // certificate within it; whether that can be trusted is for Check to say.
 func (a *Authority) Stamp(ctx context.Context, data []byte) ([]byte, error) {
-	token, err := a.stamp(ctx, data)
+	response, err := a.stamp(ctx, data)
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		err = quoting.Err
 	}
 	if err != nil {
 		return nil, fmt.Errorf("timestamp from %s: %w", a.url.Host, err)
 	}
-	return token, nil
+	return response, nil
 }
 
 func (a *Authority) stamp(ctx context.Context, data []byte) ([]byte, error) {
@@ -65,14 +65,14 @@ func (a *Authority) stamp(ctx context.Context, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	stamp, err := parse(timestamp.ParseResponse, reply, data)
+	stamp, err := parse(reply, data)
 	if err != nil {
 		return nil, err
 	}
 	if stamp.Nonce == nil || stamp.Nonce.Cmp(nonce) != 0 {
 		return nil, errors.New("the answer is to another request")
 	}
-	return stamp.RawToken, nil
+	return reply, nil
 }
 
 func (a *Authority) post(ctx context.Context, query []byte) ([]byte, error) {
@@ -92,5 +92,5 @@ func (a *Authority) post(ctx context.Context, query []byte) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("HTTP status %d", response.StatusCode)
 	}
-	return io.ReadAll(io.LimitReader(response.Body, MaxTokenBytes+1))
+	return io.ReadAll(io.LimitReader(response.Body, MaxBytes+1))
 }

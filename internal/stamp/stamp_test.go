@@ -45,7 +45,7 @@ func TestCheck(t *testing.T) {
 	_, err = stamp.Check(good, data, stamptest.New(t, clock).Roots)
 	assert.ErrorContains(t, err, "not from a trusted authority")
 	_, err = stamp.Check(good, data, nil)
-	assert.ErrorContains(t, err, "no authority is trusted")
+	assert.ErrorIs(t, err, stamp.ErrNoRoots)
 	_, err = stamp.Check(bytes.Replace(good, []byte("20200506"), []byte("20190506"), 1), data, server.Roots)
 	assert.ErrorContains(t, err, "digest mismatch")
 }
@@ -77,9 +77,8 @@ func FuzzCheck(f *testing.F) {
 		f.Add(changed)
 		f.Add(good[:i])
 	}
-	f.Add([]byte{0x30, 0x84, 0x01})
-	f.Add([]byte{0x1f, 0x81})
-	f.Add(bytes.Repeat([]byte{0x30, 0x80}, stamp.MaxTokenBytes/2))
+	// A granted response around broken BER.
+	f.Add([]byte{0x30, 0x0a, 0x30, 0x03, 0x02, 0x01, 0x00, 0x30, 0x03, 0x30, 0x84, 0x01})
 	f.Fuzz(func(t *testing.T, token []byte) {
 		if at, err := stamp.Check(token, data, server.Roots); err == nil {
 			assert.Equal(t, then, at)

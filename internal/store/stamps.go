@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -20,13 +21,18 @@ const (
 	stampVersion = 1
 )
 
-var stampName = regexp.MustCompile(`^[0-9]{20}\.json$`)
+var stampName = regexp.MustCompile(`^([0-9]{20})\.json$`)
 
-// Stamp is a signed checkpoint with an RFC 3161 token for those very bytes.
+// StampFile returns the name of the timestamp of a chain at a size.
+func StampFile(chain string, size int64) string {
+	return fmt.Sprintf("%s%s/%0*d.json", chain, stampFolder, nameDigits, size)
+}
+
+// Stamp is a signed checkpoint with an RFC 3161 response for those very bytes.
 type Stamp struct {
-	Version int    `json:"version"`
-	Note    string `json:"checkpoint"`
-	Token   []byte `json:"token"`
+	Version  int    `json:"version"`
+	Note     string `json:"checkpoint"`
+	Response []byte `json:"response"`
 }
 
 // Stamper has a Writer's checkpoints timestamped. It takes no lock, so a slow
@@ -70,10 +76,10 @@ func (s *Stamper) stamp(ctx context.Context, chain string) error {
 	if err != nil || last == nil || last.Size == 0 {
 		return err
 	}
-	name := fmt.Sprintf("%s%s/%0*d.json", chain, stampFolder, nameDigits, last.Size)
+	name := StampFile(chain, last.Size)
 	var data []byte
 	for _, place := range s.places {
-		found, err := place.Read(ctx, name, 0, 2*stamp.MaxTokenBytes)
+		found, err := place.Read(ctx, name, 0, 2*stamp.MaxBytes)
 		if err == nil {
 			data = found
 			continue
@@ -81,11 +87,11 @@ func (s *Stamper) stamp(ctx context.Context, chain string) error {
 			return err
 		}
 		if data == nil {
-			token, err := s.authority.Stamp(ctx, last.Note)
+			response, err := s.authority.Stamp(ctx, last.Note)
 			if err != nil {
 				return err
 			}
-			if data, err = json.Marshal(Stamp{stampVersion, string(last.Note), token}); err != nil {
+			if data, err = json.Marshal(Stamp{stampVersion, string(last.Note), response}); err != nil {
 				return err
 			}
 			data = append(data, '\n')
@@ -97,22 +103,26 @@ func (s *Stamper) stamp(ctx context.Context, chain string) error {
 	return nil
 }
 
-// StampNames lists a chain's timestamps in a ledger or in anchors, smallest size first.
-func StampNames(ctx context.Context, backend Backend, chain string) ([]string, error) {
-	listed, err := list(ctx, backend, chain+stampFolder)
-	var names []string
-	for _, name := range listed {
-		if stampName.MatchString(name) {
-			names = append(names, chain+stampFolder+"/"+name)
+// StampedSizes returns the sizes at which a chain has a timestamp in a ledger or
+// in anchors, smallest first.
+func StampedSizes(ctx context.Context, backend Backend, chain string) ([]int64, error) {
+	names, err := list(ctx, backend, chain+stampFolder)
+	var sizes []int64
+	for _, name := range names {
+		if match := stampName.FindStringSubmatch(name); match != nil {
+			if size, err := strconv.ParseInt(match[1], 10, 64); err == nil {
+				sizes = append(sizes, size)
+			}
 		}
 	}
-	return names, err
+	return sizes, err
 }
 
-// ReadStamp reads a file that StampNames listed. Nothing in it is verified.
-func ReadStamp(ctx context.Context, backend Backend, name string) (Stamp, error) {
+// ReadStamp reads one timestamp. Nothing in it is verified.
+func ReadStamp(ctx context.Context, backend Backend, chain string, size int64) (Stamp, error) {
 	var s Stamp
-	data, err := backend.Read(ctx, name, 0, 2*stamp.MaxTokenBytes)
+	name := StampFile(chain, size)
+	data, err := backend.Read(ctx, name, 0, 2*stamp.MaxBytes)
 	if err != nil {
 		return s, err
 	}

@@ -53,6 +53,12 @@ func (t *Tree) Prove(ctx context.Context, sequence, size int64) (tlog.RecordProo
 	return tlog.ProveRecord(size, sequence, t.reader(ctx))
 }
 
+// ProveExtends returns the proof that the tree of size records begins with that
+// of an earlier size, for tlog.CheckTree.
+func (t *Tree) ProveExtends(ctx context.Context, size, earlier int64) (tlog.TreeProof, error) {
+	return tlog.ProveTree(size, earlier, t.reader(ctx))
+}
+
 func (t *Tree) reader(ctx context.Context) tlog.HashReaderFunc {
 	return func(indexes []int64) (hashes []tlog.Hash, err error) {
 		hashes = make([]tlog.Hash, len(indexes))

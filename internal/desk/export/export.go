@@ -18,7 +18,9 @@ import (
 	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/desk/report"
 	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -34,6 +36,10 @@ type Settings struct {
 	// Artifacts are files, and folders to look through, to attach from.
 	Artifacts []string
 	Signer    seal.Signer
+	// Registry, if set, has the pins of revoked keys for the bundle to prove.
+	Registry *keys.Registry
+	// Authority, if set, timestamps the bundle.
+	Authority *stamp.Authority
 	Now       time.Time
 	// Scratch is the folder for a temporary copy of the bundle.
 	Scratch string
@@ -71,6 +77,7 @@ func Write(ctx context.Context, w io.Writer, settings Settings) (*bundle.Manifes
 		return nil, err
 	}
 	out := bundle.NewWriter(w, x.Now)
+	out.Authority = x.Authority
 	if err := x.artifacts.attach(out); err != nil {
 		return nil, err
 	}
@@ -109,6 +116,9 @@ func (x *export) stage(ctx context.Context, file *os.File) (*bundle.Archive, []b
 				return nil, nil, err
 			}
 			if _, err := out.Add(bundle.CheckpointOf(entry.Chain), bytes.NewReader(p.Note)); err != nil {
+				return nil, nil, err
+			}
+			if err := x.addHistory(ctx, out, p); err != nil {
 				return nil, nil, err
 			}
 		}

@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -16,6 +17,7 @@ import (
 type prover struct {
 	store.Signed
 	hashes func(ctx context.Context, sequence int64) (tlog.RecordProof, error)
+	tree   *store.Tree // nil if the records come from a bundle
 }
 
 func (x *export) newProver(ctx context.Context, chain string) (*prover, error) {
@@ -25,7 +27,7 @@ func (x *export) newProver(ctx context.Context, chain string) (*prover, error) {
 			return nil, err
 		}
 		checkpoint, err := seal.ParseCheckpoint(note)
-		return &prover{store.Signed{Checkpoint: checkpoint, Note: note}, x.From.Proofs(chain)}, err
+		return &prover{store.Signed{Checkpoint: checkpoint, Note: note}, x.From.Proofs(chain), nil}, err
 	}
 	ledger := x.Desk.Ledger()
 	// The checkpoint is read first, so that the listing has all that it covers.
@@ -38,14 +40,14 @@ func (x *export) newProver(ctx context.Context, chain string) (*prover, error) {
 		return nil, err
 	}
 	tree := ledger.Tree(listed)
-	if signed == nil || signed.Size <= x.last[chain] {
+	if signed == nil || signed.Size <= x.last[chain] || x.voided(&signed.Checkpoint) {
 		if signed, err = x.extend(ctx, tree, signed, chain); err != nil {
 			return nil, err
 		}
 	}
 	return &prover{*signed, func(ctx context.Context, sequence int64) (tlog.RecordProof, error) {
 		return tree.Prove(ctx, sequence, signed.Size)
-	}}, nil
+	}, tree}, nil
 }
 
 // extend signs a checkpoint for chosen records that the recorder's last one
@@ -59,7 +61,7 @@ func (x *export) extend(ctx context.Context, tree *store.Tree, last *store.Signe
 		}
 	}
 	signed := &store.Signed{Checkpoint: seal.Checkpoint{
-		Chain: chain, Size: x.last[chain] + 1, Time: x.Now.Truncate(time.Millisecond), Occasion: seal.OccasionCommand,
+		Chain: chain, Size: slices.Max(append(x.pins(chain), x.last[chain]+1)), Time: x.Now.Truncate(time.Millisecond), Occasion: seal.OccasionCommand,
 	}}
 	key, err := seal.KeyAt(ctx, x.Signer, x.Now)
 	if err != nil {
