@@ -130,3 +130,24 @@ func TestOperatorRunsTheSameConfig(t *testing.T) {
 	delete(health, "path")
 	assert.Equal(t, parse(t, read(t, root, deployedConfig))[0], config)
 }
+
+func TestFleetManifestsConfig(t *testing.T) {
+	d, s3 := newDeployment(t), testserver.StartS3(t)
+	d.Env = []string{"SPANSEAL_POSTGRES_DSN=" + testserver.StartPostgres(t).NewDatabase(t)}
+	ledger, anchors := s3.NewBucket(true), s3.NewBucket(true)
+	storage := strings.NewReplacer("example-audit-ledger", ledger, "example-audit-anchors", anchors, "eu-central-1", s3.Env()["AWS_REGION"]).
+		Replace(read(t, root, "deploy/kubernetes/fleet/storage.yaml"))
+	collector := d.start(t, parse(t, read(t, root, deployedConfig))[0], storage)
+	d.sendAction(t)
+
+	ledgerURL := "s3://" + ledger + "/ledger"
+	require.Eventually(t, func() bool {
+		found, _ := d.Command(t.Context(), "spanseal", "find", "--format", "json", ledgerURL).Output()
+		return strings.Contains(string(found), string(record.EventTypeActionCompleted))
+	}, patience, tick)
+	require.NoError(t, collector.Stop())
+	run(t, d.Command(t.Context(), "spanseal", "verify", "--keys", "data/keys/registry.json", "--anchors", "s3://"+anchors+"/anchors", ledgerURL))
+	for _, folder := range []string{"state", "ledger", "anchors"} {
+		assert.NoDirExists(t, filepath.Join(d.Dir, "data", folder), "a replica has no volume")
+	}
+}
