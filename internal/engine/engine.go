@@ -27,6 +27,7 @@ const (
 	pollInterval    = 50 * time.Millisecond
 	backlogInterval = 500 * time.Millisecond
 	maxHold         = 2 * time.Second // well within an SDK's 10 s
+	maxGather       = 250 * time.Millisecond
 	maxRetryDelay   = 2 * time.Second
 )
 
@@ -56,7 +57,7 @@ type Engine struct {
 
 	// These belong to the goroutine that steps.
 	parcel parcel        // of the latest sweep, which then need not be decoded
-	full   bool          // that sweep reached its limit
+	behind bool          // the latest step may have left work that is due
 	pause  time.Duration // what the ledger asked for with the latest batch
 }
 
@@ -73,11 +74,14 @@ func (e *Engine) Backlog() keep.Backlog { return *e.backlog.Load() }
 // MeasureBacklog updates the figure by which requests are admitted.
 func (e *Engine) MeasureBacklog(ctx context.Context) error {
 	backlog, err := e.store.Backlog(ctx, e.settings.Now())
-	if err != nil {
-		return fmt.Errorf("measuring the backlog: %w", err)
+	if err == nil {
+		e.backlog.Store(&backlog)
 	}
-	e.backlog.Store(&backlog)
-	return nil
+	// Other replicas are refusing too, even if no request comes to this one.
+	if err != nil || e.overloaded() {
+		e.gaps.begin(e.settings.Now())
+	}
+	return err
 }
 
 func (e *Engine) overloaded() bool {
@@ -85,13 +89,16 @@ func (e *Engine) overloaded() bool {
 	return backlog.Overdue+backlog.Outbox > e.settings.MaxBacklog
 }
 
-// Step delivers one parcel or, if the outbox is empty, makes one sweep. It
-// reports whether there was work. Nothing new is assembled while the ledger
+// Step delivers one parcel or, if the outbox is empty, makes one sweep and
+// delivers its parcel. It reports whether there was work. Nothing new is assembled while the ledger
 // fails, so the outbox stays small and in order.
 func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
-	if worked, err = e.store.Deliver(ctx, func(p keep.Parcel) error { return e.deliver(ctx, p) }); worked || err != nil {
+	deliver := func(p keep.Parcel) error { return e.deliver(ctx, p) }
+	if worked, err = e.store.Deliver(ctx, deliver); worked || err != nil {
+		e.behind = true
 		return worked, err
 	}
+	e.behind = false
 	now := e.settings.Now()
 	due := keep.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
 	worked, err = e.store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
@@ -103,7 +110,10 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	if !e.overloaded() {
 		e.gaps.end(now)
 	}
-	return worked, nil
+	if worked && len(e.parcel.events) > 0 {
+		_, err = e.store.Deliver(ctx, deliver)
+	}
+	return worked, err
 }
 
 func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
@@ -118,9 +128,7 @@ func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
 		return fmt.Errorf("no ledger confirmed %d events, so they are kept: "+
 			"audit_ledger must follow audit_event in its pipeline, with no batch, queue or filter between them", len(batch.Events))
 	}
-	if !e.full {
-		e.pause = batch.Pause
-	}
+	e.pause = batch.Pause
 	return nil
 }
 
@@ -150,8 +158,10 @@ func (e *Engine) Run(ctx context.Context, stop <-chan struct{}, report func(erro
 		switch {
 		case err != nil:
 			delay = min(max(2*delay, pollInterval), maxRetryDelay)
-		case worked:
-			delay, e.pause = e.pause, 0
+		case e.behind:
+			delay = 0
+		case worked: // A step costs several syncs however small it is.
+			delay = max(e.pause, min(e.settings.Settle/4, maxGather))
 		default:
 			delay = pollInterval
 		}

@@ -27,7 +27,7 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 	for _, alarm := range due {
 		count += len(alarm.Threads)
 	}
-	s.threads, s.full = make(map[keep.Thread]*thread, count), count >= sweepLimit
+	s.threads, s.behind = make(map[keep.Thread]*thread, count), count >= sweepLimit
 	for _, alarm := range due {
 		for _, id := range alarm.Threads {
 			if last, ok := s.recent.postpone(alarm.At, id, s.settings.MaxWait-s.settings.Settle); ok {
