@@ -15,24 +15,26 @@ import (
 
 // memorySigner holds one private key.
 type memorySigner struct {
-	private ed25519.PrivateKey
-	key     keys.Key
+	private  ed25519.PrivateKey
+	registry *keys.Registry
 }
 
 // NewSigner returns a Signer for one key, which continues no other key's chain.
 func NewSigner(private ed25519.PrivateKey) Signer {
-	return &memorySigner{private: private, key: keys.NewKey(keys.PublicOf(private))}
+	return &memorySigner{private: private, registry: registryOf(private)}
 }
 
-func (s *memorySigner) Key(context.Context) (keys.Key, error) { return s.key, nil }
+func registryOf(private ed25519.PrivateKey) *keys.Registry {
+	return &keys.Registry{Keys: []keys.Key{keys.NewKey(keys.PublicOf(private))}}
+}
+
+func (s *memorySigner) Key(context.Context) (keys.Key, error) { return s.registry.Keys[0], nil }
 
 func (s *memorySigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) ([][]byte, error) {
 	return signAll(s.private, messages), nil
 }
 
-func (s *memorySigner) Follows(_ context.Context, previousID string) error {
-	return follows(nil, s.key.ID, previousID)
-}
+func (s *memorySigner) Registry() (*keys.Registry, error) { return s.registry, nil }
 
 // fileSigner signs with what a key file holds at the time.
 type fileSigner struct {
@@ -44,6 +46,8 @@ type fileSigner struct {
 	mustList bool
 	// A batch that began before a rotation ends with the previous key.
 	current, previous ed25519.PrivateKey
+	// alone lists current, for want of a registry.
+	alone *keys.Registry
 }
 
 // OpenKeyFile returns a Signer for a PKCS #8 file, which may be swapped at any
@@ -70,7 +74,7 @@ func RegistryBeside(keyFile string) string {
 	return filepath.Join(filepath.Dir(keyFile), keys.RegistryFile)
 }
 
-// look returns the key and the registry, which may be nil, as they are now. It
+// look returns the key and the registry as they are now. It
 // reads them in the opposite order to that in which a rotation writes them.
 func (s *fileSigner) look() (keys.Key, *keys.Registry, error) {
 	s.mu.Lock()
@@ -80,11 +84,11 @@ func (s *fileSigner) look() (keys.Key, *keys.Registry, error) {
 		return keys.Key{}, nil, err
 	}
 	if !private.Equal(s.current) {
-		s.current, s.previous = private, s.current
+		s.current, s.previous, s.alone = private, s.current, registryOf(private)
 	}
 	registry, err := s.registry.get()
 	if errors.Is(err, fs.ErrNotExist) && !s.mustList {
-		return keys.NewKey(keys.PublicOf(private)), nil, nil
+		return s.alone.Keys[0], s.alone, nil
 	} else if err != nil {
 		return keys.Key{}, nil, err
 	}
@@ -114,21 +118,9 @@ func (s *fileSigner) Sign(_ context.Context, key keys.Key, messages [][]byte) ([
 	return nil, fmt.Errorf("%s no longer holds the key %s", s.file.path, key.ID)
 }
 
-func (s *fileSigner) Follows(_ context.Context, previousID string) error {
-	key, registry, err := s.look()
-	if err != nil {
-		return err
-	}
-	return follows(registry, key.ID, previousID)
-}
-
-// follows lets a key continue another's chain if one registry lists both.
-func follows(registry *keys.Registry, id, previousID string) error {
-	if previousID == id || registry != nil && registry.Key(previousID) != nil {
-		return nil
-	}
-	return fmt.Errorf("%w: the ledger was last signed by %s, but this key is %s; use that key, or give the signer a %s that lists both",
-		ErrWrongKey, previousID, id, keys.RegistryFile)
+func (s *fileSigner) Registry() (*keys.Registry, error) {
+	_, registry, err := s.look()
+	return registry, err
 }
 
 // signaturesPerWorker is about half a millisecond of work, which is worth a goroutine.

@@ -51,7 +51,7 @@ func TestSwappedMount(t *testing.T) {
 	fresh, err := KeyAt(t.Context(), signer, time.Now())
 	require.NoError(t, err)
 	assert.NotEqual(t, old.ID, fresh.ID)
-	assert.NoError(t, signer.Follows(t.Context(), old.ID))
+	assert.NoError(t, Follows(signer, fresh, old.ID))
 	for _, key := range []keys.Key{old, fresh} { // A batch may have begun under the old key.
 		signature, err := SignText(t.Context(), signer, key, []byte("text"))
 		require.NoError(t, err)

@@ -23,9 +23,20 @@ type Signer interface {
 	Key(ctx context.Context) (keys.Key, error)
 	// Sign signs each message with a key that Key returned.
 	Sign(ctx context.Context, key keys.Key, messages [][]byte) ([][]byte, error)
-	// Follows returns nil if the current key may continue a chain that the key
-	// previousID signed last, and an error matching ErrWrongKey if it may not.
-	Follows(ctx context.Context, previousID string) error
+	// Registry returns the keys that the signer knows, its own among them. It
+	// returns the same pointer until they change, and needs no server.
+	Registry() (*keys.Registry, error)
+}
+
+// Follows returns nil if key may continue a chain that the key previousID
+// signed last, as it may if the signer's registry lists both.
+func Follows(signer Signer, key keys.Key, previousID string) error {
+	registry, err := signer.Registry()
+	if err != nil || registry.Key(previousID) != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %s has signed this ledger, but this key is %s; use that key, or give the signer a %s that lists both",
+		ErrWrongKey, previousID, key.ID, keys.RegistryFile)
 }
 
 // KeyAt returns the signer's key, unless a verifier would refuse what that key

@@ -39,41 +39,34 @@ func OpenVault(client *transit.Client, registry string) (Signer, error) {
 	return s, nil
 }
 
-func (s *vaultSigner) look(ctx context.Context) (keys.Key, *keys.Registry, error) {
+func (s *vaultSigner) Key(ctx context.Context) (keys.Key, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	registry, err := s.registry.get()
 	if err != nil {
-		return keys.Key{}, nil, err
+		return keys.Key{}, err
 	}
 	if registry != s.askedFor {
 		versions, err := s.client.Versions(ctx)
 		if err != nil {
-			return keys.Key{}, nil, err
+			return keys.Key{}, err
 		}
 		s.versions, s.askedFor = versions, registry
 	}
 	for _, version := range s.versions {
 		if key := registry.KeyOf(version.Public); key != nil {
-			return *key, registry, nil
+			return *key, nil
 		}
 	}
 	s.askedFor = nil
-	return keys.Key{}, nil, fmt.Errorf("%w: %s lists no version of %s, so its records would not verify; 'spanseal keys add' lists one",
+	return keys.Key{}, fmt.Errorf("%w: %s lists no version of %s, so its records would not verify; 'spanseal keys add' lists one",
 		ErrWrongKey, s.registry.path, s.client)
 }
 
-func (s *vaultSigner) Key(ctx context.Context) (keys.Key, error) {
-	key, _, err := s.look(ctx)
-	return key, err
-}
-
-func (s *vaultSigner) Follows(ctx context.Context, previousID string) error {
-	key, registry, err := s.look(ctx)
-	if err != nil {
-		return err
-	}
-	return follows(registry, key.ID, previousID)
+func (s *vaultSigner) Registry() (*keys.Registry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.registry.get()
 }
 
 func (s *vaultSigner) Sign(ctx context.Context, key keys.Key, messages [][]byte) ([][]byte, error) {

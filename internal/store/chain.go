@@ -57,7 +57,7 @@ func (c *chainWriter) openSegment() Segment { return Segment{Chain: c.id, First:
 func (c *chainWriter) key(ctx context.Context, now time.Time) (keys.Key, error) {
 	key, err := seal.KeyAt(ctx, c.settings.Signer, now)
 	if err == nil && c.keyID != "" && c.keyID != key.ID {
-		err = c.settings.Signer.Follows(ctx, c.keyID)
+		err = seal.Follows(c.settings.Signer, key, c.keyID)
 	}
 	return key, err
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -26,6 +25,7 @@ type Editor struct {
 
 	settings *Settings
 	log      *ActLog
+	standing standing
 	// seen is how many of the log's acts the caller knows.
 	seen int
 }
@@ -64,7 +64,7 @@ func (l *Ledger) locked(ctx context.Context, edit func() error) error {
 	return edit()
 }
 
-// Acts returns all acts, oldest first. It fails if any was removed or forged,
+// Acts returns the acts that stand, oldest first. It fails if any was removed or forged,
 // or if the signer may not sign this ledger.
 func (e *Editor) Acts(ctx context.Context) ([]*record.Event, error) {
 	err := e.Ledger.locked(ctx, func() error {
@@ -72,10 +72,16 @@ func (e *Editor) Acts(ctx context.Context) ([]*record.Event, error) {
 		if err == nil {
 			err = e.checkKey(ctx, chains[len(chains)-1])
 		}
+		if err == nil {
+			_, err = e.standing.update(e.log, e.settings.Signer)
+		}
+		if id := e.standing.unlisted; err == nil && id != "" {
+			return errUnlisted(id)
+		}
 		return err
 	})
 	e.seen = len(e.log.Acts)
-	return e.log.Events(), err
+	return e.standing.acts, err
 }
 
 // checkKey holds the signer against the ledger's last. One act under a wrong
@@ -111,7 +117,7 @@ func (e *Editor) openChains(ctx context.Context) (chains []*chainWriter, err err
 			return nil, fmt.Errorf("%w: chain %s lacks an act", ErrDamaged, c.id)
 		}
 		if !c.anchored() {
-			if err := e.checkSignature(ctx, cursor.last); err != nil {
+			if err := e.checkSignature(cursor.last); err != nil {
 				return nil, err
 			}
 		}
@@ -128,17 +134,15 @@ func (c *chainWriter) anchored() bool {
 
 // checkSignature checks an act that no anchor vouches for. Otherwise whoever
 // can write the files could have the key's holder obey it, and anchor it.
-func (e *Editor) checkSignature(ctx context.Context, act *record.Record) error {
-	key, err := e.settings.Signer.Key(ctx)
+func (e *Editor) checkSignature(act *record.Record) error {
+	registry, err := e.settings.Signer.Registry()
 	if err != nil {
 		return err
 	}
 	signed := &act.Integrity.Signature
-	if public, _ := base64.StdEncoding.DecodeString(signed.PublicKey); signed.KeyID != key.ID && keys.NewKey(public).ID == signed.KeyID {
-		if err := e.settings.Signer.Follows(ctx, signed.KeyID); err != nil {
-			return err
-		}
-		key.PublicKey = public
+	key := registry.Key(signed.KeyID)
+	if key == nil {
+		return errUnlisted(signed.KeyID)
 	}
 	hash, _ := record.ParseHash(act.Integrity.RecordHash) // The schema has checked these forms.
 	signature, _ := base64.StdEncoding.DecodeString(signed.Value)
@@ -146,6 +150,10 @@ func (e *Editor) checkSignature(ctx context.Context, act *record.Record) error {
 		return fmt.Errorf("%w: the act %s is neither anchored nor signed by this ledger's key", ErrDamaged, act.AuditEvent.EventID)
 	}
 	return nil
+}
+
+func errUnlisted(keyID string) error {
+	return fmt.Errorf("%w: %s has signed an act of this ledger, and the signer's registry does not list that key", seal.ErrWrongKey, keyID)
 }
 
 // current fails if there are acts that the caller does not know, other than a

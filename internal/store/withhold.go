@@ -54,7 +54,7 @@ func (e *Erased) Covers(event *record.Event) bool {
 type withholder struct {
 	*Editor
 	erased Erased
-	// noted and anchored count the acts that are in erased, and in the anchors.
+	// noted and anchored count the standing acts that are in erased, and the acts in the anchors.
 	noted, anchored int
 }
 
@@ -71,9 +71,15 @@ func (w *withholder) open(ctx context.Context, settings *Settings) (err error) {
 }
 
 func (w *withholder) update(ctx context.Context) error {
-	err := w.log.Update(ctx)
-	for ; w.noted < len(w.log.Acts); w.noted++ {
-		w.erased.Add(&w.log.Acts[w.noted].Record.AuditEvent)
+	if err := w.log.Update(ctx); err != nil {
+		return err
+	}
+	anew, err := w.standing.update(w.log, w.settings.Signer)
+	if anew {
+		w.erased, w.noted = Erased{}, 0
+	}
+	for ; w.noted < len(w.standing.acts); w.noted++ {
+		w.erased.Add(w.standing.acts[w.noted])
 	}
 	return err
 }
@@ -113,15 +119,16 @@ func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*rec
 
 // anchor anchors the acts that a failure or a killed command left unanchored.
 func (w *withholder) anchor(ctx context.Context) error {
-	if err := w.update(ctx); err != nil || w.anchored == w.noted {
+	if err := w.update(ctx); err != nil || w.anchored == len(w.log.Acts) {
 		return err
 	}
+	acts := len(w.log.Acts)
 	chains, err := w.openChains(ctx)
 	if err == nil {
 		_, err = w.write(ctx, slices.DeleteFunc(chains, (*chainWriter).anchored), "", nil)
 	}
 	if err == nil {
-		w.anchored = w.noted
+		w.anchored = acts
 	}
 	return err
 }
