@@ -84,10 +84,8 @@ func (d Disk) Append(name string, size int64, data []byte) error {
 		flag |= os.O_CREATE
 	}
 	err := d.change(name, flag, func(f File) error {
-		if found, err := f.Size(); err != nil {
+		if err := checkSize(f, name, size); err != nil {
 			return err
-		} else if found != size {
-			return fmt.Errorf("append to %s: %w: it has %d bytes, not %d", name, ErrChanged, found, size)
 		}
 		_, err := f.WriteAt(data, size)
 		return err
@@ -132,6 +130,28 @@ func (d Disk) Read(name string, offset, limit int64) ([]byte, error) {
 		err = nil
 	}
 	return data[:n], err
+}
+
+// Copy writes a file of the given size to w, without holding it in memory.
+func (d Disk) Copy(w io.Writer, name string, size int64) error {
+	f, err := d.OpenFile(name, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := checkSize(f, name, size); err != nil {
+		return err
+	}
+	_, err = io.Copy(w, io.NewSectionReader(f, 0, size))
+	return err
+}
+
+func checkSize(f File, name string, size int64) error {
+	found, err := f.Size()
+	if err == nil && found != size {
+		return fmt.Errorf("%s: %w: it has %d bytes, not %d", name, ErrChanged, found, size)
+	}
+	return err
 }
 
 func (d Disk) write(name string, flag int, data []byte) error {

@@ -46,6 +46,8 @@ type Appender interface {
 	Append(name string, size int64, data []byte) error
 	// Rewrite is durable.Disk.Rewrite.
 	Rewrite(name string, data []byte) error
+	// Copy is durable.Disk.Copy.
+	Copy(w io.Writer, name string, size int64) error
 	// Lock is durable.FS.Lock.
 	Lock(name string) (io.Closer, error)
 	// Inode is durable.FS.Inode.

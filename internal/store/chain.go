@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/durable"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
@@ -130,14 +129,13 @@ func (c *chainWriter) startSegment() {
 // the open file whole, perhaps with its closed twin, which load then prefers.
 func (c *chainWriter) closeSegment(ctx context.Context) error {
 	segment, backend := c.openSegment(), c.ledger.Backend
-	if _, appends := backend.(Appender); !appends {
+	appender, appends := backend.(Appender)
+	if !appends {
 		return c.closeRun(ctx)
 	}
-	data, err := backend.Read(ctx, segment.Name(), 0, c.size+1)
+	compressed, err := compressFile(appender, segment.Name(), c.size)
 	if err != nil {
 		return err
-	} else if int64(len(data)) != c.size {
-		return fmt.Errorf("%s: %w", segment.Name(), durable.ErrChanged)
 	}
 	index, err := c.index.encode(c.id, &c.end)
 	if err != nil {
@@ -146,7 +144,7 @@ func (c *chainWriter) closeSegment(ctx context.Context) error {
 	if err := backend.Replace(ctx, segment.file(indexSuffix), index); err != nil {
 		return err
 	}
-	if err := c.ledger.replaceOpen(ctx, segment, encoder().EncodeAll(data, make([]byte, 0, len(data)/5))); err != nil {
+	if err := c.ledger.replaceOpen(ctx, segment, compressed); err != nil {
 		return err
 	}
 	c.startSegment()

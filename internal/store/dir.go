@@ -74,6 +74,10 @@ func (d *dir) Append(name string, size int64, data []byte) error {
 
 func (d *dir) Rewrite(name string, data []byte) error { return d.disk.Rewrite(d.path(name), data) }
 
+func (d *dir) Copy(w io.Writer, name string, size int64) error {
+	return d.disk.Copy(w, d.path(name), size)
+}
+
 func (d *dir) Lock(name string) (io.Closer, error) {
 	lock, err := d.disk.Lock(d.path(name))
 	if !errors.Is(err, fs.ErrNotExist) {

@@ -145,6 +145,7 @@ type index struct {
 	indexHeader
 	backend Backend
 	name    string
+	whole   []byte // if it was read
 }
 
 // openIndex fails if a segment has no usable index, for whatever reason.
@@ -186,12 +187,19 @@ func (l *Ledger) Summary(ctx context.Context, s Segment) (Summary, bool) {
 	return x.Summary, true
 }
 
-func (x *index) section(ctx context.Context, i int) ([]byte, error) {
-	start := headerBytes
+// manyKeys is how many keys make it cheaper to read the whole index at once.
+const manyKeys = 8
+
+func (x *index) section(ctx context.Context, i int) (data []byte, err error) {
+	start, end := headerBytes, int64(x.Sections[i].End)
 	if i > 0 {
 		start = int64(x.Sections[i-1].End)
 	}
-	data, err := x.backend.Read(ctx, x.name, start, int64(x.Sections[i].End)-start)
+	if start <= end && end <= int64(len(x.whole)) {
+		data = x.whole[start:end]
+	} else {
+		data, err = x.backend.Read(ctx, x.name, start, end-start)
+	}
 	if err != nil || crc32.Checksum(data, castagnoli) != x.Sections[i].Checksum {
 		return nil, errNoIndex
 	}
@@ -201,6 +209,10 @@ func (x *index) section(ctx context.Context, i int) ([]byte, error) {
 // lookup returns the sorted sequences of the lines that may have one of the
 // sorted keys.
 func (x *index) lookup(ctx context.Context, keys []uint64) ([]int64, error) {
+	if len(keys) > manyKeys {
+		// If this fails, so does the reading of a section.
+		x.whole, _ = x.backend.Read(ctx, x.name, 0, int64(x.Sections[positionSection].End))
+	}
 	var found []int64
 	var entries []byte
 	for i, key := range keys {

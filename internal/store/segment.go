@@ -91,12 +91,29 @@ var (
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxSegmentBytes), zstd.WithDecoderConcurrency(0))
 		return d
 	})
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(256<<10)) // records repeat their neighbours, and a larger window only takes memory
-		return e
-	})
+	encoder = sync.OnceValue(newEncoder)
+	streams = sync.Pool{New: func() any { return newEncoder() }}
 )
+
+func newEncoder() *zstd.Encoder {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(256<<10)) // records repeat their neighbours, and a larger window only takes memory
+	return e
+}
+
+// compressFile streams a file through the encoder. Fresh memory for a whole
+// segment would cost half as much time again as compressing it.
+func compressFile(from Appender, name string, size int64) ([]byte, error) {
+	stream := streams.Get().(*zstd.Encoder) //nolint:errcheck // the pool holds nothing else
+	defer streams.Put(stream)
+	compressed := bytes.NewBuffer(make([]byte, 0, size/6))
+	stream.ResetContentSize(compressed, size)
+	err := from.Copy(stream, name, size)
+	if err == nil {
+		err = stream.Close()
+	}
+	return compressed.Bytes(), err
+}
 
 // Read reads a segment, even if it was closed since it was listed. It may use
 // the memory of buf, which can be the Data of a Content that is done with.
