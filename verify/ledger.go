@@ -95,6 +95,10 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 	if l.anchors, err = store.OpenAnchors(ctx, settings.Anchors); err != nil {
 		return nil, err
 	}
+	if store.Same(l.anchors, ledger.Backend) {
+		l.anchors = nil
+		l.report.skip(StepAnchors, "a ledger cannot be its own anchors")
+	}
 	return l, nil
 }
 

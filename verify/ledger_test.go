@@ -178,7 +178,7 @@ func TestNeitherForkVerifiesAgainstBothAnchors(t *testing.T) {
 
 func TestWithoutAnchorsNothingIsValid(t *testing.T) {
 	s := newSite(t)
-	for _, s.Anchors = range []string{"", t.TempDir()} {
+	for _, s.Anchors = range []string{"", t.TempDir(), s.Ledger + "/."} {
 		report := s.verify()
 		assert.Equal(t, verify.StatusNotPerformed, report.Status)
 		assert.Empty(t, report.Failures)

@@ -26,7 +26,9 @@ type wantedParent struct {
 }
 
 func (p *parents) add(eventID string, replaces []string, place Failure) {
-	p.events = append(p.events, maphash.String(p.seed, eventID))
+	if eventID != "" {
+		p.events = append(p.events, maphash.String(p.seed, eventID))
+	}
 	for _, id := range replaces {
 		p.wanted = append(p.wanted, wantedParent{id, place.ChainID, eventID, *place.Sequence})
 	}

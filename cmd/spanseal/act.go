@@ -39,8 +39,8 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	settings := store.Settings{Ledger: ledger.Backend}
 	if settings.Anchors, err = f.anchors.open(ctx); err != nil {
 		return nil, err
-	} else if settings.Anchors == nil {
-		return nil, errors.New("--anchors is empty")
+	} else if settings.Anchors == nil || store.Same(settings.Anchors, settings.Ledger) {
+		return nil, errors.New("--anchors is empty, or is the ledger itself")
 	}
 	if settings.Signer, err = f.signer.open(ctx); err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ var commands []func() *cobra.Command
 func register(command func() *cobra.Command) { commands = append(commands, command) }
 
 // exitStatus ends a command that has already said all there is to say.
-type exitStatus int
+type exitStatus int //nolint:errname // it is a verdict as often as a failure
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 

@@ -35,12 +35,12 @@ func TestEraseTakesTheWholeActionAndNoMore(t *testing.T) {
 
 	call := target.ToolCalls[0].CallID
 	inIndex := string(binary.BigEndian.AppendUint32(nil, uint32(xxhash.Sum64String(call)>>26)))
-	require.Contains(t, s.text(s.Ledger), inIndex)
+	require.True(t, s.holds(inIndex))
 	plan := s.run(s.erasing(desk.Filter{IDs: []string{call}}))
 	assert.EqualValues(t, 5, plan.Records)
 	assert.ElementsMatch(t, ids(slices.Concat(events[1:7], events[8:])...), s.kept())
 	for _, trace := range []string{call, inIndex, target.RequestedAction.Resource.ID, target.Approval.RequestID, events[7].Policy.DecisionID} {
-		assert.False(t, strings.Contains(s.text(s.Ledger), trace), "%q is left", trace)
+		assert.False(t, s.holds(trace), "%q is left", trace)
 	}
 	assert.Equal(t, "request 9", s.valid().Omissions[0].Reason)
 	assert.Zero(t, s.run(s.erasing(desk.Filter{IDs: []string{call}})).Records)
@@ -75,7 +75,7 @@ func TestLateSpansDoNotBringAnActionBack(t *testing.T) {
 	s.Write(t, tie, amend(tie, 903))
 
 	assert.ElementsMatch(t, ids(events[1:]...), s.kept())
-	assert.False(t, strings.Contains(s.text(s.Ledger), erased.Correlation.ExecutionID))
+	assert.False(t, s.holds(erased.Correlation.ExecutionID))
 	var withheld []int64
 	for _, omission := range s.valid().Omissions {
 		withheld = append(withheld, omission.Withheld)
@@ -236,10 +236,10 @@ func TestNothingIsRemovedOnBadGrounds(t *testing.T) {
 			hold, _ := s.hold(byResource(events[1]))
 			s.Now = s.Now.AddDate(1, 0, 0)
 			test.harm(s, hold)
-			before := s.text(s.Ledger)
+			before := xxhash.Sum64String(s.text(s.Ledger))
 			_, err := s.try(s.pruning)
 			require.ErrorIs(t, err, test.want)
-			assert.True(t, before == s.text(s.Ledger), "the ledger was changed")
+			assert.Equal(t, before, xxhash.Sum64String(s.text(s.Ledger)), "the ledger was changed")
 		})
 	}
 }

@@ -85,7 +85,7 @@ func TestKilledAtEveryChange(t *testing.T) {
 
 				after := s.copyOf(memory.PowerCut(nil))
 				require.Equal(t, want, after.kept(), n)
-				require.False(t, slices.ContainsFunc(filter.Resources, func(id string) bool { return strings.Contains(after.text(after.Ledger), id) }), n)
+				require.False(t, slices.ContainsFunc(filter.Resources, after.holds), n)
 				report := after.valid()
 				require.Len(t, report.Omissions, 1, n)
 				require.EqualValues(t, 1, report.Chains[1].Anchored, n)
@@ -113,7 +113,7 @@ func TestEraseTakesWhatAKilledWriterLeft(t *testing.T) {
 		_, err = s.on(memory).try(s.erasing(byResource(events[0])))
 		require.NoError(t, err, n)
 		after := s.copyOf(memory)
-		require.False(t, strings.Contains(after.text(after.Ledger), events[0].RequestedAction.Resource.ID), n)
+		require.False(t, after.holds(events[0].RequestedAction.Resource.ID), n)
 
 		memory = memory.PowerCut(nil)
 		s.on(memory).Write(t, events...)

@@ -53,7 +53,7 @@ func TestPruneRemovesOnlyWhatAClassLetsGo(t *testing.T) {
 	s.Now = s.Now.AddDate(0, 0, 2)
 	assert.Equal(t, map[string]int64{"short": 13}, s.run(s.pruning).ByClass)
 	assert.ElementsMatch(t, ids(slices.Concat(unknown, long, fresh)...), s.kept())
-	assert.NotContains(t, s.text(s.Ledger), old[0].Correlation.ExecutionID)
+	assert.False(t, s.holds(old[0].Correlation.ExecutionID))
 	assert.Zero(t, s.run(s.pruning).Records)
 	report := s.valid()
 	assert.EqualValues(t, 5+6+1+3, report.Records, "with one list of classes and two prunes")

@@ -172,6 +172,9 @@ func (s site) text(dir string) string {
 	return all.String()
 }
 
+// holds reports whether any file of the ledger has the text.
+func (s site) holds(text string) bool { return strings.Contains(s.text(s.Ledger), text) }
+
 func (s site) file(pattern string) string {
 	s.t.Helper()
 	files, err := filepath.Glob(filepath.Join(s.Ledger, pattern))

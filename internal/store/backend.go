@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spanseal/spanseal/internal/bucket"
@@ -65,6 +66,14 @@ type Guard interface {
 	CheckReplace(ctx context.Context, name string) error
 	// SetHold places or lifts a legal hold on a file.
 	SetHold(ctx context.Context, name string, on bool) error
+}
+
+// Same reports whether two Backends are one place. A ledger's own checkpoints
+// would pass for its anchors, and prove nothing.
+func Same(a, b Backend) bool {
+	first, errFirst := os.Stat(a.String())
+	second, errSecond := os.Stat(b.String())
+	return a.String() == b.String() || errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // Locate returns the Backend for what a user typed or configured as a ledger or

@@ -86,7 +86,8 @@ func TestEveryChangeFails(t *testing.T) {
 			t.Run(name+", "+after, func(t *testing.T) {
 				t.Parallel()
 				n := 1
-				for ; live(t, site, events, n, fault, after); n++ {
+				for live(t, site, events, n, fault, after) {
+					n++
 				}
 				require.Greater(t, n, 10, "the life had too few changes")
 			})
@@ -120,9 +121,10 @@ func live(t *testing.T, site *storetest.Site, events []record.Event, n int, faul
 			require.True(t, happened(), where)
 			if w != nil && after != "retry" {
 				require.NoError(t, w.Abandon())
-				if after == "power cut" {
+				switch after {
+				case "power cut":
 					memory = memory.PowerCut(nil)
-				} else if after == "lucky power cut" {
+				case "lucky power cut":
 					memory = memory.PowerCut(rand.New(rand.NewPCG(uint64(n), 1)))
 				}
 				require.NoError(t, open(), where)

@@ -104,7 +104,7 @@ func newEncoder() *zstd.Encoder {
 // compressFile streams a file through the encoder. Fresh memory for a whole
 // segment would cost half as much time again as compressing it.
 func compressFile(from Appender, name string, size int64) ([]byte, error) {
-	stream := streams.Get().(*zstd.Encoder) //nolint:errcheck // the pool holds nothing else
+	stream := streams.Get().(*zstd.Encoder)
 	defer streams.Put(stream)
 	compressed := bytes.NewBuffer(make([]byte, 0, size/6))
 	stream.ResetContentSize(compressed, size)

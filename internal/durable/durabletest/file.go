@@ -35,7 +35,8 @@ func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 	fault, err := f.fs.fault("write", f.name)
 	if fault == Lost {
 		return 0, err
-	} else if fault == Partial {
+	}
+	if fault == Partial {
 		p = p[:len(p)/2]
 	}
 	end := offset + int64(len(p))
