@@ -40,7 +40,7 @@ var (
 	due  = keeptest.Due(100)
 )
 
-func open(t *testing.T, settings Settings) *Store {
+func open(t testing.TB, settings Settings) *Store {
 	t.Helper()
 	settings.KeyID = keeptest.KeyID
 	s, err := Open(t.Context(), settings)
