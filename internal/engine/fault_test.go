@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,7 +41,7 @@ type machine struct {
 	writer     *store.Writer
 	engine     *engine.Engine
 	reader     *read.Reader
-	errors     int
+	errors     int64
 }
 
 func (m *machine) start() {
@@ -159,6 +160,8 @@ func (m *machine) live(spans []spantest.Span) {
 
 func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	const actions = 20
+	var met atomic.Int64
+	t.Cleanup(func() { require.Greater(t, met.Load(), int64(20), "too few faults were met") })
 	for seed := range uint64(10) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -178,7 +181,7 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 			m.live(spans)
 			require.NoError(t, m.ledgerDisk.PowerCut(nil).CopyTo(dir))
 			m.stop()
-			require.Positive(t, m.errors, "no fault was met")
+			met.Add(m.errors)
 
 			report, err := verify.Ledger(t.Context(), filepath.Join(dir, "ledger"), verify.Settings{Registry: m.site.Registry, Anchors: m.site.Anchors})
 			require.NoError(t, err)

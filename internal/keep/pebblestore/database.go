@@ -1,12 +1,14 @@
 package pebblestore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -26,23 +28,33 @@ type database struct {
 }
 
 func (s *Store) openDatabase(create bool) (*database, error) {
+	directory := s.path(databaseName)
+	if !create {
+		if err := requireLog(s.settings.FS, directory); err != nil {
+			return nil, err
+		}
+	}
 	db := &database{fence: newFence(s.settings.FS)}
 	options := newOptions(db.fence, s.settings)
 	options.ErrorIfNotExists, options.ErrorIfNotPristine = !create, create
 	var err error
-	db.DB, err = pebble.Open(s.path(databaseName), options)
+	db.DB, err = pebble.Open(directory, options)
 	switch {
 	case err == nil:
 	case db.fence.err() != nil:
 		return nil, db.fence.err()
 	case errors.Is(err, pebble.ErrDBNotPristine):
 		return nil, fmt.Errorf("%s is missing; %s", identityName, restoreHint)
-	case errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, fs.ErrNotExist), pebble.IsCorruptionError(err):
-		return nil, fmt.Errorf("the database is missing or damaged (%w); %s", err, restoreHint)
-	default:
+	case errors.As(err, new(syscall.Errno)) && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
+	default:
+		return nil, damaged(directory, err)
 	}
-	if err := db.load(s.outbox); err != nil {
+	if err = requireBlobs(db.DB, db.fence, directory); err == nil {
+		err = db.load(s.outbox)
+	}
+	if err != nil {
+		err = db.explain(err)
 		_ = db.close()
 		return nil, err
 	}
@@ -65,6 +77,17 @@ func (db *database) load(outbox *outbox) error {
 		return err
 	}
 	return outbox.load(last)
+}
+
+// explain adds the remedy for damage, and prefers the failure that tripped the fence, which names its file.
+func (db *database) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if pebble.IsCorruptionError(err) {
+		err = damaged("a file in "+databaseName, err)
+	}
+	return cmp.Or(db.fence.err(), err)
 }
 
 // commit adds the alarms to the batch and returns nil once it is on the disk.
@@ -138,7 +161,7 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 				}
 			},
 			DataCorruption: func(info pebble.DataCorruptionInfo) {
-				fence.trip(fmt.Errorf("%s is damaged (%w); %s", info.Path, info.Details, restoreHint))
+				fence.trip(damaged(info.Path, info.Details))
 			},
 		},
 		MemTableSize:                8 << 20,

@@ -1,6 +1,7 @@
 package pebblestore
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,7 +49,7 @@ func TestWrongStateIsRefusedAndLeftAlone(t *testing.T) {
 		{"another key", identityName, `{"version":1,"fingerprint_key_id":"key-2"}`, `was written with fingerprint key "key-2"`},
 		{"a damaged identity", identityName, `{"vers`, "state.json is damaged"},
 		{"no identity", identityName, "", "state.json is missing"},
-		{"no database", databaseName, "", "the database is missing"},
+		{"no database", databaseName, "", "db is missing"},
 		{"no outbox", outboxName, "", "outbox is missing"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -130,6 +131,58 @@ func TestDamagedParcelIsNotDelivered(t *testing.T) {
 	require.NoError(t, os.Truncate(s.outbox.path(1), headerSize+1))
 	_, err = s.Deliver(t.Context(), func(keep.Parcel) error { return nil })
 	require.ErrorContains(t, err, s.outbox.path(1))
+}
+
+func TestDamagedDatabaseIsNamed(t *testing.T) {
+	for _, pattern := range []string{"*.sst", "*.blob", "*.log", "MANIFEST-*"} {
+		for name, damage := range map[string]func(path string) error{
+			"missing":   os.Remove,
+			"cut short": func(path string) error { return os.Truncate(path, 100) },
+			"changed": func(path string) error {
+				content, err := os.ReadFile(path)
+				content[20]++
+				return errors.Join(err, os.WriteFile(path, content, 0o600))
+			},
+		} {
+			if name == "cut short" && (pattern == "*.log" || pattern == "MANIFEST-*") {
+				continue // these grow at their ends, where a crash may leave them so
+			}
+			t.Run(pattern+" "+name, func(t *testing.T) {
+				directory := t.TempDir()
+				s, err := open(directory)
+				require.NoError(t, err)
+				for i := range 6 {
+					thread := keeptest.Thread(i, 1)
+					require.NoError(t, s.Keep(t.Context(), []keep.Row{{Thread: thread, Slot: "x", Value: make([]byte, 20_000)}}, []keep.Alarm{keeptest.Seal(1, thread)}))
+					if i == 0 {
+						require.NoError(t, s.current.Flush())
+					}
+				}
+				require.NoError(t, s.Close())
+				files, err := filepath.Glob(filepath.Join(directory, databaseName, pattern))
+				require.NoError(t, err)
+				require.NoError(t, damage(files[len(files)-1]))
+
+				if s, err = open(directory); err == nil {
+					_, err = s.Sweep(t.Context(), keeptest.Due(1), keeptest.Forward(t.Context()))
+					_ = s.Close() // it repeats the failure
+				}
+				require.ErrorContains(t, err, restoreHint)
+			})
+		}
+	}
+}
+
+func TestGoingOnWithoutTheLog(t *testing.T) {
+	directory := newSample(t)
+	s, err := open(directory) // which turns the log into tables
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
+	require.NoError(t, os.Remove(s.current.fence.log.Load().name))
+	_, err = open(directory)
+	require.ErrorContains(t, err, "make an empty 000000.log")
+	require.NoError(t, os.WriteFile(filepath.Join(directory, databaseName, "000000.log"), nil, 0o600))
+	checkSample(t, directory)
 }
 
 func TestStateShrinksWhenIdle(t *testing.T) {

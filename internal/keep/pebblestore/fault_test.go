@@ -141,7 +141,8 @@ func TestEveryChangeFails(t *testing.T) {
 			t.Run(name+", "+after, func(t *testing.T) {
 				t.Parallel()
 				n := 1
-				for ; live(t, n, fault, after); n++ {
+				for live(t, n, fault, after) {
+					n++
 				}
 				require.Greater(t, n, 20, "the life had too few changes")
 			})

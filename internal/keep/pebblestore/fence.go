@@ -101,6 +101,12 @@ func (f *fence) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
 	if file, err := f.memory.Open(f.PathBase(name)); err == nil {
 		return file, nil
 	}
+	if strings.HasSuffix(name, ".blob") {
+		if err := checkBlob(f.FS, name); err != nil {
+			f.trip(err)
+			return nil, err
+		}
+	}
 	return f.FS.Open(name, options...)
 }
 
@@ -145,7 +151,7 @@ type fencedFile struct {
 	vfs.File
 	fence *fence
 	// Pebble reads tables back, so it must hear that one is incomplete. It then writes another.
-	// It panics on hearing so of a blob file, whose checksums fail any later read instead.
+	// It panics on hearing so of a blob file, which Open refuses instead.
 	table bool
 }
 

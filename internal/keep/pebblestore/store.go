@@ -108,7 +108,7 @@ func (s *Store) Sweep(ctx context.Context, due keep.Due, decide func([]keep.Alar
 
 	selected, err := db.alarms.selectDue(db.DB, due)
 	if err != nil || len(selected.alarms) == 0 {
-		return false, s.describe(err)
+		return false, s.describe(db.explain(err))
 	}
 	rows, err := newReader(db.DB)
 	if err != nil {
@@ -117,7 +117,7 @@ func (s *Store) Sweep(ctx context.Context, due keep.Due, decide func([]keep.Alar
 	defer rows.close()
 	changes, err := decide(selected.alarms, rows)
 	if err != nil {
-		return false, err
+		return false, db.explain(err)
 	}
 	if err := s.apply(db, selected, changes); err != nil {
 		return false, s.describe(err)

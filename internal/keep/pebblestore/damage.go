@@ -1,0 +1,72 @@
+package pebblestore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/sstable/blob"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// This file finds the damage that Pebble overlooks or panics on.
+
+// damaged hides its cause's type, by which Pebble would know it for corruption.
+func damaged(path string, cause error) error {
+	return fmt.Errorf("%s is missing or damaged (%s); %s", path, cause.Error(), restoreHint)
+}
+
+// requireLog notices that the write-ahead log was cleared away with other
+// files named *.log. Pebble would start without what it held.
+func requireLog(disk vfs.FS, directory string) error {
+	names, err := disk.List(directory)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(names) == 0 {
+		return damaged(directory, fs.ErrNotExist)
+	}
+	if err == nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".log") }) {
+		return fmt.Errorf("the *.log files in %s, which held the latest evidence, are gone; make an empty 000000.log there to go on without it, or %s", directory, restoreHint)
+	}
+	return err
+}
+
+// requireBlobs checks that each blob file is there, as Pebble does only for tables.
+func requireBlobs(db *pebble.DB, disk vfs.FS, directory string) error {
+	for {
+		version := db.DebugCurrentVersion()
+		var missing error
+		for file := range version.BlobFiles.All() {
+			path := disk.PathJoin(directory, file.Physical.FileNum.String()+".blob")
+			if _, err := disk.Stat(path); err != nil {
+				missing = damaged(path, err)
+			}
+		}
+		// A compaction may have removed the file meanwhile.
+		if missing == nil || version == db.DebugCurrentVersion() {
+			return missing
+		}
+	}
+}
+
+// checkBlob reads a blob file's footer, before Pebble does.
+func checkBlob(disk vfs.FS, name string) error {
+	file, err := disk.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return damaged(name, err)
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	readable, err := sstable.NewSimpleReadable(file)
+	if err != nil {
+		return err
+	}
+	if _, err := blob.NewFileReader(context.Background(), readable, blob.FileReaderOptions{}); err != nil {
+		return damaged(name, err)
+	}
+	return nil
+}
