@@ -110,6 +110,14 @@ func (b *indexBuilder) addEntry(e *Entry) {
 	b.addEvent(&e.Record.AuditEvent, recorded)
 }
 
+// hasAny reports whether a line so far has one of the sorted keys.
+func (b *indexBuilder) hasAny(keys []uint64) bool {
+	return slices.ContainsFunc(b.entries, func(entry uint64) bool {
+		_, found := slices.BinarySearch(keys, entry>>lineBits)
+		return found
+	})
+}
+
 // encode returns the index of a segment that ends at the given position.
 func (b *indexBuilder) encode(chain string, end *seal.Position) ([]byte, error) {
 	if b.End-b.First > 1<<lineBits {

@@ -74,6 +74,8 @@ func (w *Writer) dropRepeats(ctx context.Context, events []record.Event, since t
 		if err != nil {
 			return nil, err
 		}
+		// The open segment has no index on disk, and would be parsed for each batch.
+		segments = slices.DeleteFunc(segments, func(s Segment) bool { return !s.Closed && !c.index.hasAny(query.keys) })
 		for entry, err := range ledger.Search(ctx, query, segments) {
 			if err != nil {
 				return nil, err

@@ -50,6 +50,8 @@ func TestAnEventIsStoredOnce(t *testing.T) {
 	w = site.Start(t)
 	require.NoError(t, w.Append(ctx, events[115:], time.Time{}), "from the tails")
 	require.NoError(t, w.Append(ctx, events, began), "from the indexes")
+	w.ForgetRecent()
+	require.NoError(t, w.Append(ctx, events, began), "from the open segments")
 	require.NoError(t, w.Close(ctx))
 	assert.ElementsMatch(t, eventIDs(events), storedIDs(t, site.Settings.Ledger))
 	valid(t, site)

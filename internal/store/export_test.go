@@ -1,0 +1,4 @@
+package store
+
+// ForgetRecent does what many events in other chains would.
+func (w *Writer) ForgetRecent() { w.recent = recentIDs{} }
