@@ -97,19 +97,16 @@ var bucketDamage = map[string]struct {
 	}, verify.CodeObjectDeleted},
 }
 
-func hasCode(report *verify.Report, code verify.Code) bool {
-	return slices.ContainsFunc(report.Failures, func(f verify.Failure) bool { return f.Code == code })
-}
-
 func TestBucketDamage(t *testing.T) {
 	server := testserver.StartS3(t)
 	for name, damage := range bucketDamage {
 		t.Run(name, func(t *testing.T) {
 			s := newBucketSite(t, server)
-			require.Equal(t, verify.StatusValid, s.verify().Status)
+			w := newWatcher(t, s.Site)
 			damage.do(s)
-			report := s.verify()
-			assert.True(t, hasCode(report, damage.code), "%+v", report.Failures)
+			for _, report := range []*verify.Report{s.verify(), w.next().Report} {
+				assert.True(t, hasCode(report, damage.code), "%+v", report.Failures)
+			}
 		})
 	}
 }
@@ -128,4 +125,15 @@ func TestBucketAmendmentBeforeItsParent(t *testing.T) {
 	s.Now = s.Now.Add(-time.Hour)
 	s.Write(t, events[3])
 	assert.True(t, hasCode(s.verify(), verify.CodeParentMissing))
+}
+
+func TestBucketWatch(t *testing.T) {
+	server := testserver.StartS3(t)
+	for name, now := range map[string]time.Time{"live chains": time.Now(), "quiet chains": time.Now().Add(-time.Hour)} {
+		t.Run(name, func(t *testing.T) {
+			s := newBucketSite(t, server)
+			s.Now, s.Settings.SegmentBytes = now, 17<<10
+			followsAWriter(t, s.Site)
+		})
+	}
 }

@@ -48,6 +48,7 @@ type chainCheck struct {
 	succession succession
 	// gaps are the declared ranges that the chain is within.
 	gaps []*gap
+	trail
 }
 
 // job is consecutive lines of one segment, or a fault of the segment as a whole.
@@ -77,6 +78,9 @@ func (c *chainCheck) run(ctx context.Context) error {
 	for _, name := range chain.Strays {
 		c.stray(name)
 	}
+	if err := c.comparePassed(ctx, chain); err != nil {
+		return err
+	}
 	c.compareCommitments()
 	for done := range inOrder(func(yield func(job) bool) { err = c.read(ctx, chain, yield) }, c.checkLines) {
 		if done.fault != nil {
@@ -92,15 +96,16 @@ func (c *chainCheck) run(ctx context.Context) error {
 	}
 	c.checkReach()
 	c.leaveGaps(func(*gap) bool { return true })
-	c.Size = c.at.Size
+	c.Size, c.followed = c.at.Size, true
 	return nil
 }
 
-// read cuts the segments into jobs.
+// read cuts what is not followed yet into jobs.
 func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job) bool) error {
-	for i, segment := range chain.Segments {
+	segments, from := c.unread(chain.Segments), c.at.Size
+	for i, segment := range segments {
 		next := job{segment: segment}
-		content, err := c.readSegment(ctx, segment, i == len(chain.Segments)-1)
+		content, err := c.readSegment(ctx, segment, i == len(segments)-1)
 		if errors.Is(err, store.ErrDamaged) {
 			next.fault = &Failure{Code: CodeMalformedRecord, Step: StepSchema, ChainID: c.ID, Sequence: new(segment.First), Detail: err.Error()}
 		} else if err != nil {
@@ -111,7 +116,13 @@ func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job
 				return err
 			}
 		}
+		if segment.First < from && segment.First+int64(bytes.Count(content.Data, []byte("\n"))) < from {
+			return errChanged
+		}
 		for line := range content.Lines() {
+			if line.Sequence < from {
+				continue
+			}
 			if next.lines = append(next.lines, checkedLine{Line: line}); len(next.lines) == jobSize {
 				if !yield(next) {
 					return nil
@@ -186,6 +197,7 @@ func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
 	c.parents.add(claims.EventID, line.replaces, place)
 
 	c.at.Add(hash)
+	c.checksum = addLine(c.seed, c.checksum, line.Bytes)
 	c.next, c.unlinked, c.blind = claims.Sequence+1, err != nil, c.blind || err != nil
 	c.compareCommitments()
 }

@@ -22,6 +22,8 @@ type commitment struct {
 	anchored bool
 	// pinned says that it is the registry's, for a revoked key.
 	pinned bool
+	// witnessed says that it is what a Watcher saw in an earlier round.
+	witnessed bool
 }
 
 // checkNote reads a signed checkpoint of a chain, and checks its key and signature.
@@ -67,7 +69,9 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 		_, isAnchor := slices.BinarySearch(anchors, maphash.Bytes(c.seed, note))
 		return !isAnchor
 	})
-	c.addPins()
+	if !c.followed {
+		c.addPins()
+	}
 	if err == nil {
 		err = c.addStamps(ctx)
 	}
@@ -83,7 +87,7 @@ type checkedNote struct {
 func (c *chainCheck) readNotes(ctx context.Context, from store.Backend, anchored bool, wanted func([]byte) bool) (err error) {
 	jobs := func(yield func([][]byte) bool) {
 		var job [][]byte
-		for note, readErr := range store.Notes(ctx, from, c.ID) {
+		for note, readErr := range c.notes(anchored).Next(ctx, from, c.ID) {
 			if err = cmp.Or(readErr, ctx.Err()); err != nil {
 				break
 			}
@@ -124,6 +128,9 @@ func (c *chainCheck) addCheckpoint(note checkedNote, from store.Backend, anchore
 		c.report.fail(*note.failure)
 		return
 	}
+	if note.Time.After(c.heardAt) {
+		c.heardAt = note.Time
+	}
 	if anchored && note.Size >= c.Anchored {
 		c.Anchored, c.AnchoredAt = note.Size, note.Time
 	}
@@ -140,7 +147,7 @@ func (c *chainCheck) compareCommitments() {
 		case c.blind:
 			c.report.skip(StepAnchors, "not past a record that cannot be read")
 		case want.root == c.at.Root():
-			c.matched = want.size
+			c.matched, c.matchedRoot = want.size, want.root
 		case want.pinned:
 			c.pinBroken(want)
 		case !c.diverged && c.matched == want.size:
@@ -173,6 +180,8 @@ func (c *chainCheck) mismatch(with commitment, format string, args ...any) {
 		step, source = StepAnchors, "by an anchor, "
 	} else if with.pinned {
 		step, source = StepAnchors, "by the registry's pin, "
+	} else if with.witnessed {
+		step, source = StepAnchors, "by an earlier round, "
 	}
 	c.diverged = true
 	c.report.fail(Failure{

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/store"
@@ -35,10 +36,13 @@ type ledgerCheck struct {
 	roots    *x509.CertPool // may be nil
 	progress func(records int64)
 	seed     maphash.Seed
+	// whyNoAnchors counts only if anchors is nil.
+	whyNoAnchors string
 
 	report    *Report
 	parents   parents
 	omissions omissions
+	chains    map[string]*chainCheck
 }
 
 // Ledger verifies the ledger at a location, on all cores. The ledger may be
@@ -48,14 +52,24 @@ func Ledger(ctx context.Context, location string, settings Settings) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	ids, err := l.chainIDs(ctx)
-	if err != nil {
+	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
+	if l.report.Records == 0 && l.report.Status != StatusFailed {
+		return nil, fmt.Errorf("%w: %s holds no record", ErrEmpty, location)
+	}
+	return l.report, nil
+}
+
+func (l *ledgerCheck) run(ctx context.Context) error {
+	ids, err := l.chainIDs(ctx)
+	if err != nil {
+		return err
+	}
 	for _, id := range ids {
-		chain := &chainCheck{ledgerCheck: l, ChainReport: ChainReport{ID: id}}
+		chain := l.chain(id)
 		if err := chain.run(ctx); err != nil {
-			return nil, err
+			return err
 		}
 		if chain.Size > 0 || !chain.AnchoredAt.IsZero() {
 			l.report.Chains = append(l.report.Chains, chain.ChainReport)
@@ -63,15 +77,17 @@ func Ledger(ctx context.Context, location string, settings Settings) (*Report, e
 	}
 	l.concludeStamps()
 	if err := l.checkVersions(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	if err := l.checkParents(ctx); err != nil {
-		return nil, err
+	return l.checkParents(ctx)
+}
+
+// chain returns the check of a chain, which goes on where it last stopped.
+func (l *ledgerCheck) chain(id string) *chainCheck {
+	if l.chains[id] == nil {
+		l.chains[id] = &chainCheck{ledgerCheck: l, ChainReport: ChainReport{ID: id}}
 	}
-	if l.report.Records == 0 && l.report.Status != StatusFailed {
-		return nil, fmt.Errorf("%w: %s holds no record", ErrEmpty, location)
-	}
-	return l.report, nil
+	return l.chains[id]
 }
 
 func newLedgerCheck(ctx context.Context, location string, settings Settings) (*ledgerCheck, error) {
@@ -81,28 +97,32 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 	}
 	l := &ledgerCheck{
 		ledger: ledger, registry: settings.Registry, roots: settings.TimestampRoots, progress: settings.Progress, seed: maphash.MakeSeed(),
-		report: newReport("ledger", settings.Registry, StepChain, StepCheckpoints, StepAnchors, StepParents, StepOmissions),
+		chains: map[string]*chainCheck{}, whyNoAnchors: "no anchors were given, so records could have been cut off or rewritten unnoticed",
 	}
 	l.parents.seed = l.seed
-	l.report.NotCovered = append(l.report.NotCovered, "that no record was cut off after the last anchor")
 	if l.progress == nil {
 		l.progress = func(int64) {}
 	}
-	if settings.Anchors == "" {
-		l.report.skip(StepAnchors, "no anchors were given, so records could have been cut off or rewritten unnoticed")
-		return l, nil
+	if settings.Anchors != "" {
+		if l.anchors, err = store.OpenAnchors(ctx, settings.Anchors); err != nil {
+			return nil, err
+		} else if store.Same(l.anchors, ledger.Backend) {
+			l.anchors, l.whyNoAnchors = nil, "a ledger cannot be its own anchors"
+		}
 	}
-	if l.anchors, err = store.OpenAnchors(ctx, settings.Anchors); err != nil {
-		return nil, err
-	}
-	if store.Same(l.anchors, ledger.Backend) {
-		l.anchors = nil
-		l.report.skip(StepAnchors, "a ledger cannot be its own anchors")
-	}
+	l.startReport()
 	return l, nil
 }
 
-// chainIDs returns the chains of the ledger and of the anchors.
+func (l *ledgerCheck) startReport() {
+	l.report = newReport("ledger", l.registry, StepChain, StepCheckpoints, StepAnchors, StepParents, StepOmissions)
+	l.report.NotCovered = append(l.report.NotCovered, "that no record was cut off after the last anchor")
+	if l.anchors == nil {
+		l.report.skip(StepAnchors, l.whyNoAnchors)
+	}
+}
+
+// chainIDs returns the chains of the ledger, of the anchors, and those known already.
 func (l *ledgerCheck) chainIDs(ctx context.Context) ([]string, error) {
 	names, err := l.ledger.Backend.List(ctx, "")
 	if err != nil {
@@ -114,11 +134,12 @@ func (l *ledgerCheck) chainIDs(ctx context.Context) ([]string, error) {
 		}
 	}
 	ids, err := store.ChainIDs(ctx, l.ledger.Backend)
-	if err != nil || l.anchors == nil {
-		return ids, err
+	var anchored []string
+	if err == nil && l.anchors != nil {
+		anchored, err = store.ChainIDs(ctx, l.anchors)
 	}
-	anchored, err := store.ChainIDs(ctx, l.anchors)
-	return slices.Compact(slices.Sorted(slices.Values(append(ids, anchored...)))), err
+	ids = slices.AppendSeq(append(ids, anchored...), maps.Keys(l.chains))
+	return slices.Compact(slices.Sorted(slices.Values(ids))), err
 }
 
 func (l *ledgerCheck) stray(name string) {

@@ -93,7 +93,7 @@ func (s *pinSearch) readAnchors(ctx context.Context, anchors store.Backend) erro
 }
 
 func (s *pinSearch) readStamps(ctx context.Context, anchors store.Backend) error {
-	stamps, err := readStamps(ctx, anchors, s.chain, s.trusted, s.TimestampRoots)
+	stamps, err := readStamps(ctx, anchors, s.chain, 0, s.trusted, s.TimestampRoots)
 	// By time, a forgery from after the theft cannot hide what came before it.
 	slices.SortStableFunc(stamps, func(a, b stamped) int { return a.at.Compare(b.at) })
 	for _, stamp := range stamps {

@@ -33,12 +33,14 @@ func checkStamp(s store.Stamp, chain string, registry *keys.Registry, roots *x50
 	return stamped{checkpoint, at, failure}
 }
 
-// readStamps checks a chain's timestamps in a ledger or in anchors, on all cores.
-func readStamps(ctx context.Context, from store.Backend, chain string, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
+// readStamps checks a chain's timestamps of at least a size, in a ledger or in
+// anchors, on all cores.
+func readStamps(ctx context.Context, from store.Backend, chain string, least int64, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
 	sizes, err := store.StampedSizes(ctx, from, chain)
 	if err != nil {
 		return nil, err
 	}
+	sizes = slices.DeleteFunc(sizes, func(size int64) bool { return size < least })
 	type outcome struct {
 		stamped
 		err error
@@ -70,7 +72,7 @@ func readStamps(ctx context.Context, from store.Backend, chain string, registry 
 // addStamps checks the chain's timestamps, and keeps what they commit to.
 func (c *chainCheck) addStamps(ctx context.Context) error {
 	for i, from := range []store.Backend{c.ledger.Backend, c.anchors} {
-		if from == nil {
+		if from == nil || c.roots == nil && c.followed {
 			continue
 		}
 		if c.roots == nil {
@@ -82,7 +84,7 @@ func (c *chainCheck) addStamps(ctx context.Context) error {
 			}
 			continue
 		}
-		stamps, err := readStamps(ctx, from, c.ID, c.registry, c.roots)
+		stamps, err := readStamps(ctx, from, c.ID, c.nextStamp[i], c.registry, c.roots)
 		if err != nil {
 			return err
 		}
@@ -93,6 +95,7 @@ func (c *chainCheck) addStamps(ctx context.Context) error {
 				continue
 			}
 			c.commitments = append(c.commitments, commitment{size: s.Size, root: s.Root, anchored: i == 1})
+			c.nextStamp[i] = s.Size + 1
 			if s.Size > c.Timestamped {
 				c.Timestamped, c.TimestampedAt = s.Size, s.at
 			}

@@ -103,7 +103,9 @@ func (r *removal) run(cmd *cobra.Command, location string, plan func(*retention.
 		return nil, err
 	}
 	shown, err := plan(keeper)
-	if err != nil {
+	if errors.Is(err, store.ErrWriteLocked) {
+		return nil, withHint(err, "nothing was changed; run it again once the lock has ended, or choose fewer records")
+	} else if err != nil {
 		return nil, err
 	}
 	out := newPrinter(cmd.OutOrStdout())

@@ -127,7 +127,7 @@ func (f *checkFlags) load(ctx context.Context) (check.Config, error) {
 func checkFile(cmd *cobra.Command, checker *check.Checker, name string) error {
 	input := cmd.InOrStdin()
 	if name != "-" {
-		file, err := os.Open(name)
+		file, err := openFile(cmd.Context(), name)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,7 +62,7 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	registry, err := x.signer.registry()
+	registry, err := x.signer.registry(cmd.Context())
 	if err != nil {
 		return err
 	}
@@ -81,10 +80,10 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	from.Damaged = nil // A bundle must not silently lack a record.
 
 	var manifest *bundle.Manifest
-	err = writeOutput(x.output, func(*os.File) bool { return false }, func(w io.Writer) (err error) {
+	err = writeOutput(cmd.Context(), x.output, func(*os.File) bool { return false }, func(w io.Writer) (err error) {
 		manifest, err = export.Write(cmd.Context(), w, export.Settings{
 			Desk: from.Desk, From: from.archive, Filter: filter, Artifacts: x.artifacts,
-			Signer: signer, Registry: registry, Authority: authority, Now: time.Now(), Scratch: filepath.Dir(x.output),
+			Signer: signer, Registry: registry, Authority: authority, Now: time.Now(), Scratch: scratchFor(x.output),
 		})
 		return err
 	})

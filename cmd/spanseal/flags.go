@@ -34,8 +34,8 @@ func (f *keysFlag) add(cmd *cobra.Command, need need) {
 	addFlag(cmd, &f.path, "keys", "`REGISTRY` of trusted public keys", need)
 }
 
-func (f *keysFlag) load() (*keys.Registry, error) {
-	registry, err := keys.LoadRegistry(f.path)
+func (f *keysFlag) load(ctx context.Context) (*keys.Registry, error) {
+	registry, err := loadRegistry(ctx, f.path)
 	if err != nil {
 		return nil, withHint(err, "--keys takes the registry.json that 'spanseal init' wrote")
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -55,7 +54,7 @@ stands for. Addresses are picked out of any text, such as a CSV export; with
 			case "-":
 				return job.list("standard input", cmd.InOrStdin())
 			}
-			file, err := os.Open(list)
+			file, err := openFile(cmd.Context(), list)
 			if err != nil {
 				return err
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -53,7 +52,7 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.Open(args[1])
+	file, err := openFile(cmd.Context(), args[1])
 	if err != nil {
 		return err
 	}

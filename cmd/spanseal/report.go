@@ -50,7 +50,7 @@ func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	registry, err := r.keys.load()
+	registry, err := r.keys.load(cmd.Context())
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
 	} else if settings.Checkpoints == nil {
 		settings.Checkpoints = from.Ledger().Backend
 	}
-	err = writeOutput(r.output, isPage, func(w io.Writer) (err error) {
+	err = writeOutput(cmd.Context(), r.output, isPage, func(w io.Writer) (err error) {
 		if settings.Verdict, err = r.check(ctx, args[0], registry); err != nil {
 			return err
 		}

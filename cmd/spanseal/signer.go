@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/transit"
@@ -43,9 +44,9 @@ func (f *signerFlag) open(context.Context) (seal.Signer, error) {
 }
 
 // registry returns the registry that the signer goes by, or nil if it has none.
-func (f *signerFlag) registry() (*keys.Registry, error) {
+func (f *signerFlag) registry(ctx context.Context) (*keys.Registry, error) {
 	if f.keys().path != "" {
-		return f.keys().load()
+		return f.keys().load(ctx)
 	}
 	registry, err := keys.LoadRegistry(seal.RegistryBeside(f.key))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -55,6 +56,9 @@ func (f *signerFlag) registry() (*keys.Registry, error) {
 }
 
 func openSigner(key, registry string) (seal.Signer, error) {
+	if bucket.IsURL(key) || bucket.IsURL(registry) {
+		return nil, withHint(errors.New("a command that signs reads its key and registry from files, not from a bucket"), "copy the registry here")
+	}
 	client, err := openVault(key)
 	switch {
 	case err != nil:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/desk"
 )
@@ -52,18 +53,17 @@ func openSource(cmd *cobra.Command, location string) (*source, error) {
 	return s, nil
 }
 
-func (s *source) open(ctx context.Context, location string) error {
-	info, err := os.Stat(location)
-	if err != nil || info.IsDir() {
+func (s *source) open(ctx context.Context, location string) (err error) {
+	if s.file, s.size, err = openUnlessLedger(ctx, location); err != nil {
+		return err
+	} else if s.file == nil {
 		ledger, err := openLedger(ctx, location)
 		if err == nil {
 			s.Desk, err = desk.Open(ctx, ledger)
 		}
 		return err
 	}
-	if s.file, err = os.Open(location); err != nil {
-		return err
-	} else if s.size = info.Size(); !bundle.IsArchive(s.file) {
+	if !bundle.IsArchive(s.file) {
 		return withHint(fmt.Errorf("%s is not a bundle", location), "name a ledger's directory, or a zip file that 'spanseal export' wrote")
 	}
 	if s.archive, err = bundle.Open(s.file, s.size); err != nil {
@@ -108,7 +108,10 @@ func (s *source) nothingFound(filter *desk.Filter) error {
 
 // writeOutput makes a file that only its owner can read, whole or not at all.
 // It replaces only a file that the test accepts.
-func writeOutput(name string, replaceable func(*os.File) bool, write func(io.Writer) error) error {
+func writeOutput(ctx context.Context, name string, replaceable func(*os.File) bool, write func(io.Writer) error) error {
+	if bucket.IsURL(name) {
+		return uploadOutput(ctx, name, write)
+	}
 	if old, err := os.Open(name); err == nil {
 		defer old.Close()
 		if info, err := old.Stat(); err != nil || !info.Mode().IsRegular() || !replaceable(old) {

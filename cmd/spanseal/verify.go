@@ -26,17 +26,22 @@ type verifyCommand struct {
 	anchors anchorsFlag
 	roots   rootsFlag
 	json    bool
+
+	watching watchFlags
 }
 
 func newVerify() *cobra.Command {
 	var v verifyCommand
 	cmd := &cobra.Command{
-		Use:   "verify --keys REGISTRY [--anchors DIR] [--json] PATH",
+		Use:   "verify --keys REGISTRY [--anchors DIR] [--json] [--watch] PATH",
 		Short: "Check a ledger, a bundle or one record",
 		Long: `Verify checks each record's schema, hash, key and signature. For a ledger it
 also checks the links, the parents, the checkpoints and the anchors. It trusts
 the keys in the registry and no others, and timestamps only from the authorities
 in --timestamp-roots.
+
+PATH, the anchors and the registry can be s3://BUCKET/PREFIX. With --watch, it
+goes on checking what is new, and ends with status 1 when a check fails.
 
 Exit status:
   0  valid           every check that this input needs ran and held
@@ -45,7 +50,8 @@ Exit status:
   3  not_performed   nothing failed, but a check could not run`,
 		Example: `  spanseal verify --keys data/keys/registry.json --anchors data/anchors data/ledger
   spanseal verify --keys registry.json bundle.zip
-  spanseal verify --keys registry.json --json record.json`,
+  spanseal verify --keys registry.json --json record.json
+  spanseal verify --watch --keys registry.json --anchors s3://audit-anchors s3://audit/ledger`,
 		Args:                  cobra.ExactArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE:                  v.run,
@@ -53,12 +59,16 @@ Exit status:
 	v.keys.add(cmd, required)
 	v.anchors.add(cmd, optional)
 	v.roots.add(cmd)
+	v.watching.add(cmd)
 	cmd.Flags().BoolVar(&v.json, "json", false, "print the report as JSON")
 	return cmd
 }
 
 func (v *verifyCommand) run(cmd *cobra.Command, args []string) error {
-	registry, err := v.keys.load()
+	if v.watching.on {
+		return v.watch(cmd, args[0])
+	}
+	registry, err := v.keys.load(cmd.Context())
 	if err != nil {
 		return err
 	}
@@ -102,8 +112,11 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 		TimestampRoots: roots,
 		Progress:       func(records int64) { bar.show("Verified %d records", records) },
 	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return verifyFile(ctx, path, info.Size(), settings)
+	if file, size, err := openUnlessLedger(ctx, path); err != nil {
+		return nil, err
+	} else if file != nil {
+		defer file.Close()
+		return verifyFile(ctx, path, file, size, settings)
 	}
 	if _, err := openLedger(ctx, path); err != nil {
 		return nil, err
@@ -111,12 +124,7 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 	return verify.Ledger(ctx, path, settings)
 }
 
-func verifyFile(ctx context.Context, path string, size int64, settings verify.Settings) (*verify.Report, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
+func verifyFile(ctx context.Context, path string, file *os.File, size int64, settings verify.Settings) (*verify.Report, error) {
 	if bundle.IsArchive(file) {
 		return verify.Bundle(ctx, file, size, settings)
 	}

@@ -34,6 +34,13 @@ func TestConfig(t *testing.T) {
 	}, config)
 }
 
+func TestS3Config(t *testing.T) {
+	config, err := loadConfig(t, "audit_ledger/s3")
+	require.NoError(t, err)
+	assert.EqualValues(t, "compliance", config.S3.lockMode())
+	assert.Equal(t, &S3Config{Bucket: "audit", Prefix: "anchors", Region: "eu-central-1", Profile: "auditor", ObjectLock: "governance"}, config.Anchors.S3)
+}
+
 func TestPrintedConfigHoldsNoSecret(t *testing.T) {
 	config, err := loadConfig(t, "audit_ledger/vault")
 	require.NoError(t, err)
@@ -52,6 +59,11 @@ func TestInvalidConfig(t *testing.T) {
 		"class_path":             `retention class "../x"`,
 		"class_months":           `duration "6m" is not like`,
 		"class_purpose":          "purpose is required",
+		"s3_and_directory":       "exclude each other",
+		"s3_as_directory":        "s3: {bucket: NAME",
+		"s3_anchors_inside":      "anchors.s3 and s3 must lie apart",
+		"s3_url":                 "by its name alone",
+		"s3_lock":                "compliance, governance or none",
 		"prune_unit":             "and a unit",
 	} {
 		t.Run(name, func(t *testing.T) {

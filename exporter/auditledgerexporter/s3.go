@@ -31,8 +31,7 @@ type S3Config struct {
 	ObjectLock string `mapstructure:"object_lock"`
 }
 
-// Validate checks what can be checked without a request.
-func (c *S3Config) Validate() error {
+func (c *S3Config) validate() error {
 	switch c.lockMode() {
 	case bucket.LockModeCompliance, bucket.LockModeGovernance, bucket.LockModeNone:
 		return c.location().Validate()
@@ -50,6 +49,11 @@ func (c *S3Config) lockMode() bucket.LockMode {
 
 func (c *Config) validateS3() (errs []error) {
 	ledger, anchors := c.S3, c.Anchors.S3
+	for _, s3 := range []*S3Config{ledger, anchors} {
+		if s3 != nil {
+			errs = append(errs, s3.validate())
+		}
+	}
 	if ledger != nil && c.Directory != "" || anchors != nil && c.Anchors.Directory != "" {
 		errs = append(errs, errors.New("directory and s3 exclude each other"))
 	}
@@ -83,12 +87,7 @@ func locate(ctx context.Context, directory string, s3 *S3Config) (store.Backend,
 // keepAdopting looks after the chains of dead replicas. The waits vary, so that
 // replicas seldom do the same work.
 func (l *ledger) keepAdopting(ctx context.Context, logger *zap.Logger) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(checkpointInterval/2 + rand.N(checkpointInterval/2)):
-		}
+	for sleep(ctx, checkpointInterval/2+rand.N(checkpointInterval/2)) {
 		adopted, err := l.writer.Adopt(ctx)
 		if len(adopted) > 0 {
 			logger.Info("Anchored the last records of replicas that did not stop cleanly.", zap.Strings("chains", adopted))

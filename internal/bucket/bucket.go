@@ -7,11 +7,8 @@
 package bucket
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/md5"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -189,12 +186,4 @@ func (b *Bucket) get(ctx context.Context, name string, input *s3.GetObjectInput,
 // Create makes an object, or fails with fs.ErrExist.
 func (b *Bucket) Create(ctx context.Context, name string, data []byte) error {
 	return b.CreateLocked(ctx, name, data, Lock{})
-}
-
-func (b *Bucket) put(ctx context.Context, name string, data []byte, input *s3.PutObjectInput) error {
-	sum := md5.Sum(data)
-	input.Bucket, input.Key, input.Body = b.name(), b.key(name), bytes.NewReader(data)
-	input.ContentMD5 = new(base64.StdEncoding.EncodeToString(sum[:]))
-	_, err := b.client.PutObject(ctx, input)
-	return b.failed("write", name, err)
 }

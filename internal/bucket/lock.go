@@ -1,6 +1,8 @@
 package bucket
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +32,8 @@ const (
 type Lock struct {
 	// Until is when its retention ends.
 	Until time.Time
+	// Mode, if set, takes the place of the Bucket's.
+	Mode LockMode
 	// Hold sets a legal hold.
 	Hold bool
 }
@@ -37,15 +41,16 @@ type Lock struct {
 // CreateLocked is Create with a lock, which LockModeNone ignores.
 func (b *Bucket) CreateLocked(ctx context.Context, name string, data []byte, lock Lock) error {
 	input := &s3.PutObjectInput{IfNoneMatch: new("*")}
+	mode := cmp.Or(lock.Mode, b.mode)
 	// A server refuses a date that has passed when the request arrives.
-	if b.mode != LockModeNone && time.Until(lock.Until) > time.Second {
-		input.ObjectLockMode = types.ObjectLockMode(strings.ToUpper(string(b.mode)))
+	if mode != LockModeNone && time.Until(lock.Until) > time.Second {
+		input.ObjectLockMode = types.ObjectLockMode(strings.ToUpper(string(mode)))
 		input.ObjectLockRetainUntilDate = &lock.Until
 	}
-	if b.mode != LockModeNone && lock.Hold {
+	if mode != LockModeNone && lock.Hold {
 		input.ObjectLockLegalHoldStatus = types.ObjectLockLegalHoldStatusOn
 	}
-	return b.put(ctx, name, data, input)
+	return b.put(ctx, name, bytes.NewReader(data), input)
 }
 
 // CanLock reports whether the bucket has Object Lock.
@@ -87,7 +92,7 @@ func (b *Bucket) LockOf(ctx context.Context, v Version) (lock Lock, err error) {
 	if err != nil && errorCode(err) != unset {
 		return lock, b.failed("read the retention of", v.Name, err)
 	} else if err == nil && retention.Retention != nil {
-		lock.Until = aws.ToTime(retention.Retention.RetainUntilDate)
+		lock.Until, lock.Mode = aws.ToTime(retention.Retention.RetainUntilDate), LockMode(strings.ToLower(string(retention.Retention.Mode)))
 	}
 	hold, err := b.client.GetObjectLegalHold(ctx, &s3.GetObjectLegalHoldInput{Bucket: b.name(), Key: b.key(v.Name), VersionId: &v.ID})
 	if err != nil && errorCode(err) != unset {
@@ -95,6 +100,20 @@ func (b *Bucket) LockOf(ctx context.Context, v Version) (lock Lock, err error) {
 	}
 	lock.Hold = err == nil && hold.LegalHold != nil && hold.LegalHold.Status == types.ObjectLockLegalHoldStatusOn
 	return lock, nil
+}
+
+// ModeLike returns the Bucket's mode or, if that is LockModeNone, the mode in
+// which the named object was locked, if any.
+func (b *Bucket) ModeLike(ctx context.Context, name string) (LockMode, error) {
+	if b.mode != LockModeNone {
+		return b.mode, nil
+	}
+	history, err := b.History(ctx, name)
+	if len(history) == 0 {
+		return b.mode, err
+	}
+	lock, err := b.LockOf(ctx, history[0])
+	return cmp.Or(lock.Mode, b.mode), err
 }
 
 // CheckUnlocked fails with ErrLocked if one of the versions cannot be removed now.

@@ -85,7 +85,7 @@ func (b *Bucket) ReadVersion(ctx context.Context, v Version, limit int64) ([]byt
 
 // Replace makes or replaces an object, and leaves no older version of it.
 func (b *Bucket) Replace(ctx context.Context, name string, data []byte) error {
-	if err := b.put(ctx, name, data, &s3.PutObjectInput{}); err != nil {
+	if err := b.put(ctx, name, bytes.NewReader(data), &s3.PutObjectInput{}); err != nil {
 		return err
 	}
 	return b.removeVersions(ctx, name, 1)
@@ -105,7 +105,7 @@ func (b *Bucket) Edit(ctx context.Context, name string, limit int64, edit func([
 			return err
 		}
 		if !bytes.Equal(data, old) {
-			err = b.put(ctx, name, data, &s3.PutObjectInput{IfMatch: etag})
+			err = b.put(ctx, name, bytes.NewReader(data), &s3.PutObjectInput{IfMatch: etag})
 		}
 		if err == nil {
 			return b.removeVersions(ctx, name, 1)

@@ -89,7 +89,7 @@ func (p *planner) erase(ctx context.Context, k *kin, act record.Act, members []*
 		} else if p.isDeclared(m.place) && p.erased.Has(m.EventID) {
 			continue // It is pending.
 		}
-		if err := p.lockOn(ctx, p.segmentOf(m.place)); err != nil {
+		if err := p.lockOn(ctx, m.place); err != nil {
 			return err
 		}
 		if act.EventIDs = append(act.EventIDs, m.EventID); !p.isDeclared(m.place) {

@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -43,8 +44,8 @@ func (k *Keeper) Hold(ctx context.Context, filter desk.Filter, reason string) (i
 	if err != nil {
 		return "", 0, err
 	}
-	segments := map[int]bool{}
-	if err := v.eachCovered(ctx, filter, func(m *member) { covered, segments[v.segmentOf(m.place)] = covered+1, true }); err != nil {
+	held := bySegment{}
+	if err := v.eachCovered(ctx, filter, func(m *member) { covered++; v.note(held, m) }); err != nil {
 		return "", 0, err
 	}
 	// Whatever else happened while counting, a hold must not be turned away.
@@ -55,7 +56,7 @@ func (k *Keeper) Hold(ctx context.Context, filter desk.Filter, reason string) (i
 	if err != nil {
 		return "", 0, err
 	}
-	return ids[0], covered, v.setHolds(ctx, segments)
+	return ids[0], covered, v.setHolds(ctx, held, held)
 }
 
 // Release ends the holds that have exactly this filter, or whose id it names,
@@ -81,19 +82,18 @@ func (k *Keeper) Release(ctx context.Context, filter desk.Filter, reason string)
 	if _, err := k.editor.Declare(ctx, record.EventTypeLedgerRelease, act); err != nil || !k.editor.HasHolds() {
 		return released, err
 	}
-	segments := map[int]bool{}
+	freed, held := bySegment{}, bySegment{}
 	for i, hold := range slices.Concat(released, staying) {
-		err := v.eachCovered(ctx, hold.Filter, func(m *member) {
-			segment := v.segmentOf(m.place)
-			if _, affected := segments[segment]; affected || i < len(released) {
-				segments[segment] = i >= len(released)
-			}
-		})
+		into := held
+		if i < len(released) {
+			into = freed
+		}
+		err := v.eachCovered(ctx, hold.Filter, func(m *member) { v.note(into, m) })
 		if err != nil {
 			return released, err
 		}
 	}
-	return released, v.setHolds(ctx, segments)
+	return released, v.setHolds(ctx, freed, held)
 }
 
 // eachCovered visits once each record that a hold with this filter keeps.
@@ -111,11 +111,20 @@ func (v *view) eachCovered(ctx context.Context, filter desk.Filter, visit func(*
 	})
 }
 
-// setHolds places or lifts the storage's own holds on segments, by their index.
-func (v *view) setHolds(ctx context.Context, segments map[int]bool) error {
-	for i, on := range segments {
-		if err := v.editor.SetHold(ctx, v.segments[i], on); err != nil {
-			return err
+// bySegment holds the sequences of records, by the index of their segment.
+type bySegment map[int][]int64
+
+func (v *view) note(records bySegment, m *member) {
+	if i := v.segmentOf(m.place); i >= 0 && v.editor.HasHolds() {
+		records[i] = append(records[i], m.sequence)
+	}
+}
+
+// setHolds places or lifts the storage's own holds where the touched records lie.
+func (v *view) setHolds(ctx context.Context, touched, held bySegment) error {
+	for i, sequences := range touched {
+		if err := v.editor.SetHolds(ctx, v.segments[i], sequences, held[i]); err != nil {
+			return fmt.Errorf("this is recorded, but the bucket's legal holds are not all as it says: %w", err)
 		}
 	}
 	return nil

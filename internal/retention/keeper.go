@@ -2,7 +2,9 @@ package retention
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -13,12 +15,15 @@ import (
 type Keeper struct{ editor *store.Editor }
 
 // Open opens an existing ledger. It changes nothing.
-func Open(ctx context.Context, settings store.Settings) (*Keeper, error) {
-	editor, err := store.OpenEditor(ctx, settings)
-	if err != nil {
+func Open(ctx context.Context, settings store.Settings) (_ *Keeper, err error) {
+	k := new(Keeper)
+	if settings.RetainUntil == nil {
+		settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classesOf(k.editor.Known()), class, at) }
+	}
+	if k.editor, err = store.OpenEditor(ctx, settings); err != nil {
 		return nil, err
 	}
-	return &Keeper{editor}, nil
+	return k, nil
 }
 
 // Publish records the classes, sorted by name, unless they are those in force.
@@ -71,6 +76,12 @@ func (k *Keeper) apply(ctx context.Context, plan *Plan) (ids []string, err error
 	}
 	for i := 0; i < len(plan.work) && err == nil; i++ {
 		err = k.editor.Remove(ctx, plan.work[i].segment, plan.work[i].ranges)
+		if plan.work[i].ranges == nil && errors.Is(err, store.ErrWriteLocked) {
+			err = nil // What an earlier run left waits for its lock to end.
+		}
+	}
+	if err == nil {
+		err = k.editor.Tidy(ctx)
 	}
 	return ids, err
 }

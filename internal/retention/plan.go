@@ -47,7 +47,7 @@ type planner struct {
 	// bySegment holds the ranges to remove, by the segment's index in the view.
 	bySegment map[int][]record.Range
 	// locks holds what the storage said of each segment that it was asked about.
-	locks map[int]error
+	locks map[int]func(sequence int64) error
 	// decided holds the records that an erasure has ruled on.
 	decided map[place]bool
 }
@@ -59,7 +59,7 @@ func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*p
 	}
 	p := &planner{
 		view: v, Plan: Plan{kind: kind, ByClass: map[string]int64{}, Classes: classesOf(v.history), Holds: v.holds},
-		bySegment: map[int][]record.Range{}, locks: map[int]error{}, decided: map[place]bool{},
+		bySegment: map[int][]record.Range{}, locks: map[int]func(int64) error{}, decided: map[place]bool{},
 	}
 	if err := choose(p); err != nil {
 		return nil, err
@@ -81,30 +81,30 @@ func (p *planner) planPending(ctx context.Context) error {
 	}
 	var unfinished []store.Segment
 	for i, segment := range p.segments {
-		if declared[i] == 0 || !p.editor.Unfinished(ctx, segment, declared[i]) {
-			continue
-		}
-		if err := p.lockOn(ctx, i); err == nil {
+		if declared[i] > 0 && p.editor.Unfinished(ctx, segment, declared[i]) {
 			unfinished, p.bySegment[i] = append(unfinished, segment), nil
-		} else if !errors.Is(err, store.ErrWriteLocked) {
-			return err
 		}
 	}
 	entries := p.scan(ctx, unfinished, func(line store.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
 	return p.inRounds(ctx, entries, nil, func(k *kin) error {
-		free := slices.DeleteFunc(slices.Clone(k.seeds), k.isHeld)
+		free := slices.DeleteFunc(slices.Clone(k.seeds), func(m *member) bool {
+			return k.isHeld(m) || errors.Is(p.lockOn(ctx, m.place), store.ErrWriteLocked)
+		})
 		p.Pending += int64(len(free))
 		_, err := p.remove(free)
 		return err
 	})
 }
 
-// lockOn returns why records cannot be removed from segment i, or nil.
-func (p *planner) lockOn(ctx context.Context, i int) error {
-	if _, asked := p.locks[i]; !asked {
-		p.locks[i] = p.editor.CheckRemove(ctx, p.segments[i])
+// lockOn returns why the storage would not let a record be removed, or nil.
+func (p *planner) lockOn(ctx context.Context, at place) (err error) {
+	i := p.segmentOf(at)
+	if p.locks[i] == nil {
+		if p.locks[i], err = p.editor.Obstacles(ctx, p.segments[i]); err != nil {
+			return err
+		}
 	}
-	return p.locks[i]
+	return p.locks[i](at.sequence)
 }
 
 // declare adds an act that removes the members.

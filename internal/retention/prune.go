@@ -51,7 +51,7 @@ func (p *planner) prune(ctx context.Context, k *kin) error {
 	outlives := p.outlivedBy(k)
 	var going []*member
 	for _, m := range k.seeds {
-		switch err := p.lockOn(ctx, p.segmentOf(m.place)); {
+		switch err := p.lockOn(ctx, m.place); {
 		case k.isHeld(m):
 			p.Held++
 		case outlives[m.EventID]:

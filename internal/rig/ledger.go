@@ -13,7 +13,12 @@ import (
 // EachEvent calls visit for each event in the site's ledger, which may be in
 // use or not yet exist.
 func (s *Site) EachEvent(ctx context.Context, visit func(*record.Event)) error {
-	ledger, err := store.Open(ctx, filepath.Join(s.Dir, "data", "ledger"))
+	return EachEvent(ctx, filepath.Join(s.Dir, "data", "ledger"), visit)
+}
+
+// EachEvent calls visit for each event in the ledger at a location.
+func EachEvent(ctx context.Context, location string, visit func(*record.Event)) error {
+	ledger, err := store.Open(ctx, location)
 	if errors.Is(err, store.ErrEmpty) {
 		return nil
 	} else if err != nil {

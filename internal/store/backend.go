@@ -8,7 +8,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -53,19 +52,6 @@ type Appender interface {
 	Lock(name string) (io.Closer, error)
 	// Inode is durable.FS.Inode.
 	Inode(name string) (uint64, error)
-}
-
-// ErrWriteLocked means that the storage forbids replacing a file for now.
-var ErrWriteLocked = errors.New("locked by the storage")
-
-// Guard is a Backend that can itself keep files from being replaced.
-type Guard interface {
-	Backend
-	// CheckReplace returns an error matching ErrWriteLocked if a lock or a hold
-	// keeps Replace from removing the file's present content for good.
-	CheckReplace(ctx context.Context, name string) error
-	// SetHold places or lifts a legal hold on a file.
-	SetHold(ctx context.Context, name string, on bool) error
 }
 
 // Same reports whether two Backends are one place. A ledger's own checkpoints

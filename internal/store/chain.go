@@ -35,6 +35,8 @@ type chainWriter struct {
 	// closed, and marked is the last day on which the chain was marked as active.
 	parts, runs int
 	marked      string
+	// held, if set, says which events a hold covers.
+	held func(*record.Event) bool
 
 	own, anchors *checkpointLog // anchors may be nil
 	checkpointed bool           // in this run
@@ -202,13 +204,13 @@ func (c *chainWriter) publish(ctx context.Context, log *checkpointLog, signed Si
 			return err
 		}
 	}
-	err := log.add(ctx, signed, c.lock(signed.Time))
+	err := log.add(ctx, signed, c.settings.lockAt(c.id, signed.Time))
 	if errors.Is(err, fs.ErrExist) && signed.Occasion != seal.OccasionCommand {
 		// Another replica took this one for dead, and signed for it.
 		if err := c.refresh(ctx, log); err != nil {
 			return err
 		}
-		err = log.add(ctx, signed, c.lock(signed.Time))
+		err = log.add(ctx, signed, c.settings.lockAt(c.id, signed.Time))
 	}
 	if err != nil {
 		return fmt.Errorf("write checkpoint to %s: %w", log.backend, err)

@@ -213,7 +213,7 @@ func (l *checkpointLog) add(ctx context.Context, signed Signed, lock bucket.Lock
 		err = appender.Append(checkpointFile(l.chain, signed.file), l.size, signed.Note)
 	} else {
 		signed.file, l.size = signed.file+1, 0
-		err = createEvidence(ctx, l.backend, checkpointFile(l.chain, signed.file), signed.Note, lock)
+		err = createEvidence(ctx, l.backend, l.chain, checkpointFile(l.chain, signed.file), signed.Note, lock)
 	}
 	if err != nil {
 		l.size, l.unsure = 0, true

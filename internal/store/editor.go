@@ -28,6 +28,8 @@ type Editor struct {
 	standing standing
 	// seen is how many of the log's acts the caller knows.
 	seen int
+	// reindexed holds the chains that lack volumes since Remove.
+	reindexed []string
 }
 
 // OpenEditor opens an existing ledger for acts. It changes nothing.
@@ -49,6 +51,9 @@ func newEditor(ctx context.Context, settings *Settings) (e *Editor, err error) {
 	e.log, err = e.Ledger.ActLog(ctx)
 	return e, err
 }
+
+// Known returns the acts that were read so far.
+func (e *Editor) Known() []*record.Event { return e.log.Events() }
 
 // Now returns the time by the editor's clock.
 func (e *Editor) Now() time.Time { return e.settings.Now() }

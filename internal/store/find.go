@@ -178,8 +178,8 @@ func (l *Ledger) look(ctx context.Context, q *Query, s Segment) lead {
 	if len(sequences) == 0 {
 		return lead{}
 	}
-	parts, err := l.partsWith(ctx, s, sequences)
-	if err != nil || len(parts) > fewParts {
+	parts, err := l.parts(ctx, s)
+	if parts = partsWith(parts, sequences); err != nil || len(parts) > fewParts {
 		parts = []Segment{s}
 	}
 	return lead{parts, func(line Line) bool {

@@ -28,11 +28,20 @@ type tail struct {
 // open reads the chain's tail and holds it against the latest checkpoint and
 // anchor. It changes no file.
 func (c *chainWriter) open(ctx context.Context) error {
+	// Checkpoints are read first. In a bucket somebody may be adding to the chain.
+	for _, log := range slices.Backward(c.logs()) {
+		if _, err := log.refresh(ctx); err != nil {
+			return fmt.Errorf("read checkpoints in %s: %w", log.backend, err)
+		}
+	}
 	if _, err := c.load(ctx); err != nil {
 		return err
 	}
 	for _, log := range c.logs() {
-		if err := c.refresh(ctx, log); err != nil {
+		if log.last == nil {
+			continue
+		}
+		if err := c.extends(ctx, &log.last.Checkpoint, log.backend); err != nil {
 			return err
 		}
 	}
@@ -123,7 +132,8 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 				c.keyID = entry.Record.Integrity.Signature.KeyID
 			}
 		}
-		if segment.Until > 0 && !segment.indexed {
+		// A run with tombstones is left to Remove, whose index says that it is done.
+		if segment.Until > 0 && !segment.indexed && !content.HasTombstones() {
 			if data, err := index.encode(c.id, &at); err == nil {
 				found.indexes[span{segment.First, at.Size}.file(c.id, indexSuffix)] = data
 			}

@@ -7,32 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/durable"
 	"github.com/spanseal/spanseal/record"
 )
-
-// CheckRemove returns an error matching ErrWriteLocked if the storage would not
-// let records be removed from a segment.
-func (e *Editor) CheckRemove(ctx context.Context, s Segment) error {
-	if guard, ok := e.Ledger.Backend.(Guard); ok {
-		return guard.CheckReplace(ctx, s.Name())
-	}
-	return nil
-}
-
-// HasHolds reports whether the storage has legal holds of its own.
-func (e *Editor) HasHolds() bool {
-	_, ok := e.Ledger.Backend.(Guard)
-	return ok
-}
-
-// SetHold tells a storage that has legal holds whether a segment has held records.
-func (e *Editor) SetHold(ctx context.Context, s Segment, on bool) error {
-	if guard, ok := e.Ledger.Backend.(Guard); ok {
-		return guard.SetHold(ctx, s.Name(), on)
-	}
-	return nil
-}
 
 // Unfinished reports whether a segment, of which acts declare so many records
 // removed, may still need Remove. Remove writes the index last.
@@ -76,6 +54,8 @@ func (e *Editor) Remove(ctx context.Context, s Segment, ranges []record.Range) e
 	return e.Ledger.locked(ctx, func() error {
 		if err := e.current(ctx); err != nil {
 			return err
+		} else if b, ok := e.Ledger.Backend.(*bucket.Bucket); ok {
+			return e.removeFromRun(ctx, b, s, ranges)
 		}
 		chain, err := e.Ledger.Chain(ctx, s.Chain) // The segment may have been closed since.
 		if err != nil {
@@ -190,18 +170,30 @@ func (l *Ledger) Reindex(ctx context.Context, done func(Segment)) error {
 			}
 			done(segment)
 		}
+		if err := l.renewVolumes(ctx, chain.ID); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (l *Ledger) reindex(ctx context.Context, tree *Tree, i int) error {
+	name, index, err := l.indexOf(ctx, tree, i)
+	if err != nil {
+		return err
+	}
+	return l.Backend.Replace(ctx, name, index)
+}
+
+// indexOf builds the index of segment i from its lines.
+func (l *Ledger) indexOf(ctx context.Context, tree *Tree, i int) (name string, index []byte, err error) {
 	content, err := l.Read(ctx, tree.chain.Segments[i], nil)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
-	index, err := buildIndex(ctx, tree, i, content)
-	if err != nil {
-		return err
+	if content.Until > 0 {
+		content.Until = content.First + int64(bytes.Count(content.Data, []byte("\n")))
 	}
-	return l.Backend.Replace(ctx, content.file(indexSuffix), index)
+	index, err = buildIndex(ctx, tree, i, content)
+	return content.indexFile(), index, err
 }

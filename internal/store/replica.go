@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
 )
@@ -27,28 +26,16 @@ const (
 	revisit = time.Hour
 )
 
-// createEvidence makes a file of records or checkpoints, under its lock if the
-// Backend has locks.
-func createEvidence(ctx context.Context, backend Backend, name string, data []byte, lock bucket.Lock) error {
-	if b, ok := backend.(*bucket.Bucket); ok {
-		return b.CreateLocked(ctx, name, data, lock)
-	}
-	return backend.Create(ctx, name, data)
-}
-
-// lock returns the lock for what is signed at the given time.
-func (c *chainWriter) lock(time.Time) (lock bucket.Lock) { return lock }
-
 // addPart stores the signed batch as the next object of the open run.
 func (c *chainWriter) addPart(ctx context.Context, events []*record.Event, now time.Time) error {
 	if err := c.markActive(ctx, now); err != nil {
 		return err
 	}
-	lock := c.lock(now)
-	lock.Hold = slices.ContainsFunc(events, func(e *record.Event) bool { return e.Scope.LegalHold != nil && *e.Scope.LegalHold })
+	lock := c.settings.lockAt(c.id, now)
+	lock.Hold = slices.ContainsFunc(events, func(e *record.Event) bool { return isFlagged(e) || c.held != nil && c.held(e) })
 	c.parts++
 	part := Segment{Chain: c.id, First: c.end.Size, Closed: true}
-	return createEvidence(ctx, c.ledger.Backend, part.Name(), encoder().EncodeAll(c.batch.Lines, nil), lock)
+	return createEvidence(ctx, c.ledger.Backend, c.id, part.Name(), encoder().EncodeAll(c.batch.Lines, nil), lock)
 }
 
 func (c *chainWriter) markActive(ctx context.Context, now time.Time) error {

@@ -42,16 +42,21 @@ func (s span) file(chain, suffix string) string {
 
 func (s Segment) span() span { return span{s.First, s.Until} }
 
+func (s span) overlaps(other span) bool { return s.first < other.until && other.first < s.until }
+
+func parseSpan(name, suffix string) (s span, ok bool) {
+	first, until, _ := strings.Cut(strings.TrimSuffix(name, suffix), "-")
+	s.first, _ = strconv.ParseInt(first, 10, 54)
+	s.until, _ = strconv.ParseInt(until, 10, 54)
+	return s, s.first < s.until && s.file("", suffix) == indexFolder+"/"+name
+}
+
 // spans returns the spans of the files with a suffix, in order and without
 // overlaps. Of two with the same start it takes the longer.
 func spans(names []string, suffix string) (found []span) {
 	ends := map[int64]int64{}
 	for _, name := range names {
-		first, until, _ := strings.Cut(strings.TrimSuffix(name, suffix), "-")
-		var s span
-		s.first, _ = strconv.ParseInt(first, 10, 54)
-		s.until, _ = strconv.ParseInt(until, 10, 54)
-		if s.first < s.until && s.file("", suffix) == indexFolder+"/"+name {
+		if s, ok := parseSpan(name, suffix); ok {
 			ends[s.first] = max(ends[s.first], s.until)
 		}
 	}
@@ -162,16 +167,15 @@ func (l *Ledger) parts(ctx context.Context, s Segment) (parts []Segment, err err
 	return parts, err
 }
 
-// partsWith returns the files of a segment that hold one of the sorted sequences.
-func (l *Ledger) partsWith(ctx context.Context, s Segment, sequences []int64) (chosen []Segment, err error) {
-	parts, err := l.parts(ctx, s)
+// partsWith returns those of a segment's parts that hold one of the sorted sequences.
+func partsWith(parts []Segment, sequences []int64) (chosen []Segment) {
 	for i, part := range parts {
 		at, _ := slices.BinarySearch(sequences, part.First)
 		if at < len(sequences) && (i == len(parts)-1 || sequences[at] < parts[i+1].First) {
 			chosen = append(chosen, part)
 		}
 	}
-	return chosen, err
+	return chosen
 }
 
 // outcome is what one of several requests gave.
@@ -195,6 +199,11 @@ func together[Job, Result any](jobs []Job, work func(Job) (Result, error), use f
 		}
 	}
 	return nil
+}
+
+// each is together for work that has no result.
+func each[Job any](jobs []Job, work func(Job) error) error {
+	return together(jobs, func(job Job) (struct{}, error) { return struct{}{}, work(job) }, func(struct{}) error { return nil })
 }
 
 func (l *Ledger) readRun(ctx context.Context, run Segment, buf []byte) (Content, error) {

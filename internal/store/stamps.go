@@ -39,6 +39,7 @@ type Stamp struct {
 // authority holds up nobody else. It is not safe for concurrent use.
 type Stamper struct {
 	authority *stamp.Authority
+	settings  *Settings
 	// places are the ledger, and the anchors if there are any.
 	places []Backend
 	chains []string
@@ -49,7 +50,7 @@ type Stamper struct {
 func (w *Writer) Stamper(authority *stamp.Authority) *Stamper {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := &Stamper{authority: authority, places: []Backend{w.settings.Ledger}}
+	s := &Stamper{authority: authority, settings: &w.settings, places: []Backend{w.settings.Ledger}}
 	if w.settings.Anchors != nil {
 		s.places = append(s.places, w.settings.Anchors)
 	}
@@ -96,7 +97,7 @@ func (s *Stamper) stamp(ctx context.Context, chain string) error {
 			}
 			data = append(data, '\n')
 		}
-		if err := place.Create(ctx, name, data); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := createEvidence(ctx, place, chain, name, data, s.settings.lockAt(chain, last.Time)); err != nil && !errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("write timestamp to %s: %w", place, err)
 		}
 	}

@@ -76,7 +76,7 @@ func inspect(ctx context.Context, b *bucket.Bucket, history []bucket.Version) (O
 		object.Segment = &segment
 	}
 	switch {
-	case object.Segment == nil && !checkpointName.MatchString(path.Base(file)):
+	case object.Segment == nil && !checkpointName.MatchString(path.Base(file)) && !stampName.MatchString(path.Base(file)):
 		if HoldsRecords(object.Name) && !history[0].Deleted {
 			object.Condition = ConditionStray
 		}

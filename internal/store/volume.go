@@ -48,6 +48,20 @@ func (l *Ledger) addVolumes(ctx context.Context, id string) error {
 	return nil
 }
 
+// renewVolumes builds a chain's volumes again, if it is in a bucket.
+func (l *Ledger) renewVolumes(ctx context.Context, id string) error {
+	names, err := list(ctx, l.Backend, id+indexFolder)
+	for _, name := range names {
+		if s, ok := parseSpan(name, volumeSuffix); ok && err == nil {
+			err = l.Backend.Remove(ctx, s.file(id, volumeSuffix))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return l.addVolumes(ctx, id)
+}
+
 // encodeVolume fails with errNoIndex unless each of the runs has a usable index.
 func (l *Ledger) encodeVolume(ctx context.Context, runs []Segment) ([]byte, error) {
 	var volume indexBuilder

@@ -29,6 +29,11 @@ type Settings struct {
 	Classes []string
 	// Stored is told of events once they are durable, and when they were signed.
 	Stored func(events []*record.Event, at time.Time)
+	// RetainUntil, if set, says how long a bucket locks what is signed for a class
+	// at a given time. The zero time sets no lock.
+	RetainUntil func(class string, at time.Time) time.Time
+	// Held, if set, returns the test for events that the acts put under a hold.
+	Held func(acts []*record.Event) func(*record.Event) bool
 
 	// Now, Host and SegmentBytes are for tests to set.
 	Now          func() time.Time
@@ -63,7 +68,9 @@ type Writer struct {
 	byClass map[string]*chainWriter
 	recent  recentIDs
 	acts    withholder
-	closed  bool
+	// followed counts the acts that followActs has seen.
+	followed int
+	closed   bool
 }
 
 // OpenWriter opens or makes a ledger for writing. It reads only the chains'
@@ -191,6 +198,9 @@ func (w *Writer) Append(ctx context.Context, events []record.Event, repeatSince 
 		if err == nil {
 			fresh, err = w.acts.filter(ctx, fresh)
 		}
+		if err == nil {
+			err = w.followActs(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -240,12 +250,14 @@ func (w *Writer) checkpoint(ctx context.Context, occasion seal.Occasion) error {
 				return err
 			}
 		}
-		for i := 0; occasion == seal.OccasionStop && i < len(w.chains); i++ {
-			if err := w.chains[i].finish(ctx); err != nil {
-				return err
-			}
+		err := w.acts.anchor(ctx)
+		if err == nil {
+			err = w.followActs(ctx)
 		}
-		return w.acts.anchor(ctx)
+		for i := 0; err == nil && occasion == seal.OccasionStop && i < len(w.chains); i++ {
+			err = w.chains[i].finish(ctx)
+		}
+		return err
 	})
 }
 

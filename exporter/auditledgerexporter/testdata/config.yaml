@@ -36,3 +36,19 @@ audit_ledger/class_purpose:
   retention: {classes: {x: {duration: 1y}}}
 audit_ledger/prune_unit:
   retention: {classes: {x: {duration: 1y, purpose: p}}, prune_interval: 24}
+audit_ledger/s3:
+  s3: {bucket: audit, prefix: ledger, region: eu-central-1}
+  anchors: {s3: {bucket: audit, prefix: anchors, region: eu-central-1, profile: auditor, object_lock: governance}}
+  signer: {key_file: signing.pem}
+audit_ledger/s3_and_directory:
+  directory: data/ledger
+  s3: {bucket: audit}
+audit_ledger/s3_as_directory:
+  directory: s3://audit/ledger
+audit_ledger/s3_anchors_inside:
+  s3: {bucket: audit}
+  anchors: {s3: {bucket: audit, prefix: anchors}}
+audit_ledger/s3_url:
+  s3: {bucket: "s3://audit"}
+audit_ledger/s3_lock:
+  s3: {bucket: audit, object_lock: forever}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/keys"
+)
+
+// openFile opens a file, or a private copy of an object in a bucket.
+func openFile(ctx context.Context, location string) (*os.File, error) {
+	if !bucket.IsURL(location) {
+		return os.Open(location)
+	}
+	object, err := bucket.OpenFile(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	file, err := scratchFile()
+	if err != nil {
+		return nil, err
+	}
+	if err = object.Download(ctx, file); err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// scratchFile returns a file without a name, so that no crash leaves it behind.
+func scratchFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "spanseal-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
+// openUnlessLedger is openFile for an argument that may also be a ledger. It
+// returns no file and no error for a folder, and where there is nothing.
+func openUnlessLedger(ctx context.Context, location string) (file *os.File, size int64, err error) {
+	if bucket.IsURL(location) {
+		if object, err := bucket.OpenFile(ctx, location); err != nil || object.IsFolder(ctx) {
+			return nil, 0, err
+		}
+	} else if info, err := os.Stat(location); err != nil || info.IsDir() {
+		return nil, 0, nil //nolint:nilerr // opening it as a ledger gives the better message
+	}
+	if file, err = openFile(ctx, location); errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
+
+// loadRegistry reads a registry from a file or from a bucket.
+func loadRegistry(ctx context.Context, location string) (*keys.Registry, error) {
+	if !bucket.IsURL(location) {
+		return keys.LoadRegistry(location)
+	}
+	file, err := openFile(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	const limit = 64 << 20
+	data, err := io.ReadAll(io.LimitReader(file, limit))
+	if err != nil {
+		return nil, err
+	}
+	return keys.ParseRegistry(data)
+}
+
+// uploadOutput is writeOutput for a bucket, where it replaces nothing.
+func uploadOutput(ctx context.Context, url string, write func(io.Writer) error) error {
+	object, err := bucket.OpenFile(ctx, url)
+	if err != nil {
+		return err
+	}
+	file, err := scratchFile()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := write(file); err != nil {
+		return err
+	}
+	if err = object.Upload(ctx, file); errors.Is(err, fs.ErrExist) {
+		return withHint(err, "name another file with -o")
+	}
+	return err
+}
+
+// scratchFor returns the directory for what is made on the way to an output.
+func scratchFor(output string) string {
+	if bucket.IsURL(output) {
+		return os.TempDir()
+	}
+	return filepath.Dir(output)
+}

@@ -1,0 +1,88 @@
+package bucket
+
+import (
+	"context"
+	"crypto/md5"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// File is one object, named by a URL, that may be too large for memory.
+type File struct {
+	folder *Bucket
+	name   string
+}
+
+// OpenFile reads a URL as ParseURL does. It sends no request to the bucket.
+func OpenFile(ctx context.Context, url string) (File, error) {
+	location, err := ParseURL(url)
+	if err != nil {
+		return File{}, err
+	}
+	cut := strings.LastIndexByte(location.Prefix, '/') + 1
+	f := File{name: location.Prefix[cut:]}
+	location.Prefix = location.Prefix[:cut]
+	f.folder, err = Open(ctx, location, LockModeNone)
+	return f, err
+}
+
+// IsFolder reports whether the URL is known to name a folder and not a file.
+func (f File) IsFolder(ctx context.Context) bool {
+	if f.name == "" {
+		return true
+	}
+	for _, err := range f.folder.Entries(ctx, f.name, "", 2) {
+		return err == nil
+	}
+	return false
+}
+
+func (f File) checkName() error {
+	if f.name == "" {
+		return fmt.Errorf("%s names a folder, where a file is needed", f.folder)
+	}
+	return nil
+}
+
+// Download copies the object to w, or fails with fs.ErrNotExist.
+func (f File) Download(ctx context.Context, w io.Writer) error {
+	if err := f.checkName(); err != nil {
+		return err
+	}
+	out, err := f.folder.client.GetObject(ctx, &s3.GetObjectInput{Bucket: f.folder.name(), Key: f.folder.key(f.name)})
+	if err == nil {
+		defer out.Body.Close()
+		_, err = io.Copy(w, out.Body)
+	}
+	return f.folder.failed("read", f.name, err)
+}
+
+// Upload makes the object from all of r, or fails with fs.ErrExist.
+func (f File) Upload(ctx context.Context, r io.ReadSeeker) error {
+	if err := f.checkName(); err != nil {
+		return err
+	}
+	return f.folder.put(ctx, f.name, r, &s3.PutObjectInput{IfNoneMatch: new("*")})
+}
+
+// put stores all of body, with the checksum that Object Lock requires.
+func (b *Bucket) put(ctx context.Context, name string, body io.ReadSeeker, input *s3.PutObjectInput) error {
+	sum := md5.New()
+	_, err := body.Seek(0, io.SeekStart)
+	if err == nil {
+		_, err = io.Copy(sum, body)
+	}
+	if err == nil {
+		_, err = body.Seek(0, io.SeekStart)
+	}
+	if err == nil {
+		input.Bucket, input.Key, input.Body = b.name(), b.key(name), body
+		input.ContentMD5 = new(base64.StdEncoding.EncodeToString(sum.Sum(nil)))
+		_, err = b.client.PutObject(ctx, input)
+	}
+	return b.failed("write", name, err)
+}

@@ -1,0 +1,167 @@
+package verify_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/retention"
+	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/verify"
+)
+
+// watcher makes rounds over a site, with time to patrol all of it in each.
+type watcher struct {
+	*verify.Watcher
+	t    *testing.T
+	site *storetest.Site
+}
+
+func newWatcher(t *testing.T, s *storetest.Site) watcher {
+	w := watcher{verify.NewWatcher(s.Ledger, verify.Settings{Anchors: s.Anchors}, time.Hour), t, s}
+	first := w.next()
+	require.True(t, first.Whole)
+	require.Equal(t, verify.StatusValid, first.Report.Status)
+	return w
+}
+
+func (w watcher) next() verify.Round {
+	w.t.Helper()
+	round, err := w.Next(w.t.Context(), w.site.Registry)
+	require.NoError(w.t, err)
+	return round
+}
+
+// findsNew requires a valid round that checks so many records and no more.
+func (w watcher) findsNew(records int64) *verify.Report {
+	w.t.Helper()
+	round := w.next()
+	require.Equal(w.t, verify.StatusValid, round.Report.Status, "%+v", round.Report)
+	require.False(w.t, round.Whole)
+	require.Equal(w.t, records, round.Checked)
+	return round.Report
+}
+
+func hasCode(report *verify.Report, code verify.Code) bool {
+	return slices.ContainsFunc(report.Failures, func(f verify.Failure) bool { return f.Code == code })
+}
+
+// followsAWriter holds for a directory and for a bucket.
+func followsAWriter(t *testing.T, s *storetest.Site) {
+	w, ctx := newWatcher(t, s), t.Context()
+	assert.Empty(t, w.findsNew(0).Chains)
+	writer := s.Start(t)
+	next := 100
+	for _, n := range []int{1, 2, 9, 1, 3} {
+		events := storetest.Events(next, n)
+		events[0].Correlation.ParentEventID = storetest.Events(3, 1)[0].EventID
+		require.NoError(t, writer.Append(ctx, events, time.Time{}))
+		w.findsNew(int64(n))
+		next += n
+		if n > 1 {
+			require.NoError(t, writer.Checkpoint(ctx))
+		}
+	}
+	require.NoError(t, writer.Close(ctx))
+	chains := w.findsNew(0).Chains
+	require.Len(t, chains, 1)
+	assert.Equal(t, chains[0].Size, chains[0].Anchored)
+
+	// An erasure changes what was verified, so everything is verified again.
+	keeper, err := retention.Open(ctx, s.Settings)
+	require.NoError(t, err)
+	plan, err := keeper.PlanErase(ctx, desk.Filter{IDs: []string{storetest.Events(5, 1)[0].EventID}}, "request 9")
+	require.NoError(t, err)
+	_, err = keeper.Apply(ctx, plan)
+	require.NoError(t, err)
+	round := w.next()
+	assert.True(t, round.Whole)
+	assert.Equal(t, verify.StatusValid, round.Report.Status)
+	w.findsNew(0)
+}
+
+func TestWatchChecksOnlyWhatIsNew(t *testing.T) { followsAWriter(t, newSite(t).Site) }
+
+func TestWatchChecksACheckpointThatComesLate(t *testing.T) {
+	for name, want := range map[string]verify.Status{"honest": verify.StatusValid, "of a fork": verify.StatusFailed} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			before := t.TempDir()
+			require.NoError(t, os.CopyFS(before, os.DirFS(filepath.Dir(s.Ledger))))
+			restore := func(from string) {
+				require.NoError(t, os.RemoveAll(filepath.Dir(s.Ledger)))
+				require.NoError(t, os.CopyFS(filepath.Dir(s.Ledger), os.DirFS(from)))
+			}
+			first := map[verify.Status]int{verify.StatusValid: 14, verify.StatusFailed: 50}[want]
+			s.Write(t, storetest.Events(first, 3)...)
+			anchors := s.files(s.Anchors, "*/checkpoints/*")
+			late := s.read(anchors[len(anchors)-1])
+
+			restore(before)
+			writer := s.Start(t)
+			require.NoError(t, writer.Append(t.Context(), storetest.Events(14, 9), time.Time{}))
+			w := newWatcher(t, s.Site)
+			s.write(filepath.Join(filepath.Dir(anchors[0]), "0000000009.notes"), late)
+			round := w.next()
+			assert.Equal(t, want, round.Report.Status)
+			assert.Equal(t, want == verify.StatusFailed, round.Whole)
+		})
+	}
+}
+
+func TestWatchFailsOnDamage(t *testing.T) {
+	change := func(s site, file string) {
+		s.write(file, bytes.Replace(s.read(file), []byte(`"purpose":"`), []byte(`"purpose":"x`), 1))
+	}
+	for name, c := range map[string]struct {
+		damage func(s site)
+		code   verify.Code
+	}{
+		"a new record changed": {func(s site) {
+			s.Write(s.t, storetest.Events(20, 2)...)
+			change(s, s.files(s.Ledger, "*/*.jsonl")[0])
+		}, verify.CodeRecordHashMismatch},
+		"an old record changed": {func(s site) { change(s, s.files(s.Ledger, "*/*.jsonl")[0]) }, verify.CodeRecordHashMismatch},
+		"an old segment gone":   {func(s site) { s.remove(s.files(s.Ledger, "*/*.zst")[0]) }, verify.CodeChainBroken},
+		"the anchors gone":      {func(s site) { s.remove(s.files(s.Anchors, "*/checkpoints/*")...) }, verify.CodeAnchorMismatch},
+		"the ledger gone":       {func(s site) { require.NoError(s.t, os.RemoveAll(s.Ledger)) }, verify.CodeAnchorMismatch},
+		"a missing parent": {func(s site) {
+			events := storetest.Events(20, 2)
+			events[0].Correlation.ParentEventID = events[1].EventID
+			s.Write(s.t, events[0])
+		}, verify.CodeParentMissing},
+		"another registry": {func(s site) {
+			var err error
+			s.Registry, err = keys.Init(s.t.TempDir())
+			require.NoError(s.t, err)
+		}, verify.CodeKeyUnknown},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			w := newWatcher(t, s.Site)
+			c.damage(s)
+			report := w.next().Report
+			assert.True(t, hasCode(report, c.code), "%+v", report)
+			assert.Equal(t, verify.StatusFailed, w.next().Report.Status, "a failure does not go away")
+		})
+	}
+}
+
+func TestWatchIsAWitnessOfUnanchoredRecords(t *testing.T) {
+	s := newSite(t)
+	open := s.files(s.Ledger, "*/*.jsonl")[0]
+	anchored := s.read(open)
+	require.NoError(t, s.Start(t).Append(t.Context(), storetest.Events(20, 1), time.Time{}))
+	w := newWatcher(t, s.Site)
+	s.write(open, anchored)
+	require.Equal(t, verify.StatusValid, s.verify().Status)
+	assert.True(t, hasCode(w.next().Report, verify.CodeAnchorMismatch))
+}
