@@ -2,13 +2,17 @@ package verify_test
 
 import (
 	"crypto/x509"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
 
@@ -63,4 +67,41 @@ func TestChangedTimestamps(t *testing.T) {
 			assert.Equal(t, []verify.Code{test.want}, codes(s.verifyWith(tsa.Roots)))
 		})
 	}
+}
+
+// The sample has a revoked key with pins, timestamps in a ledger and in its
+// anchors, and a bundle that carries both.
+func TestTimestampedSample(t *testing.T) {
+	const sample = "testdata/timestamped"
+	if *update {
+		writeTimestampedSample(t, sample)
+	}
+	registry, err := keys.LoadRegistry(sample + "/registry.json")
+	require.NoError(t, err)
+	roots, err := stamp.LoadRoots(sample + "/roots.pem")
+	require.NoError(t, err)
+	s := site{&storetest.Site{Ledger: sample + "/ledger", Anchors: sample + "/anchors", Registry: registry}, t}
+	report := s.verifyWith(roots)
+	assert.Equal(t, verify.StatusValid, report.Status, report)
+	assert.EqualValues(t, 2, report.Chains[0].Timestamped)
+	report = s.judge(s.read(sample+"/bundle.zip"), roots)
+	assert.Equal(t, verify.StatusValid, report.Status, report)
+	assert.NotZero(t, report.TimestampedAt)
+}
+
+func writeTimestampedSample(t *testing.T, sample string) {
+	s := site{storetest.New(t, t.TempDir()), t}
+	tsa := s.authority()
+	s.Write(t, storetest.Events(0, 2)...)
+	s.stamp(tsa)
+	s.rotate()
+	s.revoke(0, verify.Revocation{})
+	s.Now = s.Now.Add(time.Hour)
+	s.Write(t, storetest.Events(2, 1)...)
+	s.remove(append(s.files(s.Ledger, "*.lock"), filepath.Join(s.Ledger, "home.json"), filepath.Join(s.Anchors, "writer.lock"), sample)...)
+	require.NoError(t, os.CopyFS(sample+"/ledger", os.DirFS(s.Ledger)))
+	require.NoError(t, os.CopyFS(sample+"/anchors", os.DirFS(s.Anchors)))
+	s.write(sample+"/registry.json", s.read(filepath.Join(s.Keys, keys.RegistryFile)))
+	s.write(sample+"/roots.pem", s.read(tsa.RootsFile))
+	s.write(sample+"/bundle.zip", s.exportOf(tsa.Authority, 1))
 }
