@@ -111,8 +111,9 @@ const (
 )
 
 const (
+	maxPathBytes  = 255
 	recordsFolder = "records/"
-	chainPattern  = `[a-z0-9][a-z0-9_-]{0,199}`
+	chainPattern  = `[a-z0-9][a-z0-9_-]*`
 	partPattern   = chainPattern + `/[0-9]{20}\.jsonl`
 	suffixPattern = `\.[a-z0-9]{1,8}`
 )
@@ -133,7 +134,7 @@ var (
 // KindOf returns the kind of file that may have this path, or "".
 func KindOf(path string) Kind {
 	for kind, pattern := range pathPatterns {
-		if pattern.MatchString(path) {
+		if len(path) <= maxPathBytes && pattern.MatchString(path) {
 			return kind
 		}
 	}

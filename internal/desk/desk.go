@@ -28,17 +28,21 @@ import (
 // the caller's to keep.
 type Entries = iter.Seq2[store.Entry, error]
 
-// Desk reads a ledger as it was when the Desk was opened.
+// Desk reads a ledger as it was when the Desk was opened. It is not safe for
+// concurrent use.
 type Desk struct {
 	// Damaged, if set, is told once of each line or segment that cannot be
 	// read, and reading goes on. Otherwise damage is an error.
 	Damaged func(error)
 
-	ledger   *store.Ledger
-	segments []store.Segment
+	// indexes is the ledger, for look-ups.
+	ledger, indexes *store.Ledger
+	segments        []store.Segment
 	// ends holds the size of each chain whose last segment could be read.
 	ends map[string]int64
 	told map[string]bool
+	// current holds events that a look-up has shown to be replaced by none.
+	current Set
 	// few is the most matches that are held in memory.
 	few int
 }
@@ -50,7 +54,9 @@ func Open(ctx context.Context, ledger *store.Ledger) (*Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{ledger: ledger, ends: map[string]int64{}, told: map[string]bool{}, few: 1000}
+	d := &Desk{
+		ledger: ledger, indexes: remembering(ledger), ends: map[string]int64{}, told: map[string]bool{}, current: Set{}, few: 1000,
+	}
 	for _, chain := range chains {
 		d.segments = append(d.segments, chain.Segments...)
 		if n := len(chain.Segments); n > 0 {
@@ -74,13 +80,18 @@ func (d *Desk) sees(line store.Line) bool {
 	return (!known || line.Sequence < end) && !line.IsTombstone()
 }
 
+// maxTold bounds memory where nearly every line is damaged. Past it, damage may be told twice.
+const maxTold = 10_000
+
 // tolerate returns nil for damage that Damaged takes, and any other error as it is.
 func (d *Desk) tolerate(err error) error {
 	if d.Damaged == nil || !errors.Is(err, store.ErrDamaged) {
 		return err
 	}
 	if text := err.Error(); !d.told[text] {
-		d.told[text] = true
+		if len(d.told) < maxTold {
+			d.told[text] = true
+		}
 		d.Damaged(err)
 	}
 	return nil
@@ -93,7 +104,7 @@ func (d *Desk) search(ctx context.Context, ids []string) Entries {
 
 func (d *Desk) searchIn(ctx context.Context, segments []store.Segment, ids []string) Entries {
 	return func(yield func(store.Entry, error) bool) {
-		for entry, err := range d.ledger.Search(ctx, store.NewQuery(ids...), segments) {
+		for entry, err := range d.indexes.Search(ctx, store.NewQuery(ids...), segments) {
 			if err != nil {
 				if err = d.tolerate(err); err != nil {
 					yield(store.Entry{}, err)

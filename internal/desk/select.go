@@ -127,7 +127,7 @@ func (d *Desk) candidates(ctx context.Context, f *Filter) Entries {
 	segments := d.segments
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		segments = slices.DeleteFunc(slices.Clone(segments), func(s store.Segment) bool {
-			summary, ok := d.ledger.Summary(ctx, s)
+			summary, ok := d.indexes.Summary(ctx, s)
 			return ok && !summary.Occurred.Overlaps(f.Since, f.Until)
 		})
 	}
@@ -160,13 +160,21 @@ func (d *Desk) followIDs(ctx context.Context, f Filter) (Filter, error) {
 }
 
 func (d *Desk) dropReplaced(ctx context.Context, entries []store.Entry) ([]store.Entry, error) {
-	ids := make([]string, len(entries))
+	var ids []string
 	for i := range entries {
-		ids[i] = entries[i].Claims.EventID
+		if id := entries[i].Claims.EventID; !d.current.Has(KeyOf(id)) {
+			ids = append(ids, id)
+		}
 	}
 	w := newWeb()
-	err := w.addAll(d.search(ctx, ids))
-	return slices.DeleteFunc(entries, func(e store.Entry) bool { return w.replaced.Has(KeyOf(e.Claims.EventID)) }), err
+	if err := w.addAll(d.search(ctx, ids)); err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return w.replaced.Has(KeyOf(e.Claims.EventID)) })
+	for i := range entries {
+		d.current.Add(KeyOf(entries[i].Claims.EventID))
+	}
+	return entries, nil
 }
 
 // once narrows a test to the first record of each event.

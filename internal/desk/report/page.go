@@ -25,6 +25,9 @@ const (
 	openRows = 3
 )
 
+// unknownFlags list the actions whose result is unknown, for which there is no filter.
+const unknownFlags = `--format json | jq -c 'select(any(.audit_event | .execution, .tool_calls[]; .status == "unknown"))'`
+
 // page is what the template shows.
 type page struct {
 	*Settings
@@ -40,6 +43,8 @@ type page struct {
 	Legend               []counted
 	Findings             []counted
 	Missing              part[counted]
+	Removals             part[verify.Omission]
+	Removed              int64
 	Failures             part[verify.Failure]
 	Omitted              part[bundle.Omission]
 	Attached             part[string]
@@ -88,7 +93,7 @@ func newPage(s *Settings, t *tally) *page {
 			newConcern("Violations", "violation", "--type violation", &t.violations),
 			newConcern("Calls with no approval seen", "incomplete", "--finding approval_not_seen", &t.unapproved)),
 		Unresolved: concerns(
-			newConcern("Result unknown", "incomplete", "--format csv", &t.unknown),
+			newConcern("Result unknown", "incomplete", unknownFlags, &t.unknown),
 			newConcern("Waiting for approval", "pending", "--type pending", &t.pending)),
 		Attached: head(s.Artifacts, shownOmissions),
 	}
@@ -96,6 +101,12 @@ func newPage(s *Settings, t *tally) *page {
 	if s.Verdict != nil {
 		p.Failures = head(s.Verdict.Failures, shownLines)
 		p.Failures.More = int(s.Verdict.FailureCount) - len(p.Failures.Shown)
+		newest := slices.Clone(s.Verdict.Omissions)
+		slices.Reverse(newest)
+		p.Removals = head(newest, shownLines)
+		for _, removal := range newest {
+			p.Removed += removal.Removed
+		}
 	}
 	if t.actions > 0 {
 		p.addFigures(t)

@@ -12,6 +12,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/bundle"
@@ -124,10 +125,10 @@ func span(d time.Duration) string {
 	case s < 60:
 		return fmt.Sprintf("%.1f s", d.Seconds())
 	case s < 3600:
-		return fmt.Sprintf("%d min %d s", s/60, s%60)
+		return strings.TrimSuffix(fmt.Sprintf("%d min %d s", s/60, s%60), " 0 s")
 	case s < day:
-		return fmt.Sprintf("%d h %d min", s/3600, s%3600/60)
+		return strings.TrimSuffix(fmt.Sprintf("%d h %d min", s/3600, s%3600/60), " 0 min")
 	default:
-		return fmt.Sprintf("%s d %d h", story.Number(s/day), s%day/3600)
+		return strings.TrimSuffix(fmt.Sprintf("%s d %d h", story.Number(s/day), s%day/3600), " 0 h")
 	}
 }

@@ -76,7 +76,7 @@ func TestFigures(t *testing.T) {
 		"Actions 1,500 Violations 2 No approval seen 1 Result unknown 1 Waiting for approval 2 Complete evidence 98%",
 		"1,470 of 1,500 actions", "actors.accountable_owner.id 29",
 		"Half within 12.0 s 95% within 14.0 s",
-		"2027-01-02 13:00:00 2027-01-02 13:20:00 Went silent 20 min 0 s",
+		"2027-01-02 13:00:00 2027-01-02 13:20:00 Went silent 20 min",
 		"This list has 305 of 1,500 actions", "The other 1,195",
 	} {
 		assert.True(t, strings.Contains(text, want), "no %q in: %.3000s", want, text)

@@ -126,7 +126,7 @@ func approval(label string, a *record.Approval) []string {
 	}
 	return []string{
 		phrase(label, decision(a), opt("(%s)", clause(string(a.Reviewer.Type), opt("roles: %s", clause(a.Reviewer.Roles...)))), opt("at %s", clock(a.DecidedAt))),
-		opt("Covering %s", clause(pairs(a.Parameters), opt("arguments %s", short(a.ArgumentsDigest)), opt("evidence %s", short(a.PresentedEvidenceDigest)))),
+		opt("Covering %s", clause(pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),
 		opt("Request: %s", clause(a.RequestID, opt("needs the role %s", a.RequiredRole), opt("valid until %s", clock(a.ExpiresAt)), preview,
 			opt("reason %s", a.ReasonCode), opt("reassigned from %s", a.ReassignedFrom),
 			opt("overridden under %s", a.Override.AuthorityReference), opt("appeal %s", a.Appeal.Status))),
@@ -164,7 +164,7 @@ func sent(e *record.Event, c *record.Call) []string {
 	return []string{
 		clause(phrase(cmp.Or(c.Tool, "An unnamed tool"), c.ToolVersion), pairs(c.Parameters),
 			when(c.Status == record.CallStatusNotStarted, "never started"), when(c.Attempts > 1, Count(c.Attempts, "attempt"))),
-		opt("Arguments %s", clause(short(c.ArgumentsDigest), compared)),
+		opt("Arguments: %s", clause(short(c.ArgumentsDigest), compared)),
 	}
 }
 
@@ -177,7 +177,7 @@ var endings = map[record.CallStatus]string{
 
 func returned(_ *record.Event, c *record.Call) []string {
 	lines := []string{clause(endings[c.Status], opt("provider status %s", c.ProviderStatus), opt("error %s", c.ErrorCode),
-		opt("result %s", short(c.ResultDigest)))}
+		opt("result with %s", short(c.ResultDigest)))}
 	for _, effect := range c.DownstreamEffects {
 		lines = append(lines, clause(phrase("Change", opt("in %s", effect.System)), opt("receipt %s", effect.ReceiptRef),
 			phrase(opt("from %s", short(effect.BeforeDigest)), opt("to %s", short(effect.AfterDigest)))))

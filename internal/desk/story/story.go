@@ -133,7 +133,7 @@ func records(d *desk.Dossier) []Entry {
 		all = append(all, Entry{e.EventID, clock(e.RecordedAt), what, phrase(entry.Claims.ChainID, fmt.Sprintf("#%d", e.Sequence))})
 	}
 	for i := range d.Approvals {
-		add(&d.Approvals[i], phrase("Approval:", decision(&d.Approvals[i].Record.AuditEvent.Approval)))
+		add(&d.Approvals[i], phrase("Decision:", decision(&d.Approvals[i].Record.AuditEvent.Approval)))
 	}
 	versions := append(slices.Clone(d.Earlier), d.Latest)
 	held := func(id string) bool {

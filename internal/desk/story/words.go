@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,7 +69,7 @@ func spaced[T ~string](name T) string { return strings.ReplaceAll(string(name), 
 // short cuts a digest to what the eye can compare.
 func short(digest string) string {
 	if kind, digits, ok := strings.Cut(digest, ":"); ok && len(digits) > 12 {
-		return kind + ":" + digits[:12] + "…"
+		return cmp.Or(when(kind != "sha256", "fingerprint "), "sha256:") + digits[:12] + "…"
 	}
 	return digest
 }

@@ -1,0 +1,82 @@
+package story_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/desk/desktest"
+	"github.com/spanseal/spanseal/internal/desk/story"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+	"github.com/spanseal/spanseal/record/recordtest"
+)
+
+func entry(e record.Event) store.Entry {
+	return store.Entry{Record: &record.Record{AuditEvent: e}, Claims: store.Tombstone{EventID: e.EventID}}
+}
+
+func TestEveryFindingIsExplained(t *testing.T) {
+	for _, code := range record.FindingCodeValues() {
+		assert.NotEmpty(t, story.Explain(code), code)
+	}
+}
+
+func TestTelling(t *testing.T) {
+	with := func(e record.Event, change func(*record.Event)) record.Event {
+		change(&e)
+		return e
+	}
+	for name, tc := range map[string]struct {
+		event     record.Event
+		approvals []store.Entry
+		says      []string
+		neverSays string
+	}{
+		"approved": {event: recordtest.Approved(1), says: []string{"the same as approved", "no read-back was seen"}, neverSays: "not the same"},
+		"mismatch": {event: desktest.Violation(1), says: []string{`Covering account = "acct_supplier"`, `account = "acct_other"`, "not the same as approved"}},
+		"digests of two kinds": {
+			event: with(recordtest.Approved(1), func(e *record.Event) { e.Approval.ArgumentsDigest = desktest.Digest("own") }), neverSays: "same as approved",
+		},
+		"claim of approval": {
+			event: desktest.Unapproved(1), neverSays: "Approved by usr_2210 (",
+			says: []string{`agent claimed "Approved by usr_2210"`, "No approval was seen", "does not count invoice-agent, sent by agent"},
+		},
+		"approval not yet in the action": {
+			event: desktest.Pending(1), approvals: []store.Entry{entry(desktest.Decided(1))},
+			says: []string{"Requested, not decided", "not in the action's: Approved by usr_2210"},
+		},
+		"earlier rejection": {
+			event: with(recordtest.Approved(1), func(e *record.Event) {
+				e.OtherApprovals = []record.Approval{{Decision: record.ApprovalDecisionRejected, Reviewer: record.Reviewer{ID: "usr_9"}}}
+			}),
+			says: []string{"Also: Rejected by usr_9"},
+		},
+		"refused call": {
+			event: with(recordtest.Denied(1), func(e *record.Event) {
+				e.RefusedCalls = []record.Call{{CallID: "c1", Tool: "erp.pay", Status: record.CallStatusNotStarted, ErrorCode: "NO_SCOPE"}}
+			}),
+			says: []string{"No, the policy blocked it", "erp.pay, never started", "Refused before it started, error NO_SCOPE"},
+		},
+		"timeout":     {event: desktest.TimedOut(1), says: []string{"may or may not have taken effect"}, neverSays: "ucceeded"},
+		"parent gone": {event: desktest.Amends(recordtest.Approved(1), desktest.Pending(1)), says: []string{"no longer held"}},
+		"no policy": {
+			event:     record.Event{EventType: record.EventTypeActionIncomplete},
+			says:      []string{"No policy decision was seen", "Did it need approval? [Not recorded]"},
+			neverSays: "Yes",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			told := story.Tell(&desk.Dossier{Latest: entry(tc.event), Approvals: tc.approvals})
+			assert.Len(t, told.Answers, 9)
+			text := fmt.Sprint(told)
+			for _, want := range tc.says {
+				assert.Contains(t, text, want)
+			}
+			assert.False(t, tc.neverSays != "" && strings.Contains(text, tc.neverSays), text)
+		})
+	}
+}
