@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -80,7 +79,7 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	from.Damaged = nil // A bundle must not silently lack a record.
 
 	var manifest *bundle.Manifest
-	err = writeOutput(cmd.Context(), x.output, func(*os.File) bool { return false }, func(w io.Writer) (err error) {
+	err = writeOutput(cmd.Context(), x.output, func(string) bool { return false }, func(w io.Writer) (err error) {
 		manifest, err = export.Write(cmd.Context(), w, export.Settings{
 			Desk: from.Desk, From: from.archive, Filter: filter, Artifacts: x.artifacts,
 			Signer: signer, Registry: registry, Authority: authority, Now: time.Now(), Scratch: scratchFor(x.output),

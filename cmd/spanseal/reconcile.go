@@ -77,7 +77,7 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	from.stderr.line("%s listed, %d with a record; %s.", count(summary.Changes, "change"), summary.Matched, count(summary.Differences, "difference"))
 	if summary.Uncompared > 0 {
-		from.stderr.line("Not compared: %s without a receipt. A column call_id would match them.", count(summary.Uncompared, "recorded change"))
+		from.stderr.line("Not compared: %s with no receipt or no system. A column call_id could match such calls.", count(summary.Uncompared, "recorded change"))
 	}
 	if err := from.finish(); err != nil || summary.Differences == 0 {
 		return err

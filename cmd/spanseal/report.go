@@ -88,7 +88,12 @@ func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 // isPage reports whether a file is empty or begins as a report does.
-func isPage(file *os.File) bool {
+func isPage(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
 	const start = "<!doctype html>"
 	text, err := io.ReadAll(io.LimitReader(file, int64(len(start))))
 	return err == nil && (len(text) == 0 || string(text) == start)

@@ -18,7 +18,7 @@ import (
 	"github.com/spanseal/spanseal/internal/desk"
 )
 
-// deskMemory makes the collector of garbage work harder before a command that
+// deskMemory makes the garbage collector work harder before a command that
 // reads a large ledger reaches 256 MiB.
 const deskMemory = 200 << 20
 
@@ -108,15 +108,12 @@ func (s *source) nothingFound(filter *desk.Filter) error {
 
 // writeOutput makes a file that only its owner can read, whole or not at all.
 // It replaces only a file that the test accepts.
-func writeOutput(ctx context.Context, name string, replaceable func(*os.File) bool, write func(io.Writer) error) error {
+func writeOutput(ctx context.Context, name string, replaceable func(name string) bool, write func(io.Writer) error) error {
 	if bucket.IsURL(name) {
 		return uploadOutput(ctx, name, write)
 	}
-	if old, err := os.Open(name); err == nil {
-		defer old.Close()
-		if info, err := old.Stat(); err != nil || !info.Mode().IsRegular() || !replaceable(old) {
-			return withHint(fmt.Errorf("%s exists", name), "name another file with -o, or remove this one")
-		}
+	if info, err := os.Lstat(name); err == nil && (!info.Mode().IsRegular() || !replaceable(name)) {
+		return withHint(fmt.Errorf("%s exists", name), "name another file with -o, or remove this one")
 	}
 	file, err := os.CreateTemp(filepath.Dir(name), ".spanseal-*.tmp")
 	if err != nil {

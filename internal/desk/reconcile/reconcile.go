@@ -44,7 +44,8 @@ type Difference struct {
 // Summary counts what was compared.
 type Summary struct {
 	Changes, Matched, Differences int64
-	// Uncompared counts the recorded changes that have no id of a kind that the list has.
+	// Uncompared counts the recorded changes that lack the system or the kind of id
+	// by which to look for them in the list.
 	Uncompared int64
 }
 
@@ -120,14 +121,12 @@ func (c *comparison) compare(e *record.Event, call *record.Call) {
 		for _, r := range rows {
 			c.match(r, place, call, effects[i:i+1])
 		}
-		if len(rows)+len(byCall) == 0 && (c.System == "" || effect.System == c.System) {
-			c.unlisted(place, "the record shows a change"+in(effect.System))
+		if len(rows)+len(byCall) == 0 {
+			c.unlisted(place, effect.System, "the record shows a change"+in(effect.System))
 		}
 	}
-	// Without an effect, only a list of all systems' changes must have the call.
-	if len(effects)+len(byCall) == 0 && c.System == "" &&
-		call.Status == record.CallStatusSucceeded && e.RequestedAction.OperationClass != record.OperationClassRead {
-		c.unlisted(place, "the record shows a call that succeeded")
+	if len(effects)+len(byCall) == 0 && call.Status == record.CallStatusSucceeded && e.RequestedAction.OperationClass != record.OperationClassRead {
+		c.unlisted(place, "", "the record shows a call that succeeded")
 	}
 }
 
@@ -138,9 +137,10 @@ func in(system string) string {
 	return " in " + system
 }
 
-// unlisted takes a recorded change that no row matches.
-func (c *comparison) unlisted(d Difference, detail string) {
-	if d.Receipt == "" && len(c.callIDs.order) == 0 && len(c.rows) > 0 {
+// unlisted takes a recorded change that no row matches. It is a difference only
+// if the list should have it, and could have shown it.
+func (c *comparison) unlisted(d Difference, system, detail string) {
+	if c.System != "" && system == "" || d.Receipt == "" && len(c.callIDs.order) == 0 && len(c.rows) > 0 {
 		c.summary.Uncompared++
 		return
 	}

@@ -86,7 +86,7 @@ func TestBrowserSearchesAndOpensRows(t *testing.T) {
 	b := open(t, write(t, workday(t), desk.Filter{}))
 	assert.Equal(t, "grid", get(b, chromedp.Evaluate[string](`getComputedStyle(document.querySelector(".figures")).display`)), "the policy lets the style in")
 	b.assertFits(320, 768, 1200)
-	b.do(chromedp.EmulateViewport(1120, 1030, chromedp.EmulateScale(1.5)))
+	b.do(chromedp.EmulateViewport(1120, 970, chromedp.EmulateScale(1.5)))
 	b.keep("top.png", chromedp.CaptureScreenshot())
 	rows := b.count(".row")
 

@@ -57,6 +57,8 @@ type page struct {
 
 	Rows    []row
 	LeftOut int
+	// StoriesFirst says that this is a bundle of so few actions that figures would be in the way.
+	StoriesFirst bool
 }
 
 // part is the beginning of a list.
@@ -202,4 +204,5 @@ func (p *page) addRows(dossiers []desk.Dossier) {
 		p.Rows = append(p.Rows, row{s, head(s.Timeline, shownMoments), len(dossiers) <= openRows})
 	}
 	p.LeftOut = max(0, p.Actions-len(p.Rows))
+	p.StoriesFirst = p.Bundle != nil && len(p.Rows) > 0 && len(p.Rows) <= openRows && p.LeftOut == 0
 }

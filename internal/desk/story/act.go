@@ -23,7 +23,6 @@ func act(a *record.Act) []Answer {
 		covers = string(a.Filter.AppendJSON(nil))
 	}
 	return []Answer{
-		answer("Why?", a.Reason),
 		answer("What does it cover?", covers, when(a.Covered > 0, Count(a.Covered, "record")+" at the time")),
 		answer("Which holds end?", some(a.Holds)...),
 		answer("What was removed?", some(slices.Concat(removed, a.ActionIDs, a.EventIDs))...),

@@ -76,7 +76,7 @@ func remark(e *record.Event) string {
 	case e.EventType == record.EventTypeApprovalDecided:
 		return phrase(decision(&e.Approval)) + "."
 	case !e.EventType.IsAction():
-		return phrase(e.Ledger.Reason)
+		return phrase(opt("Reason: %s", e.Ledger.Reason))
 	case e.EventType == record.EventTypeActionPending:
 		return phrase("Waiting for approval", opt("by %s", e.Approval.RequiredRole)) + "."
 	case e.Unresolved():
