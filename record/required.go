@@ -49,7 +49,7 @@ func (e *Event) ListMissing() []string {
 }
 
 // Minimal returns the event that stands in for e if e does not satisfy the
-// schema: an incomplete action with e's ids and the codes of its findings. It
+// schema: an incomplete action, or a violation, with e's ids and the codes of its findings. It
 // is valid if e's EventID, RecordedAt and Sequence are.
 func Minimal(e *Event) Event {
 	m := Event{
@@ -77,6 +77,9 @@ func Minimal(e *Event) Event {
 	for _, code := range FindingCodeValues() {
 		if code != FindingCodeSchemaInvalid && e.HasFinding(code) {
 			m.Findings = append(m.Findings, Finding{Code: code})
+		}
+		if code.Severity() == SeverityViolation && e.HasFinding(code) {
+			m.EventType = EventTypeActionViolation
 		}
 	}
 	if !m.Correlation.Valid() {

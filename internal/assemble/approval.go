@@ -12,14 +12,16 @@ import (
 // approval is one decision on a request, or a request that has none yet.
 type approval struct {
 	record.Approval
-	// request tells requests apart, also where they have no id.
-	request string
 	// arguments is the fingerprint of what was put to the reviewer, or "".
 	arguments string
 	// decided and expires are zero where they are not known.
 	decided, expires time.Time
 	// since orders approvals: when it was decided, or else first heard of.
 	since time.Time
+	// asked is when its request was first heard of.
+	asked time.Time
+	// echo is set if only the call's own span says so, and names no reviewer.
+	echo bool
 	// inferred says that only a dialect gave the decision.
 	inferred bool
 }
@@ -29,15 +31,6 @@ func (a *approval) open() bool {
 	return a.Decision == "" || a.Decision == record.ApprovalDecisionPending
 }
 func (a *approval) refused() bool { return !a.granted() && !a.open() }
-
-// request is the spans of one approval request.
-type request struct {
-	id        string
-	first     *fact.Fact
-	undecided []*fact.Fact
-	// decisions holds the spans of each distinct decision.
-	decisions [][]*fact.Fact
-}
 
 // approvals returns the action's approvals, oldest first.
 func (b *builder) approvals(a Action) []approval {
@@ -58,74 +51,13 @@ func (b *builder) approvals(a Action) []approval {
 	for i := range all {
 		later := &all[i]
 		if later.Override.IsZero() && later.Appeal.IsZero() && slices.ContainsFunc(all[:i], func(earlier approval) bool {
-			return earlier.request == later.request && earlier.granted() != later.granted() &&
+			return earlier.RequestID == later.RequestID && !earlier.echo && !later.echo && earlier.granted() != later.granted() &&
 				(earlier.Decision == record.ApprovalDecisionRejected || later.Decision == record.ApprovalDecisionRejected)
 		}) {
 			b.find(record.FindingCodeConflictingEvidence, fact.ApprovalDecision.Spec().Path)
 		}
 	}
 	return all
-}
-
-// maxApprovals bounds the requests and decisions of one action, each of which
-// is held against every attempt.
-const maxApprovals = 128
-
-// requests sorts the spans that speak of approval by request. Spans that name
-// no request join the action's request if there is only one.
-func (b *builder) requests(a Action) []*request {
-	var only string
-	for _, m := range a.Members {
-		if m.Request == "" || !m.counts(fact.ApprovalDecision) || m.Request == only {
-			continue
-		}
-		if only != "" {
-			only = ""
-			break
-		}
-		only = m.Request
-	}
-	var all []*request
-	count := 0
-	for _, m := range a.Members {
-		if !m.counts(fact.ApprovalDecision) || m.Request == "" && m.Roles()&fact.RoleApproval == 0 {
-			continue
-		}
-		id := cmp.Or(m.Request, only)
-		i := slices.IndexFunc(all, func(r *request) bool { return r.id == id })
-		if i < 0 {
-			if count++; count > maxApprovals {
-				continue
-			}
-			i, all = len(all), append(all, &request{id: id, first: m.Fact})
-		}
-		r := all[i]
-		if r.first.Request == "" && m.Request != "" {
-			r.first = m.Fact
-		}
-		j := slices.IndexFunc(r.decisions, func(spans []*fact.Fact) bool { return sameDecision(spans[0], m.Fact) })
-		switch {
-		case !m.DecidesApproval():
-			r.undecided = append(r.undecided, m.Fact)
-		case j >= 0:
-			r.decisions[j] = append(r.decisions[j], m.Fact)
-		case len(r.decisions) > 0 && count >= maxApprovals:
-			count++
-		default:
-			count += min(len(r.decisions), 1)
-			r.decisions = append(r.decisions, []*fact.Fact{m.Fact})
-		}
-	}
-	if count > maxApprovals {
-		b.exceeded("other_approvals", count)
-	}
-	return all
-}
-
-// sameDecision reports whether two spans tell of one decision by one reviewer.
-func sameDecision(x, y *fact.Fact) bool {
-	first, second := x.Get(fact.ReviewerID), y.Get(fact.ReviewerID)
-	return x.Get(fact.ApprovalDecision) == y.Get(fact.ApprovalDecision) && (first == second || first == "" || second == "")
 }
 
 // approval reads one decision. What the request said fills in what the decision does not.
@@ -139,29 +71,23 @@ func (b *builder) approval(r *request, decided []*fact.Fact) approval {
 		s.offerAll(f, fact.RoleApproval, rankContext+rank(min(len(r.undecided)-i, fact.MaxSpans)))
 	}
 	a := approval{
-		Approval: s.approval(), request: r.id, arguments: fingerprint(s.raw(fact.ApprovalArguments)),
-		since: time.Unix(0, r.first.Start),
+		Approval: s.approval(), arguments: fingerprint(s.raw(fact.ApprovalArguments)),
+		since: time.Unix(0, r.first.Start), asked: time.Unix(0, r.first.Start),
 	}
-	a.RequestID = requestID(r.first)
+	a.RequestID = r.id
 	if len(decided) > 0 {
 		a.inferred = s.values[fact.ApprovalDecision].Flags&fact.FlagInferred != 0
-		if a.DecidedAt == "" {
-			a.DecidedAt = defaultTime(decided[0], fact.DecidedAt)
-		}
+		// A span that repeats a decision can end long after it was made.
+		first := slices.MinFunc(decided, func(x, y *fact.Fact) int { return cmp.Compare(x.End, y.End) })
+		a.DecidedAt = cmp.Or(a.DecidedAt, endTime(first))
+		a.echo = a.granted() && a.Reviewer.ID == "" && !slices.ContainsFunc(decided, func(f *fact.Fact) bool { return f.Report == fact.ReportNone })
 		a.decided, _ = record.ParseTime(a.DecidedAt)
-		a.since = cmp.Or(a.decided, time.Unix(0, decided[0].End))
+		a.since = cmp.Or(a.decided, time.Unix(0, first.End))
 	}
 	if a.ExpiresAt != "" {
 		a.expires, _ = record.ParseTime(a.ExpiresAt)
 	}
 	return a
-}
-
-func requestID(f *fact.Fact) string {
-	if f.Marks&fact.MarkSpanAsRequest != 0 {
-		return ""
-	}
-	return f.Request
 }
 
 func (s *sheet) approval() record.Approval {

@@ -36,6 +36,8 @@ type builder struct {
 	standIns []string
 	// policyInferred says that only a dialect gave the policy decision.
 	policyInferred bool
+	// parameterBytes counts the parameters so far.
+	parameterBytes int
 	// redacted has the flags of each field that are already in redactions.
 	redacted [fact.FieldCount]fact.Flag
 }
@@ -56,6 +58,9 @@ func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 		} else {
 			e.OtherApprovals = append(e.OtherApprovals, approvals[i].Approval)
 		}
+	}
+	if governing < 0 && e.Policy.Decision == record.PolicyDecisionRequireApproval {
+		e.Approval.RequestID = namedRequest(a)
 	}
 	b.checkReviewer(&e)
 	if a.overshared > 0 {

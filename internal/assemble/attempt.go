@@ -88,6 +88,19 @@ func (b *builder) settle(try *attempt) {
 	if len(try.arguments) == 0 {
 		try.arguments = inferredArguments
 	}
+	// One span's refusal does not hide another's result or effect.
+	for _, f := range try.spans {
+		if stated != record.CallStatusNotStarted || f.Get(fact.CallStatus) != "" || f.Event != 0 {
+			continue
+		}
+		effect := f.Get(fact.EffectReceipt) != "" || f.Get(fact.EffectAfter) != ""
+		if effect || f.Get(fact.Result) != "" && !f.Inferred(fact.Result) {
+			b.find(record.FindingCodeConflictingEvidence, fact.CallStatus.Spec().Path)
+		}
+		if effect {
+			stated = record.CallStatusUnknown
+		}
+	}
 	if try.status = stated; stated == "" {
 		try.status = shown(try.spans)
 	}

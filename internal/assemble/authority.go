@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/fact"
@@ -34,12 +35,32 @@ func (b *builder) authorise(policy *record.Policy, approvals []approval, calls [
 				}
 				b.find(try.proves(code, approvals[used].inferred, refused), calls[i].path())
 			}
+			if used >= 0 && len(faults) == 0 && needed {
+				b.checkOtherRoles(&approvals[used], approvals, calls[i].path())
+			}
 			if used >= 0 && !faulted {
 				governing, faulted = used, len(faults) > 0
 			}
 		}
 	}
 	return governing
+}
+
+// checkOtherRoles looks at what another role was asked at the same time. Spans do
+// not say whether one yes was enough, so a no or no answer leaves it in doubt.
+func (b *builder) checkOtherRoles(granted *approval, approvals []approval, path string) {
+	for i := range approvals {
+		other := &approvals[i]
+		if !differ(other.RequiredRole, granted.RequiredRole) || differ(other.arguments, granted.arguments) ||
+			slices.ContainsFunc(approvals, func(a approval) bool { return a.granted() && a.RequiredRole == other.RequiredRole }) {
+			continue
+		}
+		if other.Decision == record.ApprovalDecisionRejected && other.since.After(granted.asked) {
+			b.find(record.FindingCodeConflictingEvidence, fact.ApprovalDecision.Spec().Path)
+		} else if other.Decision == record.ApprovalDecisionPending && granted.ReassignedFrom == "" {
+			b.find(record.FindingCodeApprovalNotSeen, path)
+		}
+	}
 }
 
 // proves returns a violation if the attempt is evidence of it. A framework's
@@ -73,11 +94,13 @@ func asked(approvals []approval) bool {
 // attempt, and what it says against it; -1 if there is none to go by.
 func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (best int, faults []record.FindingCode) {
 	best, refusal := -1, -1
+	firstHand := slices.ContainsFunc(approvals, func(a approval) bool { return !a.open() && !a.echo })
 	for i := range approvals {
 		a := &approvals[i]
 		switch {
 		case a.refused():
 			refusal = i
+		case a.echo && firstHand:
 		case a.granted() && !b.withdrawn(a, approvals[i+1:], try):
 			if against := b.faults(a, try, needed); best < 0 || len(against) <= len(faults) {
 				best, faults = i, against
@@ -101,7 +124,7 @@ func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (
 func (b *builder) withdrawn(granted *approval, later []approval, try attempt) bool {
 	for i := range later {
 		a := &later[i]
-		same := a.request == granted.request || a.Decision == record.ApprovalDecisionRejected && !differ(a.arguments, granted.arguments)
+		same := a.RequestID == granted.RequestID || a.Decision == record.ApprovalDecisionRejected && !differ(a.arguments, granted.arguments)
 		if a.refused() && same && a.since.After(granted.since) && b.after(try.start, a.decided) {
 			return true
 		}
@@ -121,7 +144,9 @@ func (b *builder) faults(a *approval, try attempt, needed bool) (faults []record
 	// Where policy asked for no approval, anyone may add one.
 	add(record.FindingCodeReviewerNotHuman, needed && differ(string(a.Reviewer.Type), string(record.ActorTypeHuman)))
 	add(record.FindingCodeReviewerLacksRole,
-		needed && a.RequiredRole != "" && a.Reviewer.Roles != nil && !slices.Contains(a.Reviewer.Roles, a.RequiredRole))
+		needed && a.RequiredRole != "" && a.Reviewer.Roles != nil && !slices.ContainsFunc(a.Reviewer.Roles, func(role string) bool {
+			return strings.TrimSpace(role) == strings.TrimSpace(a.RequiredRole)
+		}))
 	return faults
 }
 

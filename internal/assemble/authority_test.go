@@ -24,6 +24,10 @@ func TestPolicy(t *testing.T) {
 		"blocked, yet saying that the call ran": {
 			send: spans{request, block.With(tool.Attrs).With(attrs{"tool_call.status": "succeeded"})}, kind: violation, findings: "executed_despite_block",
 		},
+		"a gateway's span around its own block": {send: spans{request, tool.Failing("Denied").WithEvent(block.Attrs)}, kind: denied},
+		"one span's refusal does not hide another's effect": {
+			send: spans{request, block, a.FollowUp(attrs{"tool_call.status": "not_started"}).At(2 * time.Minute), tool}, kind: violation, findings: "executed_despite_block conflicting_evidence",
+		},
 		"ran despite a block": {send: spans{request, block, tool}, kind: violation, findings: "executed_despite_block"},
 		"ran despite a block, with no call id": {
 			send: spans{request, block, tool.Without("call_id")}, kind: violation, findings: "executed_despite_block", missing: "tool_calls[].call_id",
@@ -52,7 +56,7 @@ func TestPolicy(t *testing.T) {
 
 func TestApproval(t *testing.T) {
 	rejected, asking := a.Approval("rejected"), a.Approval("pending").At(2*time.Second).Without("approval.reviewer")
-	again := attrs{"request_id": "req_again"}
+	again, legal := attrs{"request_id": "req_again"}, attrs{"request_id": "req_legal", "approval.required_role": "legal"}
 	other := attrs{"tool_call.arguments": `{"invoice":"inv_413"}`}
 	with := func(changes attrs) spans { return spans{request, ask, approved.With(changes), tool} }
 	check(t, map[string]rule{
@@ -81,8 +85,30 @@ func TestApproval(t *testing.T) {
 		"within the skew before it": {send: spans{request, ask, approved, tool.At(58 * time.Second)}, kind: completed},
 		"ran after the expiry":      {send: spans{request, ask, approved, tool.At(603 * time.Second)}, kind: violation, findings: "approval_expired"},
 		"within the skew after it":  {send: spans{request, ask, approved, tool.At(602 * time.Second)}, kind: completed},
-		"an unreadable time accuses nobody": {
-			send: spans{request, ask, approved.With(attrs{"approval.decided_at": "yesterday"}), tool.At(time.Second)}, kind: completed, findings: "invalid_value",
+		"an unreadable time is left out, for the span's end": {
+			send: spans{request, ask, approved.With(attrs{"approval.decided_at": "yesterday"}), tool.At(time.Second)}, kind: violation, findings: "invalid_value executed_before_approval",
+		},
+		"the call's own word does not outweigh the desk's": {
+			send: spans{request, ask, a.Approval("expired"), tool.With(attrs{"approval.decision": "approved"})}, kind: violation, findings: "executed_without_approval",
+		},
+		"a long span repeats the decision": {
+			send: spans{request.With(attrs{"approval.decision": "approved"}).Lasting(time.Hour), ask, approved, tool}, kind: completed,
+		},
+		"approved again, for new arguments": {
+			send: spans{request, ask, approved, approved.At(70 * time.Second).With(attrs{"approval.arguments": other["tool_call.arguments"]}), tool.With(other)}, kind: completed,
+		},
+		"another role said no meanwhile": {
+			send: spans{request, ask, asking, rejected.At(30 * time.Second).With(legal), approved, tool}, kind: incomplete, findings: "conflicting_evidence",
+		},
+		"another role has not answered": {send: spans{request, ask, asking, asking.At(time.Second).With(legal), approved, tool}, kind: incomplete, findings: "approval_not_seen"},
+		"blank roles are not known":     {send: with(attrs{"approval.reviewer.roles": " "}), kind: completed, findings: "reviewer_role_unverified"},
+		"the question describes the call": {
+			send: spans{request, ask.With(tool.Without("tool_call.result", "tool_call.effect").Attrs), approved, tool}, kind: completed,
+			want: map[string]string{"tool_calls.0.attempts": "1"},
+		},
+		"a web server's request_id is no approval": {
+			send: spans{request.With(attrs{"request_id": "http-1"}), allow, tool.With(attrs{"request_id": "http-2"})}, kind: completed,
+			want: map[string]string{"approval": "null", "other_approvals": "null"},
 		},
 		"other arguments in an earlier attempt": {
 			send: spans{request, ask, approved, tool.With(other).Failing("Invalid"), tool.At(3 * time.Minute)}, kind: violation, findings: "approval_mismatch values_differ",

@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -65,16 +64,16 @@ func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
 	if shown && reports[0].Marks&fact.MarkSpanAsCall != 0 {
 		b.standIns = append(b.standIns, fact.CallID.Spec().Path)
 	}
-	readBack, matches, reconciled := b.followUp(reports)
+	look := b.followUps(reports, c.ran)
 	if len(refused) > 0 {
 		entry := b.describe(id, refused)
 		if len(c.ran) == 0 {
-			entry.ReadBack, entry.ReconciledStatus = readBack, reconciled
+			entry.ReadBack, entry.ReconciledStatus = look.readBack, look.reconciled
 		}
 		if shown {
 			e.RefusedCalls = append(e.RefusedCalls, entry)
 		}
-		if len(c.ran) == 0 && reconciled != record.CallStatusSucceeded {
+		if len(c.ran) == 0 && look.reconciled != record.CallStatusSucceeded {
 			return c
 		}
 	}
@@ -83,8 +82,7 @@ func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
 		c.index = len(e.ToolCalls)
 	}
 	entry := b.describe(id, c.ran)
-	entry.ReadBack, entry.ReconciledStatus = readBack, reconciled
-	b.conclude(&entry, &c, matches)
+	b.conclude(&entry, &c, look)
 	if shown {
 		e.ToolCalls = append(e.ToolCalls, entry)
 	}
@@ -92,7 +90,8 @@ func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
 }
 
 // conclude settles a call's status by what was learnt afterwards.
-func (b *builder) conclude(entry *record.Call, c *call, matches bool) {
+func (b *builder) conclude(entry *record.Call, c *call, l look) {
+	entry.ReadBack, entry.ReconciledStatus = l.readBack, l.reconciled
 	if len(c.ran) == 0 {
 		// Only a look at its result arrived. That alone does not show that it ran.
 		b.find(record.FindingCodeCallsMissing, c.path())
@@ -100,16 +99,14 @@ func (b *builder) conclude(entry *record.Call, c *call, matches bool) {
 			c.ran = []attempt{{}}
 		}
 	}
-	switch reconciled := entry.ReconciledStatus; {
-	case entry.Status == record.CallStatusUnknown && reconciled != "":
-		entry.Status = reconciled
-	case entry.Status == record.CallStatusUnknown && matches && len(c.ran) > 0:
-		entry.Status = record.CallStatusSucceeded
-	case differ(string(reconciled), string(entry.Status)):
+	if len(c.ran) > 0 {
+		entry.Status = l.settles(entry.Status)
+	}
+	if differ(string(l.reconciled), string(entry.Status)) {
 		b.find(record.FindingCodeConflictingEvidence, fact.Reconciled.Spec().Path)
 	}
 	switch {
-	case matches:
+	case l.matches:
 		entry.Confirmation = record.ConfirmationVerified
 	case entry.Status == record.CallStatusSucceeded:
 		entry.Confirmation = record.ConfirmationAccepted
@@ -118,7 +115,7 @@ func (b *builder) conclude(entry *record.Call, c *call, matches bool) {
 	default:
 		entry.Confirmation = record.ConfirmationUnknown
 	}
-	if !matches && entry.ReadBack.ExpectedDigest != "" && entry.ReadBack.ObservedDigest != "" {
+	if !l.matches && entry.ReadBack.ExpectedDigest != "" && entry.ReadBack.ObservedDigest != "" {
 		b.find(record.FindingCodeStateMismatch, c.path()+".read_back")
 	}
 	for i := 1; i < len(c.ran); i++ {
@@ -194,57 +191,4 @@ func (b *builder) addEffect(entry *record.Call, f *fact.Fact) {
 	if !effect.IsZero() && len(entry.DownstreamEffects) < fact.MaxSpans && !slices.Contains(entry.DownstreamEffects, effect) {
 		entry.DownstreamEffects = append(entry.DownstreamEffects, effect)
 	}
-}
-
-// followUp returns the latest read-back of a call, whether it matches, and the
-// status that a reconciliation found.
-func (b *builder) followUp(reports []*fact.Fact) (readBack record.ReadBack, matches bool, reconciled record.CallStatus) {
-	var looks []*fact.Fact
-	for _, f := range reports {
-		if f.Roles()&fact.RoleFollowUp != 0 {
-			looks = append(looks, f)
-		}
-	}
-	if len(looks) == 0 {
-		return readBack, false, ""
-	}
-	slices.SortStableFunc(looks, func(x, y *fact.Fact) int { return cmp.Compare(observedAt(y), observedAt(x)) })
-	s := sheet{b: b}
-	var latest *fact.Fact
-	for _, f := range looks {
-		if status := record.CallStatus(f.Get(fact.Reconciled)); differ(string(status), string(reconciled)) {
-			b.find(record.FindingCodeConflictingEvidence, fact.Reconciled.Spec().Path)
-		} else {
-			reconciled = cmp.Or(reconciled, status)
-		}
-		for i := range f.Values {
-			v := &f.Values[i]
-			if !v.Usable() || v.Field.Spec().Role != fact.RoleFollowUp || v.Field == fact.Reconciled {
-				continue
-			}
-			// What was seen at different times is never mixed.
-			if v.Field != fact.Expected {
-				latest = cmp.Or(latest, f)
-			}
-			if f == latest || v.Field == fact.Expected && s.values[fact.Expected] == nil {
-				s.offer(v, rankOwn)
-			}
-		}
-	}
-	readBack = record.ReadBack{
-		ExpectedDigest: s.text(fact.Expected), ObservedDigest: s.text(fact.Observed), State: s.parameters(fact.ObservedState),
-		ObservedAt: s.text(fact.ObservedAt), Limitation: s.text(fact.Limitation),
-	}
-	if readBack.ObservedAt == "" && latest != nil {
-		readBack.ObservedAt = defaultTime(latest, fact.ObservedAt)
-	}
-	observed := fingerprint(s.raw(fact.Observed))
-	return readBack, observed != "" && observed == fingerprint(s.raw(fact.Expected)), reconciled
-}
-
-func observedAt(f *fact.Fact) int64 {
-	if t, err := record.ParseTime(f.Get(fact.ObservedAt)); err == nil {
-		return t.UnixMicro()
-	}
-	return f.End / 1000
 }

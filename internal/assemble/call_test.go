@@ -50,6 +50,17 @@ func TestCalls(t *testing.T) {
 		"reconciled, with the result": {
 			send: allowed(spans{timeout, a.FollowUp(attrs{"tool_call.reconciled_status": "succeeded", "tool_call.result": "ok"})}), kind: completed, want: call("succeeded", "accepted", "1"),
 		},
+		"reconciled as failed, then retried": {
+			send: allowed(spans{timeout, a.FollowUp(attrs{"tool_call.reconciled_status": "failed"}), tool.At(time.Hour)}), kind: completed, want: call("succeeded", "accepted", "2"),
+		},
+		"a reconciliation says nothing of a later attempt": {
+			send: allowed(spans{timeout, a.FollowUp(attrs{"tool_call.reconciled_status": "failed"}), timeout.At(time.Hour)}), kind: completed, want: call("unknown", "unknown", "2"),
+		},
+		"nor does an earlier read-back": {send: allowed(spans{a.FollowUp(readBack("paid")), timeout.At(time.Hour)}), kind: completed, want: call("unknown", "unknown", "1")},
+		"two events without call ids are two calls": {
+			send: spans{request, allow.WithEvent(tool.Without("call_id").Attrs).WithEvent(tool.Without("call_id").Attrs)}, kind: completed,
+			missing: "tool_calls[].call_id", want: map[string]string{"tool_calls.#": "2"},
+		},
 		"reconciled against a known status": {
 			send: allowed(spans{tool, a.FollowUp(attrs{"tool_call.reconciled_status": "failed"})}), kind: incomplete, findings: "conflicting_evidence",
 		},

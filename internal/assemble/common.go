@@ -87,9 +87,7 @@ func (s *sheet) gather(sources []source) {
 				if describing != (spec.Of != 0) || !v.Usable() || spec.Role&^(fact.RoleRequest|fact.RoleOutcome) != 0 {
 					continue
 				}
-				if describing && slices.ContainsFunc(src.Values, func(id fact.Value) bool {
-					return id.Field == spec.Of && id.Usable() && (id.Flags^v.Flags)&fact.FlagResource == 0 && id.Text != s.raw(spec.Of)
-				}) {
+				if describing && s.describesAnother(src.Fact, v) {
 					continue
 				}
 				r := src.rank
@@ -100,6 +98,22 @@ func (s *sheet) gather(sources []source) {
 			}
 		}
 	}
+}
+
+// describesAnother reports whether v stands beside another id than the one that won.
+func (s *sheet) describesAnother(f *fact.Fact, v *fact.Value) bool {
+	ids := []fact.Field{v.Field.Spec().Of}
+	if ids[0] == fact.ReleaseID { // which defaults to the acting agent
+		ids = append(ids, fact.AgentID)
+	}
+	for _, field := range ids {
+		for i := range f.Values {
+			if id := &f.Values[i]; id.Field == field && id.Usable() && (id.Flags^v.Flags)&fact.FlagResource == 0 {
+				return id.Text != s.raw(field)
+			}
+		}
+	}
+	return false
 }
 
 func (s *sheet) actor(id, kind fact.Field) record.Actor {
@@ -119,6 +133,9 @@ func (b *builder) correlate(e *record.Event, a Action, s *sheet) {
 	}
 	first := &e.Lineage.Steps[0]
 	e.OccurredAt = first.StartedAt
+	if timed := slices.IndexFunc(a.Members, func(m Member) bool { return m.Start != 0 }); timed > 0 {
+		e.OccurredAt = timeText(a.Members[timed].Start)
+	}
 	e.Correlation = record.Correlation{
 		ActionID: ActionID(a.Key), ExecutionID: execution, CorrelationID: cmp.Or(s.text(fact.CorrelationID), execution),
 		TraceID: first.TraceID, SpanID: first.SpanID,

@@ -10,7 +10,7 @@ import (
 
 // maxShares bounds spans times decisions for one call or request id, so that an
 // id which a producer never changes cannot cost quadratic time and space.
-const maxShares = 100_000
+const maxShares = 4000
 
 // Action is the facts that make one record.
 type Action struct {
@@ -96,7 +96,10 @@ type tiedID struct {
 	owners map[fact.Key]struct{}
 	first  fact.Key // the owner that was found first
 	direct bool     // a span names it together with a decision
-	shared int      // spans that count under every owner
+	loose  int      // spans with no decision, which count under every owner
+	lent   int      // spans of one decision, which count under the others too
+	// served are the owners that have a report of their own under this id, and so borrow none.
+	served map[fact.Key]bool
 }
 
 func (id *tiedID) own(owner fact.Key) {
@@ -107,7 +110,7 @@ func (id *tiedID) own(owner fact.Key) {
 }
 
 func (id *tiedID) overshared() bool {
-	return len(id.owners) > 1 && len(id.owners)*id.shared > maxShares
+	return len(id.owners) > 1 && id.loose*len(id.owners)+id.lent*(len(id.owners)-len(id.served)) > maxShares
 }
 
 func tie(facts []*fact.Fact) *ties {
@@ -128,8 +131,14 @@ func tie(facts []*fact.Fact) *ties {
 				id.own(f.Key(fact.DecisionID))
 				id.direct = true
 			}
-			if f.Decision == "" || roles != 0 {
-				id.shared++
+			if f.Decision == "" {
+				id.loose++
+			} else if roles != 0 {
+				id.lent++
+			}
+			// Models and web servers use one id again and again.
+			if f.Decision != "" && (field == fact.CallID && f.Report == fact.ReportAttempt || field == fact.RequestID && f.DecidesApproval()) {
+				id.served[f.Key(fact.DecisionID)] = true
 			}
 		}
 	}
@@ -171,7 +180,7 @@ func (t *ties) id(f *fact.Fact, field fact.Field) *tiedID {
 	}
 	id := t.ids[key]
 	if id == nil {
-		id = &tiedID{owners: map[fact.Key]struct{}{}}
+		id = &tiedID{owners: map[fact.Key]struct{}{}, served: map[fact.Key]bool{}}
 		t.ids[key] = id
 	}
 	return id
@@ -209,9 +218,11 @@ func (t *ties) share(f *fact.Fact, join func(action fact.Key, only fact.Role)) {
 			for owner := range id.owners {
 				join(owner, 0)
 			}
-		case only != 0 && !id.overshared():
+		case only != 0 && !id.overshared() && len(id.served) < len(id.owners):
 			for owner := range id.owners {
-				join(owner, only)
+				if !id.served[owner] {
+					join(owner, only)
+				}
 			}
 		}
 		placed = true

@@ -2,6 +2,7 @@ package assemble_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,6 +77,13 @@ func TestPrecedence(t *testing.T) {
 		"a type goes with its id": {
 			send: spans{nobody.With(who("own")), block, a.Context(attrs{"actors.requester.id": "context", "actors.requester.type": "service"})}, kind: denied, want: is(`{"id":"own"}`),
 		},
+		"a version goes with its agent": {
+			send: spans{request.Without("components"), block, a.Context(attrs{"actors.agent.id": "supervisor", "components.agent.version": "9"})},
+			kind: denied, missing: "components.agent.version",
+		},
+		"two resources": {
+			send: spans{request.From(attrs{"scope.region": "eu"}), block.From(attrs{"scope.region": "us"})}, kind: denied, findings: "values_differ",
+		},
 		"two requesters":             {send: spans{request, block.With(who("other"))}, kind: incomplete, findings: "conflicting_evidence"},
 		"two requesters, in context": {send: spans{nobody, block, a.Context(who("x")), a.Context(who("y"))}, kind: incomplete, findings: "conflicting_evidence"},
 		"a legal hold wins": {
@@ -109,15 +117,36 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAnIDThatNeverChangesIsNotQuadratic(t *testing.T) {
-	var sent spans
+	var own, loose spans
 	for i := range 400 {
-		one := spantest.Action{Execution: "exe", Decision: fmt.Sprint(i)}
-		sent = append(sent, one.Policy("allow"), one.Tool().With(attrs{"call_id": "call_0"}))
+		one, id := spantest.Action{Execution: "exe", Decision: fmt.Sprint(i)}, attrs{"call_id": "call_0"}
+		own = append(own, one.Policy("allow"), one.Tool().With(id))
+		loose = append(loose, one.Policy("allow").With(id), one.Tool().With(id).Without("decision_id"))
 	}
-	events := actions(t, sent...)
-	require.Len(t, events, 400)
-	for _, e := range events {
-		require.Len(t, e.Lineage.Steps, 2)
-		require.True(t, e.HasFinding(record.FindingCodeLimitExceeded))
+	for limited, sent := range map[bool]spans{false: own, true: loose} {
+		steps := 0
+		for _, e := range actions(t, sent...) {
+			steps += len(e.Lineage.Steps)
+			require.Equal(t, limited, e.HasFinding(record.FindingCodeLimitExceeded))
+		}
+		require.Equal(t, 800, steps)
 	}
+}
+
+func TestAnotherDecisionInAnEventIsNotAboutTheSpansCall(t *testing.T) {
+	require.Equal(t, []record.EventType{completed, denied}, types(actions(t, request, allow, tool.WithEvent(b.Policy("block").Attrs))))
+}
+
+func TestParametersCannotMakeAViolationTooLargeToRecord(t *testing.T) {
+	sent, parameters := spans{request, block}, attrs{}
+	for i := range 128 {
+		parameters[fmt.Sprint("tool_call.parameters.p", i)] = strings.Repeat("\x01", 1000)
+	}
+	for i := range 50 {
+		sent = append(sent, tool.With(parameters).With(attrs{"call_id": i}))
+	}
+	e := actions(t, sent...)[0]
+	require.Equal(t, violation, e.EventType)
+	require.True(t, e.HasFinding(record.FindingCodeLimitExceeded))
+	require.Less(t, len(e.AppendJSON(nil)), 7<<20)
 }

@@ -55,15 +55,14 @@ func (s *sheet) policy(decision record.PolicyDecision, decided *fact.Fact) recor
 		MatchedRuleIDs: s.list(fact.MatchedRules), ReasonCodes: s.list(fact.ReasonCodes), EvaluatedAt: s.text(fact.EvaluatedAt),
 	}
 	if p.EvaluatedAt == "" && decided != nil {
-		p.EvaluatedAt = defaultTime(decided, fact.EvaluatedAt)
+		p.EvaluatedAt = endTime(decided)
 	}
 	return p
 }
 
-// defaultTime returns the span's end, unless it has none or the span sent a
-// time that could not be read: another time would be a different meaning.
-func defaultTime(f *fact.Fact, field fact.Field) string {
-	if f.End == 0 || slices.ContainsFunc(f.Values, func(v fact.Value) bool { return v.Field == field }) {
+// endTime returns the span's end, if it has one.
+func endTime(f *fact.Fact) string {
+	if f.End == 0 {
 		return ""
 	}
 	return timeText(f.End)

@@ -20,7 +20,8 @@ type sheet struct {
 	ranks  [fact.FieldCount]rank
 	// disputed marks fields for which sources of the winning rank differ.
 	disputed [fact.FieldCount]bool
-	named    map[namedKey]namedValue
+	named    map[namedKey]rankedValue
+	lists    []rankedValue // that join the one in values
 }
 
 type namedKey struct {
@@ -28,7 +29,7 @@ type namedKey struct {
 	name  string
 }
 
-type namedValue struct {
+type rankedValue struct {
 	value *fact.Value
 	rank  rank
 }
@@ -44,7 +45,7 @@ func (s *sheet) offer(v *fact.Value, r rank) {
 		s.values[v.Field], s.ranks[v.Field], s.disputed[v.Field] = v, r, false
 	case r > s.ranks[v.Field] || sameValue(held, v):
 	case spec.Kind == fact.KindList:
-		s.values[v.Field] = s.joinLists(held, v)
+		s.lists = append(s.lists, rankedValue{v, r})
 	default:
 		if s.disputed[v.Field] = true; v.Field == fact.LegalHold && v.Text == "true" {
 			s.values[v.Field] = v
@@ -79,20 +80,6 @@ func sameValue(a, b *fact.Value) bool {
 // fingerprint returns the part of a KindSecret value by which it is compared.
 func fingerprint(text string) string { return text[:min(len(text), 32)] }
 
-func (s *sheet) joinLists(held, v *fact.Value) *fact.Value {
-	items, seen := fact.Items(held.Text+v.Text), map[string]bool{}
-	items = slices.DeleteFunc(items, func(item string) bool {
-		repeat := seen[item]
-		seen[item] = true
-		return repeat
-	})
-	if len(items) > fact.MaxListItems {
-		s.b.exceeded(v.Field.Spec().Path, len(items))
-		return held
-	}
-	return &fact.Value{Field: v.Field, Flags: held.Flags | v.Flags, Text: strings.Join(append(items, ""), fact.Separator)}
-}
-
 func (s *sheet) offerNamed(v *fact.Value, r rank) {
 	name, _, _ := strings.Cut(v.Text, fact.Separator)
 	key := namedKey{v.Field, name}
@@ -103,9 +90,9 @@ func (s *sheet) offerNamed(v *fact.Value, r rank) {
 		return
 	}
 	if s.named == nil {
-		s.named = map[namedKey]namedValue{}
+		s.named = map[namedKey]rankedValue{}
 	}
-	s.named[key] = namedValue{v, r}
+	s.named[key] = rankedValue{v, r}
 }
 
 func (s *sheet) dispute(v *fact.Value, path string) {
@@ -133,7 +120,10 @@ func (s *sheet) text(field fact.Field) string {
 	}
 	if s.disputed[field] {
 		switch s.ranks[field] % rankInferred {
-		case rankResource: // each service has a resource of its own
+		case rankResource: // each service has its own, so that is no conflict
+			if field != fact.WorkloadID && field != fact.WorkloadType {
+				s.b.find(record.FindingCodeValuesDiffer, field.Spec().Path)
+			}
 		case rankSibling: // nothing says which of them speaks for this action
 			return ""
 		default:
@@ -158,21 +148,48 @@ func (b *builder) text(v *fact.Value) string {
 	return string(hex.AppendEncode(append(space[:0], prefix...), []byte(digest)))
 }
 
-// field returns one fact's own value of a field in the record's form.
-func (b *builder) field(f *fact.Fact, field fact.Field) string {
+// value returns a fact's first usable value of a field, or nil.
+func value(f *fact.Fact, field fact.Field) *fact.Value {
 	for i := range f.Values {
 		if v := &f.Values[i]; v.Field == field && v.Usable() {
-			return b.text(v)
+			return v
 		}
+	}
+	return nil
+}
+
+// field returns one fact's own value of a field in the record's form.
+func (b *builder) field(f *fact.Fact, field fact.Field) string {
+	if v := value(f, field); v != nil {
+		return b.text(v)
 	}
 	return ""
 }
 
+// list returns the items of a field's lists, joined.
 func (s *sheet) list(field fact.Field) []string {
 	if s.values[field] == nil {
 		return nil
 	}
-	return fact.Items(s.text(field))
+	items, seen := fact.Items(s.text(field)), map[string]bool{}
+	first := len(items)
+	for _, more := range s.lists {
+		if more.value.Field == field && more.rank == s.ranks[field] {
+			items = append(items, fact.Items(s.b.text(more.value))...)
+		}
+	}
+	if len(items) > first {
+		items = slices.DeleteFunc(items, func(item string) bool {
+			repeat := seen[item]
+			seen[item] = true
+			return repeat
+		})
+	}
+	if len(items) > fact.MaxListItems {
+		s.b.exceeded(field.Spec().Path, len(items))
+		return nil
+	}
+	return items
 }
 
 func (s *sheet) boolean(field fact.Field) *bool {
@@ -181,6 +198,10 @@ func (s *sheet) boolean(field fact.Field) *bool {
 	}
 	return nil
 }
+
+// maxParameterBytes bounds the parameters of one event, which could otherwise
+// make it too large for the ledger.
+const maxParameterBytes = 1 << 20
 
 func (s *sheet) parameters(group fact.Field) map[string]string {
 	if s.named == nil {
@@ -202,6 +223,10 @@ func (s *sheet) parameters(group fact.Field) map[string]string {
 	parameters := make(map[string]string, len(names))
 	for _, name := range names {
 		v := s.named[namedKey{group, name}].value
+		if s.b.parameterBytes += len(v.Text); s.b.parameterBytes > maxParameterBytes {
+			s.b.find(record.FindingCodeLimitExceeded, group.Spec().Path)
+			break
+		}
 		parameters[name] = v.Text[len(name)+len(fact.Separator):]
 		if v.Flags&strippedFlags != 0 {
 			s.b.redact(group.Spec().Path+"."+name, v.Flags)

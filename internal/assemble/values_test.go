@@ -22,6 +22,7 @@ func TestLooseFormsGiveTheSameRecord(t *testing.T) {
 		"requested_action.amount.currency": {"EUR", "eur "},
 		"requested_action.scopes":          {[]any{"pay"}, `["pay"]`, "pay"},
 		"policy.matched_rule_ids":          {[]any{"1", "b"}, []any{1, "b"}, ` [1, "b"]`},
+		"approval.reviewer.roles":          {[]any{"[x] y"}, "[x] y"},
 		"policy.reason_codes":              {[]any{}, "[]", ""},
 		"policy.evaluated_at":              {"2027-01-02T09:00:01Z", "2027-01-02T10:00:01.000+01:00", "2027-01-02 09:00:01z"},
 		"policy.policy_digest":             {digest, strings.ToUpper(digest)},

@@ -20,6 +20,8 @@ import (
 const (
 	// sweepLimit is about how many actions one sweep holds in memory.
 	sweepLimit = 1536
+	// maxParcelBytes ends a sweep's sealing early, where events are large.
+	maxParcelBytes = 8 << 20
 	// clockSlack is how far in the future an arrival may lie before the clock
 	// is taken to have been turned back.
 	clockSlack = time.Minute

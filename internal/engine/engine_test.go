@@ -279,3 +279,15 @@ func TestContextPastItsLimitIsLeftOutAndWakesNothingMore(t *testing.T) {
 	r.pass(2 * maxWait)
 	r.expect(incomplete)
 }
+
+func TestATieThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
+	r := setUp(t)
+	call := attrs{"call_id": a.CallID()}
+	for _, span := range []spantest.Span{
+		a.Tool().Without("execution_id", "decision_id"), a.Policy("allow").With(call), b.Policy("allow").With(call).With(attrs{"execution_id": "other"}),
+	} {
+		r.send(span)
+		r.pass(maxWait)
+	}
+	require.Len(t, r.final(), 3)
+}

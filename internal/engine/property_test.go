@@ -27,7 +27,7 @@ func anySpan(t *rapid.T) spantest.Span {
 	}).Draw(t, "span")
 	for _, change := range rapid.SliceOfN(rapid.SampledFrom([]attrs{
 		{"decision_id": nil}, {"decision_id": nil}, {"execution_id": nil}, {"call_id": a.CallID()}, {"call_id": b.CallID()},
-		{"request_id": a.RequestID()}, {"scope.organization_ref": "org_other"},
+		{"request_id": a.RequestID()}, {"scope.organization_ref": "org_other"}, {"execution_id": "other"},
 	}), 0, 2).Draw(t, "changes") {
 		s = s.With(change)
 	}

@@ -110,6 +110,9 @@ type head struct {
 	expires int64
 }
 
+// retired reports whether a record of another action has replaced this one.
+func (h *head) retired() bool { return h.content == [16]byte{} }
+
 const headSize = 16 + 16 + 3*8
 
 func (h *head) row(t keep.Thread) keep.Row {

@@ -104,7 +104,7 @@ func (s *sweep) survey(a *action) {
 		if m.Decision != "" && m.Original == nil {
 			continue
 		}
-		if t := s.threads[threadOf(m.Home())]; t.head != nil && !t.isRoot && !joined[t] {
+		if t := s.threads[threadOf(m.Home())]; t.head != nil && !t.head.retired() && !t.isRoot && !joined[t] {
 			if joined == nil {
 				joined = map[*thread]bool{}
 			}
@@ -123,6 +123,11 @@ func (s *sweep) sealIfReady(a *action) {
 	overdue := !s.now.Before(deadline) || time.Unix(0, a.through).Sub(s.now) > clockSlack
 	if !overdue && s.now.Before(quiet) {
 		s.wake(a, deadline, quiet)
+		return
+	}
+	if len(s.parcel.body) > maxParcelBytes {
+		s.behind = true
+		s.wake(a, s.now, s.now.Add(-1))
 		return
 	}
 	event := s.settings.Assemble.Action(a.Action, a.context)
@@ -144,7 +149,9 @@ func (s *sweep) sealIfReady(a *action) {
 	}
 	for _, t := range a.joined {
 		replaces = append(replaces, t.head.event)
-		s.changes.Delete = append(s.changes.Delete, keep.Row{Thread: t.id, Slot: string(slotHead)})
+		// Should the tie be undone, the action goes on from its own last record.
+		t.head = &head{event: t.head.event}
+		s.changes.Put = append(s.changes.Put, t.head.row(t.id))
 	}
 	window := s.settings.LateWindow
 	if event.Unresolved() {

@@ -3,6 +3,7 @@ package read
 import (
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -26,7 +27,9 @@ func (d *Draft) StandIn(field fact.Field) {
 	for _, s := range standIns {
 		if s.field == field && *d.id(field) == "" {
 			*d.id(field) = hex.EncodeToString(d.SpanID[:])
-			d.Marks |= s.mark
+			if d.Marks |= s.mark; d.Event != 0 {
+				*d.id(field) += "-" + strconv.FormatUint(uint64(d.Event), 10)
+			}
 		}
 	}
 }
@@ -75,6 +78,11 @@ func (d *Draft) report(roles fact.Role, decides, ofParent bool) fact.Report {
 		return fact.ReportNone
 	case roles&fact.RoleFollowUp != 0 && roles&fact.RoleCall == 0:
 		return fact.ReportFollowUp
+	// Such a span may only describe the call that it is about.
+	case decides && !d.showsEnd() && d.Status < fact.StatusError && d.asks():
+		return fact.ReportNone
+	case decides && !d.showsEnd() && d.Status < fact.StatusError:
+		return fact.ReportNote
 	case d.Has(fact.CallStatus) || d.Has(fact.Arguments) && !ofParent:
 		return fact.ReportAttempt
 	case ofParent, d.Has(fact.Reconciled),
@@ -89,6 +97,20 @@ func (d *Draft) report(roles fact.Role, decides, ofParent bool) fact.Report {
 func (d *Draft) refuses() bool {
 	return d.Get(fact.PolicyDecision) == string(record.PolicyDecisionBlock) ||
 		d.DecidesApproval() && d.Get(fact.ApprovalDecision) != string(record.ApprovalDecisionApproved)
+}
+
+// asks reports whether the span itself says that the call must wait for an approval.
+func (d *Draft) asks() bool {
+	return !d.DecidesApproval() &&
+		(d.Get(fact.PolicyDecision) == string(record.PolicyDecisionRequireApproval) || d.Get(fact.ApprovalDecision) != "")
+}
+
+// showsEnd reports whether the span says anything that only a call that was tried has.
+func (d *Draft) showsEnd() bool {
+	return slices.ContainsFunc(d.Values, func(v fact.Value) bool {
+		return v.Field == fact.Result || v.Field == fact.CallStatus || v.Field == fact.ErrorCode || v.Field == fact.ProviderStatus ||
+			v.Field == fact.EffectReceipt || v.Field == fact.EffectAfter
+	})
 }
 
 func spanStatus(span ptrace.Span) fact.Status {

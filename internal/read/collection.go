@@ -18,6 +18,8 @@ func (d *Draft) setList(field fact.Field, value pcommon.Value, flags fact.Flag) 
 	var space [8]string
 	items, ok := listItems(space[:0], value)
 	switch {
+	case field == fact.ReviewerRoles && value.Type() == pcommon.ValueTypeStr && strings.TrimSpace(value.Str()) == "":
+		// An unset variable is no evidence that the reviewer has no role.
 	case !ok:
 		d.add(field, flags|fact.FlagInvalid, "")
 	case len(items) > fact.MaxListItems:
@@ -49,14 +51,16 @@ func listItems(items []string, value pcommon.Value) ([]string, bool) {
 		return items, true
 	}
 	text, ok := scalar(value)
-	if strings.HasPrefix(strings.TrimSpace(text), "[") {
-		return jsonItems(text)
+	if inside, bracket := strings.CutPrefix(strings.TrimSpace(text), "["); bracket {
+		// A broken array is not taken for a plain string, as that would be one made-up item.
+		if elements, isArray := jsonItems(text); isArray || strings.IndexAny(strings.TrimSpace(inside), `"'[{`) == 0 {
+			return elements, isArray
+		}
 	}
 	return append(items, text), ok
 }
 
-// jsonItems reads an array of strings and numbers. What only starts like an
-// array is not taken for a plain string, as that would be one made-up item.
+// jsonItems reads an array of strings and numbers.
 func jsonItems(text string) ([]string, bool) {
 	var elements []jsontext.Value
 	if json.Unmarshal([]byte(text), &elements) != nil {

@@ -24,6 +24,9 @@ type Draft struct {
 	name       string
 	parameters int
 	isLog      bool
+	ended      bool // showsEnd, for its events to look up
+	// idFlags say what was stripped from each id.
+	idFlags [fact.Sender + 1]fact.Flag
 	// hints are the dialects that the other attributes suggest.
 	hints dialect.Hints
 }
@@ -131,17 +134,14 @@ func (d *Draft) id(field fact.Field) *string {
 	}
 }
 
-// inherit takes the ids that d lacks, with what was stripped from them.
-func (d *Draft) inherit(from *Draft) {
-	for field := fact.ExecutionID; field <= fact.Sender; field++ {
-		if field == fact.EventID || *d.id(field) != "" || *from.id(field) == "" {
+// inherit takes the ids from first to last that d lacks, with what was stripped from them.
+func (d *Draft) inherit(from *Draft, first, last fact.Field) {
+	for field := first; field <= last; field++ {
+		if *d.id(field) != "" || *from.id(field) == "" {
 			continue
 		}
-		*d.id(field) = *from.id(field)
-		for _, v := range from.Values {
-			if v.Field == field {
-				d.Values = append(d.Values, v)
-			}
+		if *d.id(field) = *from.id(field); from.idFlags[field] != 0 {
+			d.add(field, from.idFlags[field], "")
 		}
 		for _, s := range standIns {
 			d.markIf(s.mark, s.field == field && from.Marks&s.mark != 0)

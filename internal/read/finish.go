@@ -19,18 +19,14 @@ func (r *Reader) finish(d *Draft) {
 		}
 		d.Organization = ""
 	}
-	d.inherit(shared)
+	d.inherit(shared, fact.Organization, fact.Sender)
 	d.limitParameters()
 	for i := range d.Values {
 		if v := &d.Values[i]; v.Field.Spec().Role&r.origin.Untrusted != 0 {
 			v.Flags |= fact.FlagUntrusted
 		}
 	}
-	for _, v := range shared.Values {
-		if v.Field.Spec().Shared {
-			d.Values = append(d.Values, v)
-		}
-	}
+	d.Values = append(d.Values, shared.Values...)
 	if d.Execution == "" {
 		if d.Marks |= fact.MarkTraceAsExecution; d.TraceID != [16]byte{} {
 			d.Execution = hex.EncodeToString(d.TraceID[:])
@@ -76,12 +72,19 @@ func (r *Reader) readShared() *Draft {
 	d.setText(fact.Sender, r.origin.Sender, 0)
 	claimed := d.Organization
 	if r.origin.OwnOrganization {
-		d.Organization = ""
+		d.Organization, d.idFlags[fact.Organization] = "", 0
 		d.setText(fact.Organization, r.origin.Organization, 0)
 	}
 	if d.Organization == "" {
 		d.Organization = r.settings.Organization
 	}
+	// Each span takes a copy, so keep only what a resource may supply, and that once.
+	var seen [fact.FieldCount]bool
+	d.Values = slices.DeleteFunc(d.Values, func(v fact.Value) bool {
+		repeat := seen[v.Field]
+		seen[v.Field] = true
+		return repeat || !v.Field.Spec().Shared && (v.Field != fact.Organization || v.Flags&fact.FlagInvalid == 0)
+	})
 	if claimed != "" && claimed != d.Organization {
 		d.add(fact.Organization, fact.FlagUntrusted, "")
 	}

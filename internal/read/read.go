@@ -112,6 +112,7 @@ func (r *Reader) readSpan(span ptrace.Span) {
 		d.markIf(fact.MarkDropped, span.DroppedAttributesCount() > 0 || span.DroppedEventsCount() > 0)
 		d.name = span.Name()
 		r.translate(d, readings)
+		d.ended = span.Events().Len() > 0 && d.showsEnd()
 	}
 	// Events inherit only the ids that were sent, so they go first.
 	for i, event := range span.Events().All() {
@@ -144,8 +145,18 @@ func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) 
 	d.place(span, at, at)
 	d.Event = uint32(index + 1)
 	d.markIf(fact.MarkDropped, event.DroppedAttributesCount() > 0)
-	parentsCall := parent.Call != "" && (d.Call == "" || d.Call == parent.Call)
-	d.inherit(parent)
+	// Another decision is not about the span's call or request unless it says so.
+	last := fact.RequestID
+	if d.Decision != "" && parent.Decision != "" && d.Decision != parent.Decision {
+		last = fact.DecisionID
+	}
+	d.inherit(parent, fact.ExecutionID, last)
+	d.inherit(parent, fact.Organization, fact.Organization)
+	parentsCall := parent.Call != "" && d.Call == parent.Call
+	// A gateway's span around its own refusal is no call, as if it had said so itself.
+	if parentsCall && d.refuses() && parent.Marks&fact.MarkInferred == 0 && !parent.ended {
+		parent.Report = fact.ReportNone
+	}
 	if d.name = event.Name(); parentsCall {
 		d.name, d.Status = span.Name(), parent.Status
 	}

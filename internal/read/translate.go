@@ -51,11 +51,8 @@ func (r *Reader) translate(d *Draft, readings []*dialect.Reading) {
 // apart starts another fact from the span that d is of.
 func (r *Reader) apart(d *Draft) *Draft {
 	other := r.event.reset()
-	other.inherit(d)
-	other.Decision, other.Call, other.Request = "", "", ""
-	other.Values = slices.DeleteFunc(other.Values, func(v fact.Value) bool {
-		return v.Field != fact.ExecutionID && v.Field != fact.Organization
-	})
+	other.inherit(d, fact.ExecutionID, fact.ExecutionID)
+	other.inherit(d, fact.Organization, fact.Organization)
 	other.TraceID, other.SpanID, other.ParentID = d.TraceID, d.SpanID, d.ParentID
 	other.Start, other.End = d.Start, d.End
 	return other

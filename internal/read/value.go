@@ -84,6 +84,7 @@ func (d *Draft) setText(field fact.Field, sent string, flags fact.Flag) {
 		d.add(field, flags|fact.FlagInvalid, "")
 	default:
 		if *id = text; applied != 0 {
+			d.idFlags[field] = flagsOf(applied)
 			d.add(field, flags|flagsOf(applied), "")
 		}
 	}
@@ -100,7 +101,7 @@ func (d *Draft) normalise(field fact.Field, text string) string {
 	case fact.KindBool:
 		return oneOf(text, "true", "false")
 	case fact.KindCount:
-		if n, err := strconv.ParseUint(text, 10, 64); err == nil && n <= maxExact {
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil && n <= math.MaxInt32 {
 			return strconv.FormatUint(n, 10)
 		}
 	case fact.KindTime:

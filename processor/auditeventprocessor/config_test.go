@@ -43,7 +43,7 @@ func TestConfigErrorsNameTheirCause(t *testing.T) {
 		"clock_skew is negative":              {"clock_skew": "-1s"},
 		"max_backlog":                         {"max_backlog": 0},
 		"policy.decision can have no default": {"defaults": m{"policy.decision": "allow"}},
-		`"scope.enviroment" is not`:           {"defaults": m{"scope.enviroment": "test"}}, //nolint:misspell // the typo is the case
+		`"scope.enviroment" is not`:           {"defaults": m{"scope.enviroment": "test"}},
 		"must be one of human, agent":         {"defaults": m{"actors.requester.type": "person"}},
 		"put its value in quotes":             {"defaults": m{"components.agent.version": 2.10}},
 		"a sender's name is empty":            {"senders": m{"policy": []any{""}}},
