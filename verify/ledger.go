@@ -139,6 +139,7 @@ func (l *ledgerCheck) chainIDs(ctx context.Context) ([]string, error) {
 		anchored, err = store.ChainIDs(ctx, l.anchors)
 	}
 	ids = slices.AppendSeq(append(ids, anchored...), maps.Keys(l.chains))
+	ids = append(ids, pinnedSiblings(l.registry, ids)...)
 	return slices.Compact(slices.Sorted(slices.Values(ids))), err
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -23,6 +24,24 @@ func (c *chainCheck) addPins() {
 				"key %s is revoked; in chain %s it counts for the first %d records, which the registry pins", key.ID, c.ID, pinned))
 		}
 	}
+}
+
+// pinnedSiblings returns the pinned chains that share a writer with one of the
+// given chains, and so must be in the same ledger. Other pins may be of others.
+func pinnedSiblings(registry *keys.Registry, chains []string) (pinned []string) {
+	writerOf := func(chain string) string { return chain[len(store.ClassOf(chain)):] }
+	writers := map[string]bool{}
+	for _, chain := range chains {
+		writers[writerOf(chain)] = true
+	}
+	for _, key := range registry.Keys {
+		for _, pin := range key.Pins {
+			if writers[writerOf(pin.ChainID)] {
+				pinned = append(pinned, pin.ChainID)
+			}
+		}
+	}
+	return pinned
 }
 
 func pinRoot(pin keys.Pin) (root tlog.Hash) {

@@ -17,7 +17,7 @@ type Tail struct {
 	// Pin covers the tail. It has no endorsement yet.
 	Pin keys.Pin
 	// Records are well formed, linked and rightly signed. Whether by the thief,
-	// no program can tell.
+	// no program can tell. There are none if all were pruned or erased.
 	Records []TailRecord
 }
 
@@ -67,6 +67,9 @@ type tailSearch struct {
 	unrevoked *keys.Registry
 	through   []string
 	pinned    int64
+	// signedTo holds the sizes of the key's checkpoints past its pins. They need a
+	// pin too, also where they end in tombstones, which name no key.
+	signedTo map[int64]bool
 
 	at      seal.Position
 	records []TailRecord
@@ -74,6 +77,15 @@ type tailSearch struct {
 }
 
 func (s *tailSearch) read(ctx context.Context, ledger *store.Ledger, chain store.Chain) error {
+	s.signedTo = map[int64]bool{}
+	for note, err := range store.Notes(ctx, ledger.Backend, chain.ID) {
+		if err != nil {
+			return err
+		}
+		if c, err := seal.ParseCheckpoint(note); err == nil && c.KeyID == s.key.ID && c.Size > s.pinned {
+			s.signedTo[c.Size] = true
+		}
+	}
 	for _, segment := range chain.Segments {
 		content, err := ledger.Read(ctx, segment, nil)
 		if err != nil {
@@ -101,15 +113,16 @@ func (s *tailSearch) follow(line store.Line) (done bool, err error) {
 			return false, fmt.Errorf("its first %d records are not the pinned ones", pin.Size)
 		}
 	}
-	if s.at.Size <= s.pinned || entry.Record == nil || entry.Record.Integrity.Signature.KeyID != s.key.ID {
-		return false, nil
+	ours := s.at.Size > s.pinned && entry.Record != nil && entry.Record.Integrity.Signature.KeyID == s.key.ID
+	if ours {
+		if failure := checkRecord(entry.Record, entry.Signed, nil, s.unrevoked); failure != nil {
+			return false, fmt.Errorf("record %d: %s", line.Sequence, failure.Detail)
+		}
+		e := &entry.Record.AuditEvent
+		s.records = append(s.records, TailRecord{e.Sequence, e.EventID, e.EventType, e.RecordedAt})
+		done = slices.Contains(s.through, e.EventID)
 	}
-	if failure := checkRecord(entry.Record, entry.Signed, nil, s.unrevoked); failure != nil {
-		return false, fmt.Errorf("record %d: %s", line.Sequence, failure.Detail)
-	}
-	e := &entry.Record.AuditEvent
-	s.records = append(s.records, TailRecord{e.Sequence, e.EventID, e.EventType, e.RecordedAt})
-	if done = slices.Contains(s.through, e.EventID); done || len(s.through) == 0 {
+	if done || len(s.through) == 0 && (ours || s.signedTo[s.at.Size]) {
 		root := s.at.Root()
 		s.tail = Tail{keys.Pin{ChainID: line.Chain, Size: s.at.Size, Root: root[:]}, s.records}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/retention"
+	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/internal/store/storetest"
 	"github.com/spanseal/spanseal/record"
@@ -185,4 +186,44 @@ func TestForgedActsAreNotObeyed(t *testing.T) {
 			assert.Equal(t, before+1, s.actions())
 		})
 	}
+}
+
+func TestEndorsingATailThatWasPruned(t *testing.T) {
+	s := newClassedSite(t)
+	s.Write(t, inClass(support, 0, 2)...)
+	stolen := s.Now.Add(time.Hour)
+	s.Now = stolen
+	s.Write(t, inClass(support, 2, 2)...)
+	s.rotate()
+	s.Now = s.Now.AddDate(2, 0, 0)
+	require.EqualValues(t, 4, s.prune())
+	s.revoke(0, verify.Revocation{Before: stolen})
+	require.Equal(t, []verify.Code{revoked}, codes(s.verify()), "its checkpoints reach past the pin")
+	s.endorse(0)
+	assert.Equal(t, verify.StatusValid, s.verify().Status)
+}
+
+func TestAPinnedChainCannotVanish(t *testing.T) {
+	s := newClassedSite(t)
+	s.Write(t, inClass(books, 0, 2)...)
+	s.revoke(0, verify.Revocation{})
+	s.remove(s.files(s.Ledger, "books-*")[0], s.files(s.Anchors, "books-*")[0])
+	assert.Equal(t, []verify.Code{mismatch}, codes(s.verify()))
+}
+
+func TestAnErasureByAnUnlistedKeyDropsNoEvent(t *testing.T) {
+	s := newClassedSite(t)
+	s.Write(t, inClass(books, 0, 2)...)
+	stranger := s.thief()
+	stranger.rotate()
+	stranger.erase(only(1))
+	late := amendment(inClass(books, 1, 1)[0], 900)
+	stranger.Write(t, late)
+	w, err := store.OpenWriter(t.Context(), s.Settings)
+	require.NoError(t, err)
+	defer w.Abandon() //nolint:errcheck // it only unlocks
+	require.NoError(t, w.Append(t.Context(), inClass(books, 5, 1), time.Time{}))
+	assert.ErrorContains(t, w.Append(t.Context(), []record.Event{late}, time.Time{}), "does not list that key")
+	_, err = s.keeper().PlanPrune(t.Context(), s.Now)
+	assert.ErrorIs(t, err, seal.ErrWrongKey)
 }

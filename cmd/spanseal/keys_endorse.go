@@ -95,7 +95,7 @@ const shownAtEachEnd = 10
 func printTails(out *printer, tails []verify.Tail) (total int64) {
 	for _, tail := range tails {
 		n := len(tail.Records)
-		out.line("Chain %s: %s", tail.Pin.ChainID, count(int64(n), "record"))
+		out.line("Chain %s, up to sequence %d: %s still there", tail.Pin.ChainID, tail.Pin.Size-1, count(int64(n), "record"))
 		var skipping bool
 		for i, r := range tail.Records {
 			shown := i < shownAtEachEnd || i >= n-shownAtEachEnd || strings.HasPrefix(string(r.EventType), "ledger.")

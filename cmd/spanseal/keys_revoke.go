@@ -78,7 +78,7 @@ func (r *revokeCommand) pins(ctx context.Context, revocation *verify.Revocation,
 	for _, location := range r.anchors {
 		pins, notes, err := revocation.Pins(ctx, location)
 		if err != nil {
-			return nil, withHint(err, "nothing was changed; --anchors takes the directory that the exporter's anchors setting names")
+			return nil, withHint(err, "nothing was changed; name the exporter's anchors, or if they are lost, set revoked_at in the registry and run 'spanseal keys endorse'")
 		}
 		for _, note := range notes {
 			out.line("Note: %s.", note)

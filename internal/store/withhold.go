@@ -91,6 +91,7 @@ func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*rec
 	if err := w.update(ctx); err != nil || w.erased.events == nil {
 		return events, err
 	}
+	offered := len(events)
 	var withheld []string
 	isWithheld := func(id string) bool { return slices.Contains(withheld, id) }
 	events = slices.DeleteFunc(events, func(e *record.Event) bool {
@@ -103,7 +104,9 @@ func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*rec
 		}
 		return covered
 	})
-	if withheld == nil {
+	if len(events) < offered && w.standing.unlisted != "" {
+		return nil, errUnlisted(w.standing.unlisted)
+	} else if withheld == nil {
 		return events, nil
 	}
 	chains, err := w.openChains(ctx)
