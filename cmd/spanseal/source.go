@@ -91,10 +91,7 @@ func (s *source) finish() error {
 	return nil
 }
 
-// exitNothing is the status of a search that found nothing, as with grep.
-const exitNothing = exitStatus(1)
-
-// nothingFound says so, and why that may be.
+// nothingFound says so, and why that may be. The status is 1, as with grep.
 func (s *source) nothingFound(filter *desk.Filter) error {
 	s.stderr.line("No record meets the filters.")
 	if slices.ContainsFunc(filter.Terms(), func(t desk.Term) bool { return strings.Contains(strings.Join(t.Values, ""), "@") }) {
@@ -103,7 +100,7 @@ func (s *source) nothingFound(filter *desk.Filter) error {
 	if err := s.finish(); err != nil {
 		return err
 	}
-	return exitNothing
+	return exitStatus(1)
 }
 
 // writeOutput makes a file that only its owner can read, whole or not at all.

@@ -166,7 +166,7 @@ func (d *Desk) scan(ctx context.Context, segments []store.Segment, s sieve) Entr
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (d *Desk) sift(ctx context.Context, segment store.Segment, s sieve) (b batch) {
-	buf := buffers.Get().(*[]byte) //nolint:errcheck // the pool holds nothing else
+	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
 	content, err := d.ledger.Read(ctx, segment, *buf)
 	if err != nil {

@@ -68,7 +68,7 @@ func TestChoosing(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(chains[0], filepath.Join(site.Ledger, filepath.Base(chains[0]))))
 
-	one, at := events{third, second, pending, decided}, func(n time.Duration) time.Time { return recordtest.Start.Add(n * time.Second) }
+	one, at := events{third, second, pending, decided}, func(n int) time.Time { return recordtest.Start.Add(time.Duration(n) * time.Second) }
 	for name, tc := range map[string]struct {
 		filter        desk.Filter
 		latest, whole events

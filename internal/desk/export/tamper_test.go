@@ -146,7 +146,8 @@ func TestHostileArchives(t *testing.T) {
 	for i := range crowd {
 		crowd[i].Name = fmt.Sprintf("%0200d", i)
 	}
-	plain, hidden := f.pack(t), files{bundle.AccountFile: "other"}.pack(t)
+	plain := f.pack(t)
+	hidden, _, _ := bytes.Cut(files{bundle.AccountFile: "other"}.pack(t), []byte("PK\x01\x02"))
 	for name, tc := range map[string]struct {
 		archive []byte
 		code    string
@@ -157,7 +158,7 @@ func TestHostileArchives(t *testing.T) {
 		"symbolic link":     {f.pack(t, link), "malformed_bundle"},
 		"huge directory":    {f.pack(t, crowd...), "malformed_bundle"},
 		"cut short":         {archive[:len(archive)/2], "malformed_bundle"},
-		"hidden first file": {slices.Concat(hidden[:bytes.Index(hidden, []byte("PK\x01\x02"))], plain), "malformed_bundle"},
+		"hidden first file": {slices.Concat(hidden, plain), "malformed_bundle"},
 		"two names":         {bytes.Replace(plain, []byte("account.html"), []byte("payload.html"), 1), "malformed_bundle"},
 		"bomb for a file":   {with(f.named("records/"), strings.Repeat("\n", 2*bundle.MaxManifestBytes)), "records_mismatch"},
 		"bomb for manifest": {with(bundle.ManifestFile, strings.Repeat(" ", 2*bundle.MaxManifestBytes)), "manifest_invalid"},

@@ -70,7 +70,7 @@ func plain(page string) string { return tags.ReplaceAllString(page, " ") }
 
 func TestFigures(t *testing.T) {
 	page := write(t, workday(t), desk.Filter{})
-	text := plain(page)
+	text, _, _ := strings.Cut(plain(page), "Any outcome")
 	for _, want := range []string{
 		"Agent actions, 2 January 2027", "The ledger is intact",
 		"Actions 1,500 Violations 2 No approval seen 1 Result unknown 1 Waiting for approval 2 Complete evidence 98%",
@@ -79,10 +79,10 @@ func TestFigures(t *testing.T) {
 		"2027-01-02 13:00:00 2027-01-02 13:20:00 Went silent 20 min",
 		"This list has 305 of 1,500 actions", "The other 1,195",
 	} {
-		assert.True(t, strings.Contains(text, want), "no %q in: %.3000s", want, text)
+		assert.Contains(t, text, want)
 	}
-	assert.Regexp(t, `^\S+ violation \S+ violation \S+ incomplete `,
-		regexp.MustCompile(`(?s).*?class="row" id="(\w+)" data-outcome="(\w+)"`).ReplaceAllString(page[:strings.Index(page, `data-outcome="pending"`)], "$1 $2 "))
+	assert.Equal(t, []string{`outcome="violation"`, `outcome="violation"`, `outcome="incomplete"`},
+		regexp.MustCompile(`outcome="\w+"`).FindAllString(page, 3))
 	assert.NotRegexp(t, `(src|href)="[^#]`, page)
 }
 
