@@ -90,7 +90,7 @@ func (b *builder) settle(try *attempt) {
 	}
 	// One span's refusal does not hide another's result or effect.
 	for _, f := range try.spans {
-		if stated != record.CallStatusNotStarted || f.Get(fact.CallStatus) != "" || f.Event != 0 {
+		if stated != record.CallStatusNotStarted || f.Get(fact.CallStatus) != "" || f.Event != 0 || f.Status >= fact.StatusError {
 			continue
 		}
 		effect := f.Get(fact.EffectReceipt) != "" || f.Get(fact.EffectAfter) != ""
