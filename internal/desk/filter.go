@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/needle"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
@@ -125,8 +126,7 @@ func newSieve(groups ...[]string) sieve {
 	for _, group := range groups {
 		var needles [][]byte
 		for _, text := range group {
-			// Without the opening quote, the search starts at a rarer byte.
-			needles = append(needles, []byte(text+`"`))
+			needles = append(needles, needle.For(text))
 		}
 		if needles != nil {
 			s = append(s, needles)
@@ -141,7 +141,7 @@ func (f *Filter) sieve() sieve {
 
 func (s sieve) passes(line []byte) bool {
 	for _, group := range s {
-		if !slices.ContainsFunc(group, func(needle []byte) bool { return bytes.Contains(line, needle) }) {
+		if !slices.ContainsFunc(group, func(text []byte) bool { return bytes.Contains(line, text) }) {
 			// An escape can spell the same string in other bytes.
 			return bytes.IndexByte(line, '\\') >= 0
 		}

@@ -144,6 +144,7 @@ func (d *Desk) followIDs(ctx context.Context, f Filter) (Filter, error) {
 	next := slices.DeleteFunc(slices.Clone(f.IDs), func(id string) bool {
 		return !strings.HasPrefix(id, "evt_") && !strings.HasPrefix(id, "act_")
 	})
+	w, found := newWeb(), Set{}
 	for len(next) > 0 {
 		asked := next
 		next = nil
@@ -151,9 +152,17 @@ func (d *Desk) followIDs(ctx context.Context, f Filter) (Filter, error) {
 			if err != nil {
 				return f, err
 			}
-			if e := &entry.Record.AuditEvent; e.EventType.IsAction() && !slices.Contains(f.IDs, e.EventID) {
+			e := &entry.Record.AuditEvent
+			w.add(e)
+			if e.EventType.IsAction() && found.Add(KeyOf(e.EventID)) && !slices.Contains(f.IDs, e.EventID) {
 				f.IDs, next = append(f.IDs, e.EventID), append(next, e.EventID)
 			}
+		}
+	}
+	// Each was looked up, so whatever replaces it has been seen.
+	for key := range found {
+		if !w.replaced.Has(key) {
+			d.current.Add(key)
 		}
 	}
 	return f, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spanseal/spanseal/internal/inorder"
+	"github.com/spanseal/spanseal/internal/needle"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -59,7 +60,7 @@ func IDs(e *record.Event) iter.Seq[string] {
 type Query struct {
 	ids  map[string]bool
 	keys []uint64
-	// texts are the ids as they stand in a line. It is nil where searching for
+	// texts are needles for the ids in a line. It is nil where searching for
 	// them would be wrong, or slower than parsing.
 	texts [][]byte
 }
@@ -80,7 +81,7 @@ func NewQuery(ids ...string) *Query {
 	}
 	if len(q.ids) <= maxTexts && !slices.ContainsFunc(ids, escaped) {
 		for id := range q.ids {
-			q.texts = append(q.texts, []byte(id+`"`))
+			q.texts = append(q.texts, needle.For(id))
 		}
 	}
 	return q
