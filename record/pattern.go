@@ -21,7 +21,12 @@ func lazyPattern(expr string) func() *pattern {
 
 func (p *pattern) match(s string) bool {
 	state := uint8(1)
-	for i := range len(s) {
+	for i := 0; i < len(s); i++ {
+		// Within a run of digits the next state is the next number. Guessing so
+		// lets the processor go on without waiting for each look-up.
+		for i+1 < len(s) && p.next[state][s[i]]-state == 1 {
+			state, i = state+1, i+1
+		}
 		state = p.next[state][s[i]]
 	}
 	return p.accept[state]
