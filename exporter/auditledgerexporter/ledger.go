@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.uber.org/zap"
 
+	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
@@ -42,6 +43,9 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	}
 	if settings.Anchors == nil {
 		set.Logger.Warn("No anchors are configured, so 'spanseal verify' cannot show that this ledger is whole.")
+	}
+	if config.S3 != nil && config.S3.lockMode() != bucket.LockModeNone && settings.RetainUntil(store.ClassDefault, time.Now()).IsZero() {
+		set.Logger.Warn("The retention class 'default' has no duration, so only a default retention of the buckets would lock its records and anchors.")
 	}
 	l := &ledger{health: newHealth(set.Logger)}
 	if l.telemetry, err = newTelemetry(set, settings.Anchors != nil); err != nil {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -227,6 +228,7 @@ func TestFleetLosesNothing(t *testing.T) {
 	require.NoError(t, watch.Process.Signal(syscall.SIGTERM))
 	require.NoError(t, watch.Wait(), "%s", &watched)
 	assert.Contains(t, watched.String(), " new record")
+	assert.Equal(t, 1, strings.Count(watched.String(), "verified everything"), "%s", &watched)
 	t.Logf("%d actions: %d records in %d chains, %d amended, %d written twice, %d not anchored",
 		*fleetActions, found.records, len(report.Chains), found.amendments, found.repeats, unanchored())
 }

@@ -79,11 +79,12 @@ func (p *planner) planPending(ctx context.Context) error {
 	for _, r := range p.declared {
 		declared[p.segmentOf(startOf(r))] += r.Count
 	}
-	var unfinished []store.Segment
-	for i, segment := range p.segments {
-		if declared[i] > 0 && p.editor.Unfinished(ctx, segment, declared[i]) {
-			unfinished, p.bySegment[i] = append(unfinished, segment), nil
-		}
+	unfinished := store.Keep(p.segments, func(s store.Segment) bool {
+		count := declared[p.segmentOf(place{s.Chain, s.First})]
+		return count > 0 && p.editor.Unfinished(ctx, s, count)
+	})
+	for _, s := range unfinished {
+		p.bySegment[p.segmentOf(place{s.Chain, s.First})] = nil
 	}
 	entries := p.scan(ctx, unfinished, func(line store.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
 	return p.inRounds(ctx, entries, nil, func(k *kin) error {

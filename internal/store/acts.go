@@ -32,6 +32,7 @@ type actCursor struct {
 	size    int64
 	at      seal.Position
 	last    *record.Record
+	listed  bool
 }
 
 // ActLog returns a log that has read nothing yet.
@@ -76,6 +77,11 @@ func (a *ActLog) Update(ctx context.Context) error {
 }
 
 func (a *ActLog) advance(ctx context.Context, c *actCursor) error {
+	if !c.listed && InBucket(a.ledger.Backend) {
+		if err := a.catchUp(ctx, c); err != nil {
+			return err
+		}
+	}
 	if c.size > 0 {
 		if more, err := a.ledger.Backend.Read(ctx, c.segment.Name(), c.size, 1); err == nil && len(more) == 0 {
 			return nil
@@ -88,27 +94,47 @@ func (a *ActLog) advance(ctx context.Context, c *actCursor) error {
 		} else if err != nil {
 			return err
 		}
-		for line := range content.Lines() {
-			if line.Sequence < c.at.Size {
-				continue
-			}
-			if line.IsTombstone() {
-				return line.damaged(errors.New("an act of the ledger was removed"))
-			}
-			entry, err := line.Follow(&c.at)
-			if err != nil {
-				return err
-			}
-			entry.Bytes = nil
-			a.Acts, c.last = append(a.Acts, entry), entry.Record
+		if err := a.take(c, content); err != nil || !content.Closed {
+			return err
 		}
-		if c.size = int64(len(content.Data)); !content.Closed {
-			return nil
-		} else if c.at.Size == c.segment.First {
-			return fmt.Errorf("%w: %s is empty", ErrDamaged, content.Name())
-		}
-		c.segment.First, c.size = c.at.Size, 0
 	}
+}
+
+// catchUp reads a bucket's acts so far, many at once: each is an object, and every
+// start of a replica or a command needs them all.
+func (a *ActLog) catchUp(ctx context.Context, c *actCursor) error {
+	parts, err := a.ledger.parts(ctx, Segment{Chain: c.segment.Chain, First: c.segment.First, Until: endless})
+	if err != nil {
+		return err
+	}
+	c.listed = true
+	read := func(part Segment) (Content, error) { return a.ledger.Read(ctx, part, nil) }
+	return together(parts, read, func(content Content) error { return a.take(c, content) })
+}
+
+// take adds the new acts of a segment, and moves the cursor past them.
+func (a *ActLog) take(c *actCursor, content Content) error {
+	for line := range content.Lines() {
+		if line.Sequence < c.at.Size {
+			continue
+		}
+		if line.IsTombstone() {
+			return line.damaged(errors.New("an act of the ledger was removed"))
+		}
+		entry, err := line.Follow(&c.at)
+		if err != nil {
+			return err
+		}
+		entry.Bytes = nil
+		a.Acts, c.last = append(a.Acts, entry), entry.Record
+	}
+	if c.size = int64(len(content.Data)); !content.Closed {
+		return nil
+	} else if c.at.Size == c.segment.First {
+		return fmt.Errorf("%w: %s is empty", ErrDamaged, content.Name())
+	}
+	c.segment.First, c.size = c.at.Size, 0
+	return nil
 }
 
 // RangeDigest computes the digest of a record.Range. The zero value is ready.

@@ -3,6 +3,7 @@
 package store_test
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -22,6 +23,7 @@ import (
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/internal/store/storetest"
 	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -207,28 +209,64 @@ func TestBucketAndDirectoryCopiesVerify(t *testing.T) {
 		s.appendEach(w, 3, storetest.Events(0, 10))
 		require.NoError(t, w.Close(ctx))
 		s.Ledger = t.TempDir()
-		for object, err := range store.Objects(ctx, s.Settings.Ledger, "") {
-			require.NoError(t, err)
-			data, err := s.Settings.Ledger.Read(ctx, object.Name, 0, 1<<20)
-			require.NoError(t, err)
-			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(s.Ledger, object.Name)), 0o700))
-			require.NoError(t, os.WriteFile(filepath.Join(s.Ledger, object.Name), data, 0o600))
-		}
+		s.download(s.Settings.Ledger, s.Ledger)
 		s.requireValid(10)
 	})
 	t.Run("up", func(t *testing.T) {
 		local, s := storetest.New(t, t.TempDir()), newBucketSite(t, server)
 		local.Settings.SegmentBytes = 10 << 10
 		local.Write(t, storetest.Events(0, 10)...)
-		require.NoError(t, filepath.WalkDir(local.Ledger, func(path string, entry os.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			data, err := os.ReadFile(path)
-			require.NoError(t, err)
-			return s.Settings.Ledger.Create(ctx, strings.TrimPrefix(path, local.Ledger+"/"), data)
-		}))
+		s.upload(local.Ledger, s.Settings.Ledger)
 		s.Registry, s.Anchors = local.Registry, local.Anchors
 		s.requireValid(10)
 	})
+}
+
+var updateSample = flag.Bool("update-bucket", false, "write testdata/bucket again")
+
+// The sample is a bucket of this format's first version, as files.
+func TestBucketSample(t *testing.T) {
+	const sample = "testdata/bucket"
+	server := testserver.StartS3(t)
+	relay, events := server.Relay(), storetest.Events(3, 4)
+	if s := newBucketSite(t, server); *updateSample {
+		s.Settings.SegmentBytes = 5 << 10
+		w := s.Start(t)
+		s.appendEach(w, 1, events)
+		require.NoError(t, w.Close(t.Context()))
+		require.NoError(t, os.RemoveAll(sample))
+		s.download(s.Settings.Ledger, sample+"/ledger")
+		s.download(s.Settings.Anchors, sample+"/anchors")
+		require.NoError(t, os.Rename(filepath.Join(s.Keys, keys.RegistryFile), filepath.Join(sample, keys.RegistryFile)))
+	}
+	s := newBucketSite(t, server)
+	s.upload(sample+"/ledger", s.Settings.Ledger)
+	s.upload(sample+"/anchors", s.Settings.Anchors)
+	var err error
+	s.Registry, err = keys.LoadRegistry(filepath.Join(sample, keys.RegistryFile))
+	require.NoError(t, err)
+	s.requireValid(4)
+	assert.Len(t, s.find(events[3].EventID), 1)
+	assert.LessOrEqual(t, relay.Count(func() { s.find("absent") }), 5, "three listings, and the volume")
+}
+
+func (s bucketSite) download(from store.Backend, dir string) {
+	for object, err := range store.Objects(s.t.Context(), from, "") {
+		require.NoError(s.t, err)
+		data, err := from.Read(s.t.Context(), object.Name, 0, 1<<20)
+		require.NoError(s.t, err)
+		require.NoError(s.t, os.MkdirAll(filepath.Dir(filepath.Join(dir, object.Name)), 0o700))
+		require.NoError(s.t, os.WriteFile(filepath.Join(dir, object.Name), data, 0o600))
+	}
+}
+
+func (s bucketSite) upload(dir string, to store.Backend) {
+	require.NoError(s.t, filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		require.NoError(s.t, err)
+		return to.Create(s.t.Context(), strings.TrimPrefix(path, dir+"/"), data)
+	}))
 }

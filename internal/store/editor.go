@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -212,11 +213,18 @@ func (e *Editor) write(ctx context.Context, chains []*chainWriter, kind record.E
 		}
 	}
 	for i, c := range chains {
+		// A bucket has no change lock. There, an act counts only if it takes the
+		// very sequence after those that were checked.
+		checked := c.end.Size
 		if err := c.recover(ctx); err != nil {
 			return nil, err
+		} else if c.end.Size != checked {
+			return nil, ErrStale
 		}
 		if i == len(chains)-1 && len(events) > 0 {
-			if err := e.extend(ctx, c, events); err != nil {
+			if err := e.extend(ctx, c, events); errors.Is(err, fs.ErrExist) {
+				return nil, fmt.Errorf("%w: %w", ErrStale, err)
+			} else if err != nil {
 				return nil, err
 			}
 			for _, event := range events {

@@ -201,6 +201,18 @@ func together[Job, Result any](jobs []Job, work func(Job) (Result, error), use f
 	return nil
 }
 
+// Keep returns the segments that pass a test which reads their indexes. It runs
+// several tests at once.
+func Keep(segments []Segment, test func(Segment) bool) (kept []Segment) {
+	next := 0
+	for passed := range inorder.Map(slices.Values(segments), requestsAtOnce, test) {
+		if next++; passed {
+			kept = append(kept, segments[next-1])
+		}
+	}
+	return kept
+}
+
 // each is together for work that has no result.
 func each[Job any](jobs []Job, work func(Job) error) error {
 	return together(jobs, func(job Job) (struct{}, error) { return struct{}{}, work(job) }, func(struct{}) error { return nil })

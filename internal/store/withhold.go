@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 
 	"github.com/spanseal/spanseal/record"
@@ -132,6 +133,8 @@ func (w *withholder) anchor(ctx context.Context) error {
 	}
 	if err == nil {
 		w.anchored = acts
+	} else if errors.Is(err, ErrStale) || errors.Is(err, fs.ErrExist) {
+		return nil // Somebody else is at it. The next checkpoint looks again.
 	}
 	return err
 }

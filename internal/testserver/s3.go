@@ -12,6 +12,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 )
 
@@ -110,4 +112,20 @@ func (s *S3) NewBucket(objectLock bool) string {
 	_, err := s.Client.CreateBucket(s.tb.Context(), &s3.CreateBucketInput{Bucket: &name, ObjectLockEnabledForBucket: &objectLock})
 	require.NoError(s.tb, err)
 	return name
+}
+
+// Allow gives the clients that are opened from now on only these actions.
+func (s *S3) Allow(actions ...string) {
+	s.tb.Helper()
+	list, err := json.Marshal(actions)
+	require.NoError(s.tb, err)
+	policy := `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": ["arn:aws:s3:::*"], "Action": ` + string(list) + `}]}`
+	client := sts.New(sts.Options{BaseEndpoint: &s.Endpoint, Region: s3Region, Credentials: s.Client.Options().Credentials})
+	role, err := client.AssumeRole(s.tb.Context(), &sts.AssumeRoleInput{
+		RoleArn: new("arn:minio:iam:::role/test"), RoleSessionName: new("test"), Policy: &policy,
+	})
+	require.NoError(s.tb, err)
+	s.tb.Setenv("AWS_ACCESS_KEY_ID", *role.Credentials.AccessKeyId)
+	s.tb.Setenv("AWS_SECRET_ACCESS_KEY", *role.Credentials.SecretAccessKey)
+	s.tb.Setenv("AWS_SESSION_TOKEN", *role.Credentials.SessionToken)
 }
