@@ -176,11 +176,12 @@ func (c *chainCheck) checkReach() {
 
 func (c *chainCheck) mismatch(with commitment, format string, args ...any) {
 	step, source := StepCheckpoints, "by the ledger's own checkpoint, "
-	if with.anchored {
+	switch {
+	case with.anchored:
 		step, source = StepAnchors, "by an anchor, "
-	} else if with.pinned {
+	case with.pinned:
 		step, source = StepAnchors, "by the registry's pin, "
-	} else if with.witnessed {
+	case with.witnessed:
 		step, source = StepAnchors, "by an earlier round, "
 	}
 	c.diverged = true

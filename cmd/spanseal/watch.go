@@ -50,7 +50,7 @@ func (v *verifyCommand) watch(cmd *cobra.Command, location string) error {
 		case ctx.Err() != nil && first:
 			return ctx.Err()
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // a signal is how a monitor is meant to end
 		case err != nil && first:
 			return err
 		case err != nil:

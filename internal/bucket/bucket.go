@@ -104,7 +104,14 @@ func (b *Bucket) failed(operation, name string, err error) error {
 		default:
 			err = fmt.Errorf("%s: %s", answer.ErrorCode(), answer.ErrorMessage())
 		}
+	} else if errors.Is(err, fs.ErrNotExist) {
+		// A missing file of credentials must not pass for a missing object.
+		err = errors.New(err.Error())
 	}
+	return b.pathError(operation, name, err)
+}
+
+func (b *Bucket) pathError(operation, name string, err error) error {
 	return &fs.PathError{Op: operation, Path: strings.TrimSuffix(b.String()+"/"+name, "/"), Err: err}
 }
 
@@ -154,7 +161,7 @@ func (b *Bucket) List(ctx context.Context, folder string) (names []string, err e
 		names = append(names, entry.Name)
 	}
 	if names == nil {
-		return nil, b.failed("list", folder, fs.ErrNotExist)
+		return nil, b.pathError("list", folder, fs.ErrNotExist)
 	}
 	return names, nil
 }

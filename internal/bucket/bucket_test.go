@@ -98,4 +98,14 @@ func TestBucket(t *testing.T) {
 		assert.ErrorContains(t, err, "list s3://missing: NoSuchBucket")
 		assert.NotErrorIs(t, err, fs.ErrNotExist)
 	})
+
+	t.Run("nor is one without its credentials", func(t *testing.T) {
+		t.Setenv("AWS_ACCESS_KEY_ID", "")
+		t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+		t.Setenv("AWS_ROLE_ARN", "arn:minio:iam:::role/test")
+		t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", t.TempDir()+"/token")
+		_, err := open(true, LockModeNone).List(ctx, "")
+		assert.ErrorContains(t, err, "/token")
+		assert.NotErrorIs(t, err, fs.ErrNotExist)
+	})
 }

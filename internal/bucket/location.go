@@ -56,7 +56,7 @@ func (l Location) Validate() error {
 	}
 	odd := func(part string) bool { return part == "" || part == "." || part == ".." }
 	if prefix := strings.Trim(l.Prefix, "/"); prefix != "" && slices.ContainsFunc(strings.Split(prefix, "/"), odd) {
-		return fmt.Errorf("prefix %q has an empty part, . or ..", l.Prefix)
+		return fmt.Errorf("prefix %q has an empty part, or one of dots alone", l.Prefix)
 	}
 	if l.Endpoint == "" {
 		return nil

@@ -54,6 +54,6 @@ func TestBucketPermissionsAreAsDocumented(t *testing.T) {
 	_, err = s.keeper().Release(ctx, desk.Filter{IDs: []string{id}}, "case closed")
 	require.NoError(t, err)
 	s.run(s.erasing(byResource(events[0])))
-	s.Now = time.Now()
+	s.Now = time.Now().AddDate(2, 0, 0)
 	require.EqualValues(t, 7, s.run(s.pruning).Records)
 }
