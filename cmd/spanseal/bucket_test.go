@@ -45,6 +45,8 @@ func TestBucketScripts(t *testing.T) {
 		}
 		env.Setenv("B", "s3://"+name)
 		env.Setenv("SIGNER", filepath.Join(s.Keys, keys.SigningFile))
+		env.Setenv("KEYS", s.Keys)
+		env.Setenv("KEY", s.Registry.Keys[0].ID)
 		env.Setenv("TWICE", events[2].EventID)
 		env.Setenv("LOCKED", events[5].EventID)
 		return nil
