@@ -119,12 +119,12 @@ func (f *Filter) indexed() []string {
 
 // sieve tells from a line's bytes that it need not be parsed. It holds groups of
 // strings; a line of interest has one of each group.
-type sieve [][][]byte
+type sieve [][]needle.Needle
 
 func newSieve(groups ...[]string) sieve {
 	var s sieve
 	for _, group := range groups {
-		var needles [][]byte
+		var needles []needle.Needle
 		for _, text := range group {
 			needles = append(needles, needle.For(text))
 		}
@@ -141,7 +141,7 @@ func (f *Filter) sieve() sieve {
 
 func (s sieve) passes(line []byte) bool {
 	for _, group := range s {
-		if !slices.ContainsFunc(group, func(text []byte) bool { return bytes.Contains(line, text) }) {
+		if !slices.ContainsFunc(group, func(n needle.Needle) bool { return n.In(line) }) {
 			// An escape can spell the same string in other bytes.
 			return bytes.IndexByte(line, '\\') >= 0
 		}

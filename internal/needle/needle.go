@@ -1,25 +1,37 @@
 // Package needle tells quickly that a record's line cannot hold a string.
 package needle
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // common lists the bytes that records are full of, the most frequent last.
 // bytes.Contains stops at each occurrence of a needle's first byte, so it is
 // faster if that byte is rare.
 const common = `kvyxhgmulp.-sonri:_t,9876543fb21cd0ae"`
 
-// shortest keeps a needle from matching by chance.
+// shortest keeps the rare part from matching by chance.
 const shortest = 8
 
-// For returns bytes that every line holds in which text is a JSON string
-// without escapes: the end of the string, from a rare byte on.
-func For(text string) []byte {
-	text += `"`
-	best := 0
-	for i := 1; i <= len(text)-shortest; i++ {
-		if strings.IndexByte(common, text[i]) < strings.IndexByte(common, text[best]) {
+// Needle is a string to look for.
+type Needle struct {
+	// whole ends in the closing quote, and rare is its end from a rare byte on.
+	whole, rare []byte
+}
+
+// For prepares the search for text as the end of a JSON string without escapes.
+func For(text string) Needle {
+	whole, best := []byte(text+`"`), 0
+	for i := 1; i <= len(whole)-shortest; i++ {
+		if strings.IndexByte(common, whole[i]) < strings.IndexByte(common, whole[best]) {
 			best = i
 		}
 	}
-	return []byte(text[best:])
+	return Needle{whole, whole[best:]}
+}
+
+// In reports whether the line holds it.
+func (n Needle) In(line []byte) bool {
+	return bytes.Contains(line, n.rare) && bytes.Contains(line, n.whole)
 }

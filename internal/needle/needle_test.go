@@ -10,12 +10,11 @@ import (
 	"github.com/spanseal/spanseal/internal/needle"
 )
 
-func TestANeedleIsTheEndOfItsString(t *testing.T) {
-	assert.Equal(t, `violation"`, string(needle.For("agent.action.violation")))
+func TestANeedleFindsWhatAPlainSearchFinds(t *testing.T) {
+	assert.False(t, needle.For("parent_event_id").In([]byte(`{"event_id":"evt_1"}`)))
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.String().Draw(t, "text")
-		got := string(needle.For(text))
-		assert.True(t, strings.HasSuffix(text+`"`, got))
-		assert.GreaterOrEqual(t, len(got), min(len(text)+1, 8))
+		text := rapid.StringMatching(`[aev_0"]{0,14}`).Draw(t, "text")
+		line := rapid.String().Draw(t, "before") + text[rapid.IntRange(0, len(text)).Draw(t, "cut"):] + `"}`
+		assert.Equal(t, strings.Contains(line, text+`"`), needle.For(text).In([]byte(line)))
 	})
 }

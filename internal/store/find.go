@@ -62,7 +62,7 @@ type Query struct {
 	keys []uint64
 	// texts are needles for the ids in a line. It is nil where searching for
 	// them would be wrong, or slower than parsing.
-	texts [][]byte
+	texts []needle.Needle
 }
 
 // maxTexts is how many searches of a line cost about as much as parsing it.
@@ -88,7 +88,7 @@ func NewQuery(ids ...string) *Query {
 }
 
 func (q *Query) mayMatch(line []byte) bool {
-	return q.texts == nil || slices.ContainsFunc(q.texts, func(text []byte) bool { return bytes.Contains(line, text) })
+	return q.texts == nil || slices.ContainsFunc(q.texts, func(text needle.Needle) bool { return text.In(line) })
 }
 
 func (q *Query) matches(e *Entry) bool {
