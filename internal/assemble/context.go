@@ -30,7 +30,7 @@ func (a Action) Context(lookup func(fact.Key) []*fact.Fact) (context []*fact.Fac
 	for _, m := range a.Members {
 		climb(cmp.Or(m.Original, m.Fact))
 	}
-	for i := 0; i < len(context); i++ { // which grows, up to the root span
+	for i := 0; i < len(context); i++ { //nolint:intrange // context grows, up to the root span
 		climb(context[i])
 	}
 	return context
