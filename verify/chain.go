@@ -116,7 +116,7 @@ func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job
 				return err
 			}
 		}
-		if segment.First < from && segment.First+int64(bytes.Count(content.Data, []byte("\n"))) < from {
+		if segment.First < from && segment.First+content.Count() < from {
 			return errChanged
 		}
 		for line := range content.Lines() {

@@ -84,11 +84,27 @@ func (c *chainWriter) recover(ctx context.Context) error {
 // dropTwin finishes the closing of a segment. It writes the closed file again,
 // because its name may not be durable yet.
 func (l *Ledger) dropTwin(ctx context.Context, s Segment) error {
-	content, err := l.Read(ctx, s, nil)
+	content, err := l.readToChange(ctx, s)
 	if err != nil {
 		return err
 	}
 	return l.replaceOpen(ctx, s, encoder().EncodeAll(content.Data, nil))
+}
+
+// readToChange is Read for those who will write what they read. It refuses a
+// closed file that lacks records of its open twin, as when somebody compressed a
+// copy of a growing segment: dropping the twin would destroy them.
+func (l *Ledger) readToChange(ctx context.Context, s Segment) (Content, error) {
+	content, err := l.Read(ctx, s, nil)
+	if err != nil || !s.Twin {
+		return content, err
+	}
+	s.Closed = false
+	open, err := l.Read(ctx, s, nil)
+	if err == nil && open.Count() > content.Count() {
+		err = fmt.Errorf("%w: %s has more records than %s, which no writer made; move that file out of the ledger", ErrDamaged, s.Name(), content.Name())
+	}
+	return content, err
 }
 
 // load sets the writer's state from the last segments. They must hold all that
@@ -116,7 +132,7 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 		if found.open != nil || segment.First != at.Size {
 			return found, fmt.Errorf("%w: %s does not follow the segment before it", ErrDamaged, segment.Name())
 		}
-		content, err := c.ledger.Read(ctx, segment, nil)
+		content, err := c.ledger.readToChange(ctx, segment)
 		if err != nil {
 			return found, err
 		}

@@ -35,7 +35,7 @@ func (e *Editor) settle(ctx context.Context, acts []record.Act) error {
 			if err != nil || len(chain.Segments) == 0 {
 				return err
 			}
-			content, err := e.Ledger.Read(ctx, chain.Segments[len(chain.Segments)-1], nil)
+			content, err := e.Ledger.readToChange(ctx, chain.Segments[len(chain.Segments)-1])
 			if err == nil && !content.Closed {
 				err = appender.Rewrite(content.Name(), content.Data)
 			}
@@ -192,7 +192,7 @@ func (l *Ledger) indexOf(ctx context.Context, tree *Tree, i int) (name string, i
 		return "", nil, err
 	}
 	if content.Until > 0 {
-		content.Until = content.First + int64(bytes.Count(content.Data, []byte("\n")))
+		content.Until = content.First + content.Count()
 	}
 	index, err = buildIndex(ctx, tree, i, content)
 	return content.indexFile(), index, err

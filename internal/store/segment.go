@@ -146,6 +146,9 @@ func (l *Ledger) Read(ctx context.Context, s Segment, buf []byte) (Content, erro
 	return Content{Segment: s, Data: data[:whole], Torn: len(rest)}, nil
 }
 
+// Count returns the number of lines.
+func (c Content) Count() int64 { return int64(bytes.Count(c.Data, []byte("\n"))) }
+
 // Lines yields the lines in order. Their bytes are part of Data.
 func (c Content) Lines() iter.Seq[Line] {
 	return func(yield func(Line) bool) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -167,6 +168,27 @@ func TestStartRefuses(t *testing.T) {
 			assert.Contains(t, err.Error(), "; ", "a remedy follows the cause")
 		})
 	}
+}
+
+func TestACompressedCopyDoesNotReplaceTheOpenSegment(t *testing.T) {
+	site, ctx := newSite(t), t.Context()
+	w := site.Start(t)
+	require.NoError(t, w.Append(ctx, storetest.Events(0, 1), time.Time{}))
+	open := glob(t, site.Ledger, "*/*.jsonl")[0]
+	early, err := os.ReadFile(open)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(open+".zst", zstd.EncodeTo(nil, early), 0o600))
+	require.NoError(t, w.Append(ctx, storetest.Events(1, 1), time.Time{}))
+	require.NoError(t, w.Abandon())
+
+	_, err = store.OpenWriter(ctx, site.Settings)
+	require.ErrorContains(t, err, "move that file out")
+	editor, err := store.OpenEditor(ctx, site.Settings)
+	require.NoError(t, err)
+	require.ErrorContains(t, editor.Remove(ctx, store.Segment{Chain: filepath.Base(filepath.Dir(open))}, nil), "move that file out")
+
+	require.NoError(t, os.Remove(open+".zst"))
+	assert.EqualValues(t, 2, valid(t, site).Records)
 }
 
 func TestAMovedLedgerGoesOn(t *testing.T) {
