@@ -2,11 +2,11 @@ package verify
 
 import (
 	"bytes"
-	"crypto/ed25519"
 	"encoding/base64"
 	"errors"
 	"fmt"
 
+	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -58,8 +58,7 @@ func checkSeal(r *record.Record, signed record.Hash, registry *keys.Registry) *F
 	if failure != nil {
 		return failure
 	}
-	signature, err := base64.StdEncoding.DecodeString(r.Integrity.Signature.Value)
-	if err != nil || !ed25519.Verify(key.PublicKey, signed[:], signature) {
+	if !seal.SignedBy(r, signed, key.PublicKey) {
 		return &Failure{Code: CodeSignatureInvalid, Step: StepSignature, Detail: "not signed by the registry's key " + key.ID}
 	}
 	if r.Integrity.Signature.PublicKey != base64.StdEncoding.EncodeToString(key.PublicKey) {

@@ -5,11 +5,13 @@ package seal
 import (
 	"context"
 	"crypto/ed25519"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/record"
 )
 
 // ErrWrongKey means that a key must not sign a ledger. Waiting does not help.
@@ -52,6 +54,12 @@ func KeyAt(ctx context.Context, signer Signer, now time.Time) (keys.Key, error) 
 			ErrWrongKey, key.ID, now.UTC().Format(time.RFC3339))
 	}
 	return key, err
+}
+
+// SignedBy reports whether a record's signature is that key's, over the given hash.
+func SignedBy(r *record.Record, hash record.Hash, public ed25519.PublicKey) bool {
+	signature, err := base64.StdEncoding.DecodeString(r.Integrity.Signature.Value)
+	return err == nil && len(public) == ed25519.PublicKeySize && ed25519.Verify(public, hash[:], signature)
 }
 
 // SignText signs one message. So that no signature serves two purposes, its

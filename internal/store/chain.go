@@ -21,6 +21,10 @@ type chainWriter struct {
 	// seen is told of each event id that is found in, or added to, the tail.
 	seen func(eventID string)
 
+	// wary has the next load check signatures too, which no hash covers. That
+	// doubles its cost, so only a Writer's start asks for it.
+	wary bool
+
 	// sound says that the fields below describe durable files. A failed write
 	// clears it, and load sets it again from what the files really hold.
 	sound bool

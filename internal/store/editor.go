@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"crypto/ed25519"
 	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -150,9 +148,8 @@ func (e *Editor) checkSignature(act *record.Record) error {
 	if key == nil {
 		return errUnlisted(signed.KeyID)
 	}
-	hash, _ := record.ParseHash(act.Integrity.RecordHash) // The schema has checked these forms.
-	signature, _ := base64.StdEncoding.DecodeString(signed.Value)
-	if !ed25519.Verify(key.PublicKey, hash[:], signature) {
+	hash, _ := record.ParseHash(act.Integrity.RecordHash) // The schema has checked its form.
+	if !seal.SignedBy(act, hash, key.PublicKey) {
 		return fmt.Errorf("%w: the act %s is neither anchored nor signed by this ledger's key", ErrDamaged, act.AuditEvent.EventID)
 	}
 	return nil

@@ -2,6 +2,8 @@ package store
 
 import (
 	"bytes"
+	"encoding/base64"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -119,4 +121,16 @@ func (l Line) Follow(at *seal.Position) (Entry, error) {
 	}
 	at.Add(hash)
 	return entry, nil
+}
+
+// checkOwnSignature finds damage, not forgery: it goes by the key that the record shows.
+func (e *Entry) checkOwnSignature() error {
+	if e.Record == nil {
+		return nil
+	}
+	public, _ := base64.StdEncoding.DecodeString(e.Record.Integrity.Signature.PublicKey) // The schema has checked its form.
+	if !seal.SignedBy(e.Record, e.Signed, public) {
+		return e.damaged(errors.New("the signature does not fit the record"))
+	}
+	return nil
 }

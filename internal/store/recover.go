@@ -139,6 +139,9 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 		index.reset(segment.First)
 		for line := range content.Lines() {
 			entry, err := line.Follow(&at)
+			if err == nil && c.wary {
+				err = entry.checkOwnSignature()
+			}
 			if err != nil {
 				return found, err
 			}
@@ -165,7 +168,7 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 		return found, c.forked
 	}
 
-	c.end = at
+	c.end, c.wary = at, false
 	c.startSegment()
 	if found.open != nil {
 		c.start, c.size, c.index = start, int64(len(found.open.Data)), index

@@ -2,8 +2,6 @@ package store
 
 import (
 	"bytes"
-	"crypto/ed25519"
-	"encoding/base64"
 
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
@@ -60,8 +58,7 @@ func (s *standing) valid(act *Entry) bool {
 		s.unlisted = signed.KeyID
 		return true
 	}
-	signature, _ := base64.StdEncoding.DecodeString(signed.Value) // The schema has checked its form.
-	return ed25519.Verify(key.PublicKey, act.Signed[:], signature) && (!key.Revoked() || act.Sequence < s.pinned[[2]string{key.ID, act.Chain}])
+	return seal.SignedBy(act.Record, act.Signed, key.PublicKey) && (!key.Revoked() || act.Sequence < s.pinned[[2]string{key.ID, act.Chain}])
 }
 
 func pinnedActs(acts []Entry, registry *keys.Registry) map[[2]string]int64 {

@@ -121,6 +121,7 @@ func (w *Writer) open(ctx context.Context) (err error) {
 			continue
 		}
 		c := newChainWriter(id, s, w.recent.add)
+		c.wary = true
 		if err := c.open(ctx); err != nil {
 			return err
 		}

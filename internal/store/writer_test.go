@@ -124,6 +124,12 @@ func TestStartRefuses(t *testing.T) {
 		"a changed record": {func(t *testing.T, s *storetest.Site) {
 			editFile(t, glob(t, s.Ledger, "*/*.jsonl")[0], func(data []byte) []byte { return bytes.Replace(data, []byte("940.00"), []byte("140.00"), 1) })
 		}, "does not have the hash"},
+		"a changed signature": {func(t *testing.T, s *storetest.Site) {
+			editFile(t, glob(t, s.Ledger, "*/*.jsonl")[0], func(data []byte) []byte {
+				copy(data[bytes.LastIndex(data, []byte(`"value":"`)):], `"value":"damaged`)
+				return data
+			})
+		}, "the signature does not fit"},
 		"a missing line": {func(t *testing.T, s *storetest.Site) {
 			editFile(t, glob(t, s.Ledger, "*/*.jsonl")[0], func(data []byte) []byte { return data[bytes.IndexByte(data, '\n')+1:] })
 		}, "does not follow"},
