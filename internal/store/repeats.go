@@ -69,7 +69,7 @@ func (w *Writer) dropRepeats(ctx context.Context, events []record.Event, since t
 		wanted[i] = e.EventID
 	}
 	ledger, query := &Ledger{w.settings.Ledger}, NewQuery(wanted...)
-	for _, c := range w.chains {
+	for _, c := range slices.Concat(w.chains, w.former) {
 		segments, err := ledger.segmentsSince(ctx, c.id, since)
 		if err != nil {
 			return nil, err

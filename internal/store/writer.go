@@ -66,8 +66,11 @@ type Writer struct {
 	// chains holds this writer's chains, also those of classes no longer configured.
 	chains  []*chainWriter
 	byClass map[string]*chainWriter
-	recent  recentIDs
-	acts    withholder
+	// former holds a directory's chains from before its FormatFile was lost. They
+	// are checked and searched, and never written.
+	former []*chainWriter
+	recent recentIDs
+	acts   withholder
 	// followed counts the acts that followActs has seen.
 	followed int
 	closed   bool
@@ -115,9 +118,12 @@ func (w *Writer) open(ctx context.Context) (err error) {
 		}
 		ids = append(ids, class+"-"+w.id)
 	}
+	_, appends := s.Ledger.(Appender)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		class := ClassOf(id)
-		if id != class+"-"+w.id || class == ClassLedger {
+		writer := strings.TrimPrefix(id, class+"-")
+		former := appends && writer != w.id && writerPattern.MatchString(writer)
+		if writer != w.id && !former || class == ClassLedger {
 			continue
 		}
 		c := newChainWriter(id, s, w.recent.add)
@@ -125,7 +131,9 @@ func (w *Writer) open(ctx context.Context) (err error) {
 		if err := c.open(ctx); err != nil {
 			return err
 		}
-		if w.chains = append(w.chains, c); slices.Contains(classes, class) {
+		if former {
+			w.former = append(w.former, c)
+		} else if w.chains = append(w.chains, c); slices.Contains(classes, class) {
 			w.byClass[class] = c
 		}
 	}

@@ -58,6 +58,17 @@ func TestAnEventIsStoredOnce(t *testing.T) {
 	valid(t, site)
 }
 
+func TestAnEventIsStoredOnceAfterOnlyTheChainsWereRestored(t *testing.T) {
+	site, events := newSite(t), storetest.Events(0, 41)
+	site.Write(t, events[:40]...)
+	require.NoError(t, os.Remove(filepath.Join(site.Ledger, store.FormatFile)))
+	w := site.Start(t)
+	require.NoError(t, w.Append(t.Context(), events, site.Now))
+	require.NoError(t, w.Close(t.Context()))
+	assert.ElementsMatch(t, eventIDs(events), storedIDs(t, site.Settings.Ledger))
+	assert.Len(t, valid(t, site).Chains, 2)
+}
+
 func TestOnlyConfiguredClassesBecomePaths(t *testing.T) {
 	site := newSite(t)
 	site.Settings.Classes = []string{"ten-years"}
@@ -142,6 +153,12 @@ func TestStartRefuses(t *testing.T) {
 		}, "has 17 records, but"},
 		"an old copy": {func(t *testing.T, s *storetest.Site) {
 			old := copyDir(t, s.Ledger)
+			s.Write(t, storetest.Events(100, 1)...)
+			s.Settings.Ledger = store.NewDir(durable.OS, old)
+		}, "anchors shows that it had 19"},
+		"an old copy of the chains alone": {func(t *testing.T, s *storetest.Site) {
+			old := copyDir(t, s.Ledger)
+			remove(t, glob(t, old, "*.*")...)
 			s.Write(t, storetest.Events(100, 1)...)
 			s.Settings.Ledger = store.NewDir(durable.OS, old)
 		}, "anchors shows that it had 19"},
