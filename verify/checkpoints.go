@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"iter"
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -56,16 +57,20 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 	// Most of a ledger's checkpoints are copies of anchors, and need no second look.
 	var anchors []uint64
 	if c.anchors != nil {
-		err := c.readNotes(ctx, c.anchors, true, func(note []byte) bool {
+		remember := func(note []byte) bool {
 			anchors = append(anchors, maphash.Bytes(c.seed, note))
 			return true
-		})
+		}
+		err := c.readNotes(ctx, c.anchorNotes.Next(ctx, c.anchors, c.ID), true, remember)
+		if err == nil && !c.followed {
+			err = c.readNotes(ctx, store.CopiedNotes(ctx, c.anchors, c.ID), true, remember)
+		}
 		if err != nil {
 			return err
 		}
 	}
 	slices.Sort(anchors)
-	err := c.readNotes(ctx, c.ledger.Backend, false, func(note []byte) bool {
+	err := c.readNotes(ctx, c.ownNotes.Next(ctx, c.ledger.Backend, c.ID), false, func(note []byte) bool {
 		_, isAnchor := slices.BinarySearch(anchors, maphash.Bytes(c.seed, note))
 		return !isAnchor
 	})
@@ -84,10 +89,14 @@ type checkedNote struct {
 	failure *Failure
 }
 
-func (c *chainCheck) readNotes(ctx context.Context, from store.Backend, anchored bool, wanted func([]byte) bool) (err error) {
+func (c *chainCheck) readNotes(ctx context.Context, notes iter.Seq2[[]byte, error], anchored bool, wanted func([]byte) bool) (err error) {
+	from := c.ledger.Backend
+	if anchored {
+		from = c.anchors
+	}
 	jobs := func(yield func([][]byte) bool) {
 		var job [][]byte
-		for note, readErr := range c.notes(anchored).Next(ctx, from, c.ID) {
+		for note, readErr := range notes {
 			if err = cmp.Or(readErr, ctx.Err()); err != nil {
 				break
 			}

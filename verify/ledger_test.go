@@ -125,6 +125,20 @@ func TestChangedLedger(t *testing.T) {
 		"an anchor lowered": {func(s site) {
 			s.edit(s.files(s.Anchors, "*/checkpoints/*")[0], "\n14\n", "\n13\n")
 		}, []verify.Code{verify.CodeCheckpointInvalid}},
+		"the last anchor's signature line damaged": {func(s site) {
+			file := s.files(s.Anchors, "*/checkpoints/*")[0]
+			data := s.read(file)
+			data[bytes.LastIndex(data, []byte("—"))] = '-'
+			s.write(file, data)
+		}, []verify.Code{verify.CodeCheckpointInvalid}},
+		"the end cut off, where a backup kept the earlier anchors": {func(s site) {
+			s.editLines(func(l [][]byte) [][]byte { return l[:3] })
+			s.remove(s.files(s.Ledger, "*/checkpoints")...)
+			file := s.files(s.Anchors, "*/checkpoints/*")[0]
+			data := s.read(file)
+			s.write(file+".~1~", data)
+			s.write(file, data[:bytes.LastIndex(data, []byte("\nspanseal/"))+1])
+		}, []verify.Code{mismatch}},
 		"an anchor file blanked": {func(s site) {
 			s.write(s.files(s.Anchors, "*/checkpoints/*")[0], nil)
 		}, []verify.Code{verify.CodeCheckpointInvalid}},

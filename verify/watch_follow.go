@@ -39,13 +39,6 @@ type trail struct {
 	nextStamp [2]int64
 }
 
-func (t *trail) notes(anchored bool) *store.NoteCursor {
-	if anchored {
-		return &t.anchorNotes
-	}
-	return &t.ownNotes
-}
-
 // followAll continues a finished check with what is new, under a new report.
 func (l *ledgerCheck) followAll(ctx context.Context) error {
 	before := l.report

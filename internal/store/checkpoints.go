@@ -8,8 +8,10 @@ import (
 	"iter"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/durable"
 	"github.com/spanseal/spanseal/internal/inorder"
 	"github.com/spanseal/spanseal/internal/seal"
 )
@@ -75,8 +77,7 @@ func lastCheckpointNumber(ctx context.Context, backend Backend, chain string) (l
 }
 
 // readNotes returns the notes of one file. It leaves out an unfinished last one.
-func readNotes(ctx context.Context, backend Backend, chain string, number int) ([][]byte, error) {
-	name := checkpointFile(chain, number)
+func readNotes(ctx context.Context, backend Backend, name string) ([][]byte, error) {
 	data, err := backend.Read(ctx, name, 0, 4*checkpointFileBytes)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,17 @@ func readNotes(ctx context.Context, backend Backend, chain string, number int) (
 		// A power cut kept the note's second block and not its first.
 		return notes[:last], nil
 	}
+	if rest := data[start:]; !isTorn(rest) {
+		notes = append(notes, rest) // It will fail, where leaving it out would hide an anchor.
+	}
 	return notes, nil
+}
+
+// isTorn reports whether a crash can have left this of a note: blocks of zeros, or
+// less than a whole line after the empty one.
+func isTorn(rest []byte) bool {
+	_, signature, _ := bytes.Cut(rest, []byte("\n\n"))
+	return bytes.IndexByte(rest, 0) >= 0 || bytes.IndexByte(signature, '\n') < 0
 }
 
 func isSignature(line []byte) bool { return bytes.HasPrefix(line, []byte("— ")) }
@@ -109,6 +120,35 @@ func isSignature(line []byte) bool { return bytes.HasPrefix(line, []byte("— ")
 // first, for seal.ParseCheckpoint.
 func Notes(ctx context.Context, backend Backend, chain string) iter.Seq2[[]byte, error] {
 	return new(NoteCursor).Next(ctx, backend, chain)
+}
+
+// CopiedNotes yields the checkpoints in a directory's files that are named
+// otherwise than a writer names them, as backup and sync tools name the earlier
+// copies that they keep.
+func CopiedNotes(ctx context.Context, backend Backend, chain string) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		if InBucket(backend) {
+			return
+		}
+		names, err := list(ctx, backend, chain+checkpointFolder)
+		for i := 0; i < len(names) && err == nil; i++ {
+			name := names[i]
+			if !strings.Contains(name, ".notes") || checkpointName.MatchString(name) ||
+				name[0] == '.' || strings.HasSuffix(name, "/") || strings.HasSuffix(name, durable.TempSuffix) {
+				continue
+			}
+			var notes [][]byte
+			notes, err = readNotes(ctx, backend, chain+checkpointFolder+"/"+name)
+			for _, note := range notes {
+				if !yield(note, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
 // NoteCursor remembers how far a chain's checkpoints have been read.
@@ -130,7 +170,7 @@ func (c *NoteCursor) Next(ctx context.Context, backend Backend, chain string) it
 	}
 	read := func(f file) file {
 		if f.err == nil {
-			f.notes, f.err = readNotes(ctx, backend, chain, f.number)
+			f.notes, f.err = readNotes(ctx, backend, checkpointFile(chain, f.number))
 		}
 		return f
 	}
@@ -166,7 +206,7 @@ func Latest(ctx context.Context, backend Backend, chain string) (*Signed, error)
 		return nil, err
 	}
 	signed := &Signed{file: number}
-	notes, err := readNotes(ctx, backend, chain, signed.file)
+	notes, err := readNotes(ctx, backend, checkpointFile(chain, signed.file))
 	if err != nil {
 		return nil, err
 	}
