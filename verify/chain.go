@@ -78,6 +78,11 @@ func (c *chainCheck) run(ctx context.Context) error {
 	for _, name := range chain.Strays {
 		c.stray(name)
 	}
+	if !c.followed && !store.InBucket(c.ledger.Backend) {
+		if err := c.findStraysBelow(ctx, c.ID, 0); err != nil {
+			return err
+		}
+	}
 	if err := c.comparePassed(ctx, chain); err != nil {
 		return err
 	}

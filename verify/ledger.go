@@ -3,10 +3,13 @@ package verify
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"hash/maphash"
+	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
@@ -141,6 +144,27 @@ func (l *ledgerCheck) chainIDs(ctx context.Context) ([]string, error) {
 	ids = slices.AppendSeq(append(ids, anchored...), maps.Keys(l.chains))
 	ids = append(ids, pinnedSiblings(l.registry, ids)...)
 	return slices.Compact(slices.Sorted(slices.Values(ids))), err
+}
+
+// strayDepth is how far below a chain's folder records are looked for. Links can make a loop.
+const strayDepth = 4
+
+// findStraysBelow reports the records in a folder's subfolders, which other
+// tools would read as part of the ledger. Hidden ones may be a file system's snapshots.
+func (l *ledgerCheck) findStraysBelow(ctx context.Context, folder string, depth int) error {
+	names, err := l.ledger.Backend.List(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for i := 0; i < len(names) && err == nil; i++ {
+		name, isFolder := strings.CutSuffix(names[i], "/")
+		if isFolder && name[0] != '.' && depth < strayDepth {
+			err = l.findStraysBelow(ctx, folder+"/"+name, depth+1)
+		} else if depth > 0 && store.HoldsRecords(name) {
+			l.stray(folder + "/" + name)
+		}
+	}
+	return err
 }
 
 func (l *ledgerCheck) stray(name string) {

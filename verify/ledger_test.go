@@ -119,6 +119,9 @@ func TestChangedLedger(t *testing.T) {
 		}, []verify.Code{verify.CodeCheckpointInvalid, broken}},
 		"records beside the segments": {func(s site) { s.write(s.openSegment()+".more.jsonl", nil) }, []verify.Code{verify.CodeUnexpectedFile}},
 		"records beside the chains":   {func(s site) { s.write(filepath.Join(s.Ledger, "more.jsonl"), nil) }, []verify.Code{verify.CodeUnexpectedFile}},
+		"a copy of a chain further down": {func(s site) {
+			require.NoError(s.t, os.CopyFS(filepath.Join(s.Ledger, "old", "default"), os.DirFS(filepath.Dir(s.openSegment()))))
+		}, []verify.Code{verify.CodeUnexpectedFile}},
 		"other records in a twin": {func(s site) {
 			s.write(strings.TrimSuffix(s.files(s.Ledger, "*/*.zst")[0], ".zst"), s.read(s.openSegment()))
 		}, []verify.Code{verify.CodeUnexpectedFile}},
@@ -221,6 +224,9 @@ func TestHarmlessDifferences(t *testing.T) {
 	s.write(s.openSegment(), append(bytes.ReplaceAll(s.read(s.openSegment()), []byte("\n"), []byte("\r\n")), `{"audit_ev`...))
 	anchors := s.files(s.Anchors, "*/checkpoints/*")[0]
 	s.write(anchors, append(s.read(anchors), s.read(anchors)[:230]...))
+	for _, file := range []string{s.openSegment(), anchors} {
+		s.write(filepath.Join(filepath.Dir(file), "._"+filepath.Base(file)), []byte("attributes from macOS"))
+	}
 	report := s.verify()
 	assert.Equal(t, verify.StatusValid, report.Status, report.Failures)
 	assert.Equal(t, []verify.ChainReport{{ID: report.Chains[0].ID, Size: 14, Anchored: 14, AnchoredAt: s.Now}}, report.Chains)

@@ -61,9 +61,10 @@ func (s Segment) file(suffix string) string {
 	return fmt.Sprintf("%s/%0*d%s", s.Chain, nameDigits, s.First, suffix)
 }
 
-// HoldsRecords reports whether a file is named like a file of records.
+// HoldsRecords reports whether a file is named like a file of records. The
+// "._" files in which macOS archives a file's attributes are not.
 func HoldsRecords(name string) bool {
-	return strings.HasSuffix(name, openSuffix) || strings.HasSuffix(name, closedSuffix)
+	return (strings.HasSuffix(name, openSuffix) || strings.HasSuffix(name, closedSuffix)) && !strings.HasPrefix(name, "._")
 }
 
 func parseSegmentName(chain, name string) (Segment, bool) {
