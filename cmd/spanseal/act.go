@@ -42,10 +42,30 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	} else if settings.Anchors == nil || store.Same(settings.Anchors, settings.Ledger) {
 		return nil, errors.New("--anchors is empty, or is the ledger itself")
 	}
+	if err := checkAnchorsOf(ctx, settings.Ledger, settings.Anchors); err != nil {
+		return nil, err
+	}
 	if settings.Signer, err = f.signer.open(ctx); err != nil {
 		return nil, err
 	}
 	return retention.Open(ctx, settings)
+}
+
+// checkAnchorsOf refuses a place that is not this ledger's anchors. An act would be
+// anchored where no auditor looks, and a deleted hold would go unnoticed.
+func checkAnchorsOf(ctx context.Context, ledger, anchors store.Backend) error {
+	chains, err := store.ChainIDs(ctx, ledger)
+	for i := 0; i < len(chains) && err == nil; i++ {
+		var last *store.Signed
+		if last, err = store.Latest(ctx, anchors, chains[i]); last != nil {
+			return nil
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("read anchors: %w", err)
+	}
+	return withHint(fmt.Errorf("%s holds no anchor of this ledger", anchors),
+		"name the exporter's anchors; if it has none, configure them and start the collector once")
 }
 
 // openLedgerToChange refuses another user's ledger: the files that a command
