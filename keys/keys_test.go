@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,10 +34,11 @@ func TestRegistryRefuses(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"no key":             {listing(), "no key"},
 		"a later version":    {`{"version":2,"keys":[]}`, "version 2"},
-		"a misspelt field":   {listing(entry("a", a, `,"revoked":"2027-01-01T00:00:00Z"`)), `"revoked"`},
-		"another case":       {listing(entry("a", a, `,"Not_After":"2027-01-01T00:00:00Z"`)), `"Not_After"`},
+		"a misspelt field":   {listing(entry("a", a, `,"revoked":"2027-01-01T00:00:00Z"`)), `/revoked": unknown`},
+		"another case":       {listing(entry("a", a, `,"Not_After":"2027-01-01T00:00:00Z"`)), `/Not_After": unknown`},
 		"a field twice":      {listing(entry("a", a, `,"key_id":"b"`)), "duplicate"},
-		"a bare date":        {listing(entry("a", a, `,"not_after":"2027-01-01"`)), "not_after"},
+		"a bare date":        {listing(entry("a", a, `,"not_after":"2027-01-01"`)), `not_after": "2027-01-01" is not a time like`},
+		"the zero time":      {listing(entry("a", a, `,"revoked_at":"0001-01-01T00:00:00Z"`)), "revoked_at"},
 		"an id twice":        {listing(entry("a", a, ""), entry("a", b, "")), "listed twice"},
 		"a key twice":        {listing(entry("a", a, ""), entry("b", a, "")), "listed twice"},
 		"an id with lines":   {listing(entry("a\nb", a, "")), "key_id must be"},
@@ -52,6 +54,15 @@ func TestRegistryRefuses(t *testing.T) {
 			_, err := ParseRegistry([]byte(test.text))
 			assert.ErrorContains(t, err, test.want)
 		})
+	}
+}
+
+func TestTimesAsPeopleTypeThem(t *testing.T) {
+	for _, text := range []string{"2027-03-01t08:00:00z", "2027-03-01 09:00:00+01:00"} {
+		registry, err := ParseRegistry([]byte(listing(entry("a", publicKey(1), `,"not_after":null,"revoked_at":"`+text+`"`))))
+		require.NoError(t, err)
+		assert.Equal(t, time.Date(2027, 3, 1, 8, 0, 0, 0, time.UTC), registry.Keys[0].RevokedAt.UTC())
+		assert.Zero(t, registry.Keys[0].NotAfter)
 	}
 }
 

@@ -77,7 +77,10 @@ func LoadRegistry(path string) (*Registry, error) {
 // since a misspelt "revoked_at" would leave a stolen key trusted.
 func ParseRegistry(data []byte) (*Registry, error) {
 	var r Registry
-	if err := json.Unmarshal(trimBOM(data), &r, json.RejectUnknownMembers(true)); err != nil {
+	err := json.Unmarshal(trimBOM(data), &r, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(parseLimit)))
+	if member, ok := errors.AsType[*json.SemanticError](err); ok && member.JSONPointer != "" && member.Err != nil {
+		return nil, fmt.Errorf("not a registry: at %q: %w", member.JSONPointer, member.Err)
+	} else if err != nil {
 		return nil, fmt.Errorf("not a registry in UTF-8 JSON: %w", err)
 	}
 	if r.Version != 0 && r.Version != registryVersion {
@@ -104,6 +107,18 @@ func ParseRegistry(data []byte) (*Registry, error) {
 		}
 	}
 	return &r, nil
+}
+
+// parseLimit reads a time that may have been typed by hand. A date or a time
+// without a zone is ambiguous, and the zero time would pass for no limit.
+func parseLimit(text []byte, t *time.Time) error {
+	if string(text) == "null" {
+		return nil
+	}
+	if err := t.UnmarshalJSON(bytes.Replace(bytes.ToUpper(text), []byte(" "), []byte("T"), 1)); err != nil || t.IsZero() {
+		return fmt.Errorf(`%.80s is not a time like "2027-03-01T08:00:00Z"; give the day, the seconds and the zone, or leave the member out`, text)
+	}
+	return nil
 }
 
 // Ids go into checkpoints, which are lines of text.
