@@ -24,6 +24,9 @@ type Settings struct {
 	Registry *keys.Registry
 	// Anchors is the location of the anchors. Without it, no ledger is valid.
 	Anchors string
+	// Earlier are the locations of ledgers that the same processor wrote to before
+	// this one. They are searched for parents, and not verified.
+	Earlier []string
 	// TimestampRoots are the timestamp authorities to trust. Without them,
 	// timestamps are not checked and prove nothing.
 	TimestampRoots *x509.CertPool
@@ -35,6 +38,7 @@ type Settings struct {
 type ledgerCheck struct {
 	ledger   *store.Ledger
 	anchors  store.Backend // may be nil
+	earlier  []*store.Ledger
 	registry *keys.Registry
 	roots    *x509.CertPool // may be nil
 	progress func(records int64)
@@ -112,6 +116,13 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 		} else if store.Same(l.anchors, ledger.Backend) {
 			l.anchors, l.whyNoAnchors = nil, "a ledger cannot be its own anchors"
 		}
+	}
+	for _, location := range settings.Earlier {
+		earlier, err := store.Open(ctx, location)
+		if err != nil {
+			return nil, fmt.Errorf("read earlier ledger: %w", err)
+		}
+		l.earlier = append(l.earlier, earlier)
 	}
 	l.startReport()
 	return l, nil

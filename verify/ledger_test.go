@@ -202,6 +202,26 @@ func TestWithoutAnchorsNothingIsValid(t *testing.T) {
 	}
 }
 
+func TestParentInAnEarlierLedger(t *testing.T) {
+	old, events := newSite(t), storetest.Events(20, 2)
+	old.edit(old.openSegment(), `{"audit_event"`, "garbage")
+	s := site{storetest.New(t, t.TempDir()), t}
+	settings := verify.Settings{Registry: s.Registry, Anchors: s.Anchors, Earlier: []string{old.Ledger}}
+	events[0].Correlation.ParentEventID = storetest.Events(2, 1)[0].EventID
+	s.Write(t, events[0])
+	assert.Equal(t, []verify.Code{verify.CodeParentMissing}, codes(s.verify()))
+	report, err := verify.Ledger(t.Context(), s.Ledger, settings)
+	require.NoError(t, err)
+	assert.Equal(t, verify.StatusValid, report.Status, report.Failures)
+	assert.Contains(t, report.Notes[0], old.Ledger)
+
+	events[1].Correlation.ParentEventID = storetest.Events(99, 1)[0].EventID
+	s.Write(t, events[1])
+	report, err = verify.Ledger(t.Context(), s.Ledger, settings)
+	require.NoError(t, err)
+	assert.Equal(t, []verify.Code{verify.CodeParentMissing}, codes(report))
+}
+
 func TestNothingToRead(t *testing.T) {
 	s, idle := newSite(t), storetest.New(t, t.TempDir())
 	idle.Write(t)

@@ -55,6 +55,9 @@ const (
 func (l *ledgerCheck) checkParents(ctx context.Context) (err error) {
 	p := &l.parents
 	p.wanted = p.missing()
+	for i := 0; i < len(l.earlier) && err == nil; i++ {
+		err = l.findEarlier(ctx, l.earlier[i])
+	}
 	for try := 0; len(p.wanted) > 0 && try < parentTries && err == nil; try++ {
 		time.Sleep(time.Duration(try) * parentPause)
 		err = l.findParents(ctx)
@@ -65,16 +68,38 @@ func (l *ledgerCheck) checkParents(ctx context.Context) (err error) {
 	return err
 }
 
-// findParents looks again, as a parent may have been written to its chain after
-// that chain was read.
-func (l *ledgerCheck) findParents(ctx context.Context) error {
-	p := &l.parents
+func (p *parents) ids() []string {
 	ids := make([]string, len(p.wanted))
 	for i, parent := range p.wanted {
 		ids[i] = parent.id
 	}
+	return ids
+}
+
+// findEarlier takes an earlier ledger's word for the parents that it has. That
+// hides no removal from this one, which the links and the anchors would show.
+func (l *ledgerCheck) findEarlier(ctx context.Context, earlier *store.Ledger) error {
+	p, found := &l.parents, map[string]bool{}
+	for entry, err := range earlier.Find(ctx, p.ids()...) {
+		if err == nil {
+			found[entry.Claims.EventID] = true
+		} else if !errors.Is(err, store.ErrDamaged) { // Damage is the usual reason for a new ledger.
+			return err
+		}
+	}
+	before := len(p.wanted)
+	if p.wanted = slices.DeleteFunc(p.wanted, func(parent wantedParent) bool { return found[parent.id] }); len(p.wanted) < before {
+		l.report.note(fmt.Sprintf("records here amend some in %s, which this verdict does not cover", earlier.Backend))
+	}
+	return nil
+}
+
+// findParents looks again, as a parent may have been written to its chain after
+// that chain was read.
+func (l *ledgerCheck) findParents(ctx context.Context) error {
+	p := &l.parents
 	late, young := map[string]bool{}, map[string]bool{}
-	for entry, err := range l.ledger.Find(ctx, ids...) {
+	for entry, err := range l.ledger.Find(ctx, p.ids()...) {
 		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}

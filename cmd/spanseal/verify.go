@@ -25,6 +25,7 @@ type verifyCommand struct {
 	keys    keysFlag
 	anchors anchorsFlag
 	roots   rootsFlag
+	earlier []string
 	json    bool
 
 	watching watchFlags
@@ -60,6 +61,7 @@ Exit status:
 	v.anchors.add(cmd, optional)
 	v.roots.add(cmd)
 	v.watching.add(cmd)
+	cmd.Flags().StringArrayVar(&v.earlier, "earlier", nil, "`LEDGER` that the collector wrote to before this one, in which to look for amended records")
 	cmd.Flags().BoolVar(&v.json, "json", false, "print the report as JSON")
 	return cmd
 }
@@ -109,6 +111,7 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 	settings := verify.Settings{
 		Registry:       registry,
 		Anchors:        v.anchors.location,
+		Earlier:        v.earlier,
 		TimestampRoots: roots,
 		Progress:       func(records int64) { bar.show("Verified %d records", records) },
 	}
