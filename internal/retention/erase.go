@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -52,6 +53,9 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 		if tied || chosen[k.action(m)] {
 			if members = append(members, m); m.action != "" && !k.isHeld(m) && !p.decided[m.place] {
 				act.ActionIDs = append(act.ActionIDs, m.action)
+				for _, key := range m.aliases {
+					act.ActionIDs = append(act.ActionIDs, assemble.ActionID(key))
+				}
 			}
 		}
 	}

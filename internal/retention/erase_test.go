@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -82,6 +84,21 @@ func TestLateSpansDoNotBringAnActionBack(t *testing.T) {
 	}
 	assert.Equal(t, []int64{0, 3, 1}, withheld)
 	assert.Zero(t, s.run(s.erasing(byResource(erased))).Records, "the other action's earlier record stays")
+}
+
+func TestALateApprovalWithOnlyItsRequestIDIsWithheld(t *testing.T) {
+	s, events := newSite(t), actions("long", 1, 2)
+	s.Write(t, events...)
+	s.run(s.erasing(byResource(events[0])))
+
+	late := []record.Event{looseApproval(events[0], 901), looseApproval(events[1], 902)}
+	for i, e := range late {
+		span := fact.Fact{Organization: e.Scope.OrganizationRef, Execution: e.Correlation.ExecutionID, Request: e.Approval.RequestID}
+		late[i].Correlation.ActionID = assemble.ActionID(span.Home())
+	}
+	s.Write(t, late...)
+	assert.ElementsMatch(t, ids(events[1], late[1]), s.kept())
+	s.valid()
 }
 
 func TestAnAmendmentBetweenPlanAndErasureGoesToo(t *testing.T) {

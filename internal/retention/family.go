@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
@@ -26,7 +27,9 @@ type member struct {
 	action, execution string
 	replaces          []string
 	ties              []uint64
-	held, expired     bool
+	// aliases are the keys under which its approvals are recorded if they come without decision_id.
+	aliases       []fact.Key
+	held, expired bool
 }
 
 // Summary describes a record to someone who is asked about it.
@@ -49,6 +52,7 @@ func (v *view) member(entry *store.Entry) *member {
 		tombstone: *claims,
 		intact:    claims.RecordHash == entry.Signed.String() && claims.ChainID == entry.Chain && claims.Sequence == entry.Sequence,
 		action:    e.Correlation.ActionID, execution: desk.Execution(e), replaces: e.Replaces(), ties: desk.Ties(e),
+		aliases: aliasesOf(e),
 	}
 	m.held = e.Scope.LegalHold != nil && *e.Scope.LegalHold || slices.ContainsFunc(v.holds, func(h Hold) bool { return h.Filter.Match(e) })
 	// Two clocks must agree: a span cannot be backdated into an early end, nor
@@ -57,6 +61,26 @@ func (v *view) member(entry *store.Entry) *member {
 	duration := v.durations[m.Class]
 	m.expired = err == nil && duration.over(recorded, v.now) && duration.over(m.Occurred, v.now)
 	return m
+}
+
+// aliasesOf returns the keys of an event's approval requests and, while an answer
+// may still come for one of them, of its calls.
+func aliasesOf(e *record.Event) (keys []fact.Key) {
+	add := func(field fact.Field, id string) {
+		if id != "" {
+			keys = append(keys, fact.Key{Organization: e.Scope.OrganizationRef, Execution: desk.Execution(e), Field: field, ID: id})
+		}
+	}
+	add(fact.RequestID, e.Approval.RequestID)
+	for i := range e.OtherApprovals {
+		add(fact.RequestID, e.OtherApprovals[i].RequestID)
+	}
+	if e.Unresolved() || e.HasFinding(record.FindingCodeApprovalNotSeen) {
+		for i := range e.Lineage.Steps {
+			add(fact.CallID, e.Lineage.Steps[i].CallID)
+		}
+	}
+	return keys
 }
 
 // groups joins values into disjoint sets.
