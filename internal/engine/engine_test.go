@@ -291,3 +291,16 @@ func TestATieThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
 	}
 	require.Len(t, r.final(), 3)
 }
+
+func TestAnActionThatCameInSeveralRequestsIsLoadedOnce(t *testing.T) {
+	r := setUp(t)
+	for _, span := range []spantest.Span{a.Request(), a.Policy("block"), a.Outcome(nil)} {
+		r.send(span)
+		r.pass(time.Second)
+	}
+	for range 10 {
+		r.pass(time.Second)
+	}
+	r.expect(denied)
+	require.Equal(t, 3, r.store.read)
+}

@@ -14,14 +14,22 @@ const generationSize = 100_000
 // recent spares reads. Each request that brings spans of an action sets an
 // alarm, and all but the last would find it not quiet yet, so a sweep moves
 // those to the time of the last instead of loading the action. It is only a
-// hint: an alarm is moved, never dropped, and by less than max_wait.
+// hint: an alarm is moved by less than max_wait, and dropped only once its
+// thread has been loaded after the move.
 type recent struct {
 	mu       sync.Mutex
 	now, old map[uint64]alarmSpan // by a hash of the thread
 }
 
 // alarmSpan is the first and the last settle alarm of a thread since it was loaded.
-type alarmSpan struct{ first, last int64 }
+type alarmSpan struct {
+	first, last int64
+	// loaded says that no alarm has been set or moved since.
+	loaded bool
+}
+
+// moved is when the earlier alarms ring: after the last, and told from it.
+func (s alarmSpan) moved() int64 { return s.last + 2 }
 
 // The last bit of its time tells a settle alarm, which may be moved, from the others.
 func settleAlarm(t time.Time) time.Time { return time.Unix(0, (t.UnixNano()-1)|1) }
@@ -41,28 +49,33 @@ func (r *recent) note(at time.Time, runs []intakeFacts) {
 	for _, run := range runs {
 		hash := shortHash(run.thread)
 		span, ok := r.now[hash]
-		if !ok {
+		if !ok || span.loaded {
 			span.first = at.UnixNano()
 		}
-		r.now[hash] = alarmSpan{span.first, max(span.last, at.UnixNano())}
+		r.now[hash] = alarmSpan{first: span.first, last: max(span.last, at.UnixNano())}
 	}
 }
 
-// postpone returns the later time to which an alarm for the thread can move.
-func (r *recent) postpone(at time.Time, t keep.Thread, limit time.Duration) (time.Time, bool) {
+// triage says whether to load a thread for an alarm. If not, it returns the time
+// to which the alarm moves, or the zero time if its work is done.
+func (r *recent) triage(at time.Time, t keep.Thread, limit time.Duration) (load bool, moveTo time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	hash, nanos := shortHash(t), at.UnixNano()
-	span, ok := r.now[hash]
+	hash, nanos, generation := shortHash(t), at.UnixNano(), r.now
+	span, ok := generation[hash]
 	if !ok {
-		span = r.old[hash]
+		generation = r.old
+		span, ok = generation[hash]
 	}
-	if nanos&1 == 1 && nanos < span.last && span.last-min(span.first, nanos) < int64(limit) {
-		return time.Unix(0, span.last), true
+	switch {
+	case !ok || nanos&1 == 0:
+		return true, time.Time{}
+	case nanos == span.moved() && span.loaded:
+		return false, time.Time{}
+	case nanos < span.last && !span.loaded && span.last-min(span.first, nanos) < int64(limit):
+		return false, time.Unix(0, span.moved())
 	}
-	if nanos&1 == 1 {
-		delete(r.now, hash)
-		delete(r.old, hash)
-	}
-	return time.Time{}, false
+	span.loaded = true
+	generation[hash] = span
+	return true, time.Time{}
 }

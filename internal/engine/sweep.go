@@ -30,12 +30,12 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 	s.threads, s.behind = make(map[keep.Thread]*thread, count), count >= sweepLimit
 	for _, alarm := range due {
 		for _, id := range alarm.Threads {
-			if last, ok := s.recent.postpone(alarm.At, id, s.settings.MaxWait-s.settings.Settle); ok {
-				s.alarms.add(keep.QueueSeal, last, id)
-				continue
+			if load, moveTo := s.recent.triage(alarm.At, id, s.settings.MaxWait-s.settings.Settle); load {
+				t := s.want(id)
+				t.expiring = t.expiring || alarm.Queue == keep.QueueExpire
+			} else if !moveTo.IsZero() {
+				s.alarms.add(keep.QueueSeal, moveTo, id)
 			}
-			t := s.want(id)
-			t.expiring = t.expiring || alarm.Queue == keep.QueueExpire
 		}
 	}
 	woken := s.wanted

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"sync"
 
+	fast "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
+
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -123,16 +125,17 @@ func (s *fileSigner) Registry() (*keys.Registry, error) {
 	return registry, err
 }
 
-// signaturesPerWorker is about half a millisecond of work, which is worth a goroutine.
-const signaturesPerWorker = 32
+// signaturesPerWorker is about a millisecond of work, which is worth a goroutine.
+const signaturesPerWorker = 64
 
+// signAll uses a constant-time implementation that takes half the standard
+// library's time. Ed25519 is deterministic, and a test holds the two equal.
 func signAll(private ed25519.PrivateKey, messages [][]byte) [][]byte {
 	signatures := make([][]byte, len(messages))
-	// Half the processors: the others receive, and are often the same cores' second threads.
-	workers := min((runtime.GOMAXPROCS(0)+1)/2, 1+len(messages)/signaturesPerWorker)
+	workers := min(runtime.GOMAXPROCS(0), 1+len(messages)/signaturesPerWorker)
 	share := func(worker int) {
 		for i := worker; i < len(messages); i += workers {
-			signatures[i] = ed25519.Sign(private, messages[i])
+			signatures[i] = fast.Sign(fast.PrivateKey(private), messages[i])
 		}
 	}
 	var wg sync.WaitGroup
