@@ -19,7 +19,7 @@ import (
 
 const (
 	// sweepLimit is about how many actions one sweep holds in memory.
-	sweepLimit = 1536
+	sweepLimit = 1024
 	// maxParcelBytes ends a sweep's sealing early, where events are large.
 	maxParcelBytes = 8 << 20
 	// clockSlack is how far in the future an arrival may lie before the clock

@@ -116,7 +116,7 @@ type alarmKey struct {
 func (a *alarms) add(queue keep.Queue, at time.Time, t keep.Thread) {
 	key := alarmKey{queue, at.UnixNano()}
 	i, ok := a.open[key]
-	if !ok || len(a.list[i].Threads) == sweepLimit/3 {
+	if !ok || len(a.list[i].Threads) == sweepLimit/2 {
 		if a.open == nil {
 			a.open = map[alarmKey]int{}
 		}

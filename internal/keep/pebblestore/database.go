@@ -166,8 +166,8 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 		},
 		MemTableSize:                8 << 20,
 		MemTableStopWritesThreshold: 3,
-		CacheSize:                   44 << 20, // Pebble takes the memtables out of this
-		L0CompactionThreshold:       8,
+		CacheSize:                   40 << 20, // Pebble takes the memtables out of this
+		L0CompactionThreshold:       12,
 		// A write that waited for a compaction would wait for ever on a failed disk.
 		// When compactions lag, sweeps slow down, and the backlog refuses spans.
 		L0StopWritesThreshold: 1 << 30,
@@ -176,8 +176,9 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 	o.TargetFileSizes[0] = 16 << 20
 	o.Experimental.ReadSamplingMultiplier = -1 // a row is read about twice; no read earns a compaction
 	o.Levels[0] = pebble.LevelOptions{
-		FilterPolicy: bloom.FilterPolicy(12),
-		Compression:  func() *sstable.CompressionProfile { return sstable.NoCompression },
+		IndexBlockSize: 32 << 10,
+		FilterPolicy:   bloom.FilterPolicy(12),
+		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
 	// Keys are hashes, so every compaction meets every key. With the facts in
 	// files of their own it moves only the keys, and the cost per action stays flat.
