@@ -13,7 +13,7 @@ func (r *redactor) embedded(text string, inContent bool) string {
 	if start < 0 {
 		return text
 	}
-	decoder := jsontext.NewDecoder(strings.NewReader(text[start:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := newDecoder(text[start:])
 	offset := func() int { return start + int(decoder.InputOffset()) }
 	var out []byte
 	done := 0
@@ -27,7 +27,14 @@ func (r *redactor) embedded(text string, inContent bool) string {
 		from := offset()
 		token, err := decoder.ReadToken()
 		if err != nil {
-			break
+			// More JSON may follow other text, as in a stream of server-sent events.
+			next := objectStart(text[from:])
+			if next < 0 {
+				break
+			}
+			start = from + next
+			decoder = newDecoder(text[start:])
+			continue
 		}
 		if token.Kind() != '"' {
 			continue
@@ -63,26 +70,37 @@ func (r *redactor) embedded(text string, inContent bool) string {
 	return string(out) + text[done:]
 }
 
+func newDecoder(text string) *jsontext.Decoder {
+	return jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
 // jsonStart returns where JSON with an object in it starts, also after a log line's prefix, or -1.
 func jsonStart(text string) int {
+	brace := objectStart(text)
+	if brace < 0 {
+		return -1
+	}
+	// The object may be one of a list, or inside a string.
+	before := text[:brace]
+	if strings.TrimLeft(before, "[\" \t\r\n") == "" {
+		return 0
+	}
+	if list := strings.TrimRight(before, " \t\r\n"); strings.HasSuffix(list, "[") {
+		return len(list) - 1
+	}
+	return brace
+}
+
+// objectStart returns the first brace that a member's name follows, escaped or not, or -1.
+func objectStart(text string) int {
 	for from := 0; ; {
 		brace := strings.IndexByte(text[from:], '{')
 		if brace < 0 {
 			return -1
 		}
 		from += brace + 1
-		if rest := strings.TrimLeft(text[from:], " \t\r\n"); !strings.HasPrefix(rest, `"`) && !strings.HasPrefix(rest, `\`) {
-			continue
+		if rest := strings.TrimLeft(text[from:], " \t\r\n"); strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, `\`) {
+			return from - 1
 		}
-		// The object may be one of a list, or inside a string.
-		const openers = "[\" \t\r\n"
-		if len(text)-len(strings.TrimLeft(text, openers)) == from-1 {
-			return 0
-		}
-		before := text[:from-1]
-		if list := strings.TrimRight(before, " \t\r\n"); strings.HasSuffix(list, "[") {
-			return len(list) - 1
-		}
-		return len(before)
 	}
 }

@@ -62,6 +62,8 @@ func TestAttributes(t *testing.T) {
 		{"exception.stacktrace", "  File \"a.py\", line 3, in pay\n    pay('a')\nKeyError: 'a'", "  File \"a.py\", line 3, in pay\n█"},
 		{"http.request.body", `{"model": "m", "messages": [{"a":"b"}], "token": "c", "input": 1}`, `{"model": "m", "messages": "#", "token": "█", "input": 1}`},
 		{"line", `sent [{"n":1},{"body":"{\"prompt\":\"a\"}"}] ok`, `sent [{"n":1},{"body":"{\"prompt\":\"#\"}"}] ok`},
+		{"line", `sent {"n":1} got {"output":"a"} in {2} s`, `sent {"n":1} got {"output":"#"} in {2} s`},
+		{"http.response.body", "data: {\"id\":1}\n\ndata: {\"content\":\"a\"}\n", "data: {\"id\":1}\n\ndata: {\"content\":\"#\"}\n"},
 		{"line", `{"n":1,"prompt":"cut sho`, `{"n":1,"prompt":"#"`},
 	} {
 		assert.Equal(t, c.want, shape(redactOne(t, c.key, c.value).AsString()), c.key)
