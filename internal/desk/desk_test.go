@@ -115,6 +115,19 @@ func TestChoosing(t *testing.T) {
 	assert.Equal(t, decided.EventID, dossiers[0].Approvals[0].Claims.EventID)
 }
 
+func TestAnApprovalBringsNoOtherApproval(t *testing.T) {
+	first := desktest.Decided(1)
+	second := desktest.Renamed(first, "second")
+	second.Approval.Reviewer.ID = "usr_other"
+	site := storetest.New(t, t.TempDir())
+	site.Write(t, first, second)
+	for _, few := range []int{100, 0} {
+		d := desktest.Open(t, site.Ledger)
+		d.SetFew(few)
+		assert.Equal(t, idsOf(first), ids(t, d.Whole(t.Context(), desk.Filter{IDs: []string{first.EventID}})), "few: %d", few)
+	}
+}
+
 func TestRecordsWrittenMeanwhileStayUnseen(t *testing.T) {
 	site := storetest.New(t, t.TempDir())
 	site.Settings.SegmentBytes = 5000

@@ -63,10 +63,12 @@ func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Ke
 	}
 	for _, entry := range from {
 		take(entry)
-		// An approval can be recorded before the action's record shows it.
-		next = append(next, executionOf(&entry.Record.AuditEvent))
-		for _, t := range ties(&entry.Record.AuditEvent) {
-			tied[t] = true
+		if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
+			// An approval can be recorded before the action's record shows it.
+			next = append(next, executionOf(e))
+			for _, t := range ties(e) {
+				tied[t] = true
+			}
 		}
 	}
 	for len(next) > 0 {
