@@ -110,7 +110,10 @@ func (l *ledgerCheck) concludeStamps() {
 		return
 	}
 	l.report.step(StepTimestamps)
-	if !slices.ContainsFunc(l.report.Chains, func(c ChainReport) bool { return c.Timestamped > 0 }) {
-		l.report.skip(StepTimestamps, "no checkpoint has a timestamp")
+	for _, chain := range l.chains {
+		if chain.Timestamped > 0 {
+			return
+		}
 	}
+	l.report.skip(StepTimestamps, "no checkpoint has a timestamp")
 }

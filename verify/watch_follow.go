@@ -65,6 +65,7 @@ func (l *ledgerCheck) followAll(ctx context.Context) error {
 			return err
 		}
 	}
+	l.concludeStamps()
 	err = l.checkParents(ctx)
 	if len(l.parents.events) > recentEvents {
 		l.parents.events = nil

@@ -165,3 +165,15 @@ func TestWatchIsAWitnessOfUnanchoredRecords(t *testing.T) {
 	require.Equal(t, verify.StatusValid, s.verify().Status)
 	assert.True(t, hasCode(w.next().Report, verify.CodeAnchorMismatch))
 }
+
+func TestWatchAwaitsATimestamp(t *testing.T) {
+	s := newSite(t)
+	tsa := s.authority()
+	w := watcher{verify.NewWatcher(s.Ledger, verify.Settings{Anchors: s.Anchors, TimestampRoots: tsa.Roots}, time.Hour), t, s.Site}
+	for round := range 2 {
+		assert.Equal(t, verify.StatusNotPerformed, w.next().Report.Status, "round %d", round)
+	}
+	s.stamp(tsa)
+	w.findsNew(0)
+	w.findsNew(0)
+}
