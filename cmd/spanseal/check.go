@@ -42,7 +42,7 @@ Exit status:
      does not fit, or is split across organizations
   2  wrong call, or a file cannot be read`,
 		Example: `  spanseal check traces.jsonl logs.jsonl
-  spanseal check --config config/collector.yaml traces.jsonl
+  spanseal check --config config/default.yaml traces.jsonl
   spanseal check --default scope.organization_ref=org_example --allow-missing policy traces.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: flags.run,

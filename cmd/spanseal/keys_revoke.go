@@ -48,8 +48,11 @@ func (r *revokeCommand) run(cmd *cobra.Command, args []string) (err error) {
 	var revocation verify.Revocation
 	at := time.Now()
 	if cmd.Flags().Changed("stolen-at") {
-		if revocation.Before, err = time.Parse(time.RFC3339, r.stolenAt); err != nil || revocation.Before.After(at) || revocation.Before.Unix() <= 0 {
-			return fmt.Errorf("--stolen-at %q is not a past time like 2027-03-01T08:00:00Z", r.stolenAt)
+		if revocation.Before, err = time.Parse(time.RFC3339, r.stolenAt); err != nil || revocation.Before.Unix() <= 0 {
+			return fmt.Errorf("--stolen-at %q is not a past time like %s", r.stolenAt, at.UTC().Format(time.RFC3339))
+		}
+		if revocation.Before.After(at) {
+			return fmt.Errorf("--stolen-at %q is in the future: it is now %s", r.stolenAt, at.UTC().Format(time.RFC3339))
 		}
 		at = revocation.Before
 	}

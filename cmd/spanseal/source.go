@@ -93,7 +93,12 @@ func (s *source) finish() error {
 
 // nothingFound says so, and why that may be. The status is 1, as with grep.
 func (s *source) nothingFound(filter *desk.Filter) error {
-	s.stderr.line("No record meets the filters.")
+	if filter.IsZero() {
+		s.stderr.line("No action is on record.")
+		s.stderr.line("hint: a collector seals an action after 'settle' or 'max_wait', by default 10 seconds or 2 minutes")
+	} else {
+		s.stderr.line("No record meets the filters.")
+	}
 	if slices.ContainsFunc(filter.Terms(), func(t desk.Term) bool { return strings.Contains(strings.Join(t.Values, ""), "@") }) {
 		s.stderr.line("hint: %s", pseudonymHint)
 	}
