@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/spanseal/spanseal/internal/manual"
 	"github.com/spanseal/spanseal/internal/rig"
 )
 
@@ -91,9 +91,9 @@ func TestConfigFilesLoad(t *testing.T) {
 // A snippet need show only what differs from config/default.yaml.
 func TestDocsSnippetsLoad(t *testing.T) {
 	site := newSite(t)
-	for _, page := range files(t, "*.md") {
-		for _, snippet := range snippets(t, filepath.Join(root, page), "yaml") {
-			t.Run(page, func(t *testing.T) {
+	for _, page := range manual.Pages(t, root) {
+		for _, snippet := range page.Blocks("yaml") {
+			t.Run(page.Path, func(t *testing.T) {
 				for _, document := range parse(t, snippet) {
 					if config := collectorConfig(document); config != nil {
 						assert.NoError(t, validate(t, site, overDefault(t, config)), snippet)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/manual"
 	"github.com/spanseal/spanseal/internal/rig"
 	"github.com/spanseal/spanseal/internal/rig/load"
 	"github.com/spanseal/spanseal/internal/testserver"
@@ -39,7 +40,7 @@ func newDeployment(t *testing.T) deployment {
 	require.True(t, roots.AppendCertsFromPEM([]byte(read(t, site.Dir, "data/tls/tls.crt"))))
 
 	// The passwords are made by the script in the docs.
-	for _, script := range snippets(t, filepath.Join(root, "docs", "operations.md"), "sh") {
+	for _, script := range manual.Read(t, root, "docs/operations.md").Blocks("sh") {
 		if strings.Contains(script, ">> htpasswd") {
 			write(t, site.Dir, "data/senders/htpasswd", "")
 			run(t, command(t, filepath.Join(site.Dir, "data", "senders"), "sh", "-ec", script))

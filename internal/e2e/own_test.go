@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/manual"
 	"github.com/spanseal/spanseal/internal/rig"
 )
 
@@ -19,7 +20,7 @@ const module = "github.com/spanseal/spanseal"
 // TestOwnCollector follows docs/own-collector.md, with its very snippets.
 func TestOwnCollector(t *testing.T) {
 	site := newSite(t)
-	page := snippets(t, filepath.Join(root, "docs", "own-collector.md"), "yaml")
+	page := manual.Read(t, root, "docs/own-collector.md").Blocks("yaml")
 	write(t, site.Dir, "builder-config.yaml", strings.Replace(page[0], "processors:\n",
 		"processors:\n  - gomod: go.opentelemetry.io/collector/processor/batchprocessor v0.165.0\n", 1))
 

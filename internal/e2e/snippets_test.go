@@ -4,23 +4,14 @@ package e2e
 
 import (
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/manual"
 	"github.com/spanseal/spanseal/internal/testserver"
 )
-
-// snippets returns the code blocks of one language in a Markdown file.
-func snippets(t *testing.T, page, language string) (blocks []string) {
-	t.Helper()
-	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(read(t, page), -1) {
-		blocks = append(blocks, match[1])
-	}
-	return blocks
-}
 
 // TestTaggingSnippets runs the programs of docs/tagging.md.
 func TestTaggingSnippets(t *testing.T) {
@@ -49,7 +40,7 @@ func TestTaggingSnippets(t *testing.T) {
 	for language, prepare := range languages {
 		t.Run(language, func(t *testing.T) {
 			site := newSite(t)
-			sources := snippets(t, filepath.Join(root, "docs", "tagging.md"), language)
+			sources := manual.Read(t, root, "docs/tagging.md").Blocks(language)
 			require.Len(t, sources, 1)
 			line := prepare(t, site.Dir, sources[0])
 			site.Env = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + site.AuditHTTP, "OTEL_TRACES_SAMPLER=always_off", "OTEL_EXPORTER_OTLP_TIMEOUT=" + exportTimeout(language)}
