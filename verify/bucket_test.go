@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/internal/store/storetest"
 	"github.com/spanseal/spanseal/internal/testserver"
@@ -136,4 +138,40 @@ func TestBucketWatch(t *testing.T) {
 			followsAWriter(t, s.Site)
 		})
 	}
+}
+
+func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
+	s := site{newBucketSite(t, testserver.StartS3(t)).Site, t}
+	retention.Protect(&s.Settings, nil)
+	s.hold(desk.Filter{})
+	thief := s.thief()
+	s.rotate()
+	w, b := s.Start(t), s.Settings.Ledger.(*bucket.Bucket)
+	// storesHeld stores a record, and reports whether its object got a legal hold.
+	storesHeld := func(n int) bool {
+		before := map[string]bool{}
+		for object := range store.Objects(t.Context(), b, "") {
+			before[object.Name] = true
+		}
+		require.NoError(t, w.Append(t.Context(), storetest.Events(n, 1), time.Time{}))
+		for history, err := range b.Histories(t.Context(), store.ClassDefault, "") {
+			require.NoError(t, err)
+			if name := history[0].Name; store.HoldsRecords(name) && !before[name] {
+				lock, err := b.LockOf(t.Context(), history[0])
+				require.NoError(t, err)
+				return lock.Hold
+			}
+		}
+		require.FailNow(t, "no new object")
+		return false
+	}
+	require.True(t, storesHeld(20))
+
+	s.Now = s.Now.Add(time.Minute)
+	stolen := s.Now
+	thief.Now = stolen
+	thief.release(desk.Filter{})
+	require.False(t, storesHeld(21), "nobody knows of the theft yet")
+	s.revoke(0, verify.Revocation{Before: stolen})
+	assert.True(t, storesHeld(22))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -37,18 +38,26 @@ func createEvidence(ctx context.Context, backend Backend, chain, name string, da
 
 func isFlagged(e *record.Event) bool { return e.Scope.LegalHold != nil && *e.Scope.LegalHold }
 
+// actsSeen says how many acts were read and judged, and by which registry. A
+// revocation can void a release without any new act.
+type actsSeen struct {
+	read, judged int
+	registry     *keys.Registry
+}
+
 // followActs brings a writer in a bucket up to date with the acts it has read.
-// New records are held as the holds say, and the index of an open run is built
+// New records are held as the standing holds say, and the index of an open run is built
 // anew, since removed records must not be in it.
 func (w *Writer) followActs(ctx context.Context) error {
-	acts := w.acts.log.Acts
-	if !InBucket(w.settings.Ledger) || w.followed == len(acts) {
+	acts, standing := w.acts.log.Acts, &w.acts.standing
+	now := actsSeen{len(acts), standing.judged, standing.registry}
+	if !InBucket(w.settings.Ledger) || w.followed == now {
 		return nil
 	}
-	removes := slices.ContainsFunc(acts[w.followed:], func(act Entry) bool { return act.Record.AuditEvent.Ledger.Ranges != nil })
+	removes := slices.ContainsFunc(acts[w.followed.read:], func(act Entry) bool { return act.Record.AuditEvent.Ledger.Ranges != nil })
 	var held func(*record.Event) bool
 	if w.settings.Held != nil {
-		held = w.settings.Held(w.acts.log.Events())
+		held = w.settings.Held(standing.acts)
 	}
 	for _, c := range w.chains {
 		c.held, c.sound = held, c.sound && !removes
@@ -56,7 +65,7 @@ func (w *Writer) followActs(ctx context.Context) error {
 			return err
 		}
 	}
-	w.followed = len(acts)
+	w.followed = now
 	return nil
 }
 

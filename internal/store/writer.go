@@ -71,8 +71,8 @@ type Writer struct {
 	former []*chainWriter
 	recent recentIDs
 	acts   withholder
-	// followed counts the acts that followActs has seen.
-	followed int
+	// followed is what followActs last went by.
+	followed actsSeen
 	closed   bool
 }
 
