@@ -49,7 +49,7 @@ func (d *Desk) Dossiers(ctx context.Context, latest []store.Entry) ([]Dossier, e
 // neighbours follows the indexes from some records to those that belong to them.
 func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Key]store.Entry, error) {
 	w, found := newWeb(), map[Key]store.Entry{}
-	wanted, tied := Set{}, map[tie]bool{}
+	wanted, tied := Set{}, map[Tie]bool{}
 	var next []string
 	take := func(entry store.Entry) {
 		e := &entry.Record.AuditEvent
@@ -65,8 +65,8 @@ func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Ke
 		take(entry)
 		if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
 			// An approval can be recorded before the action's record shows it.
-			next = append(next, executionOf(e))
-			for _, t := range ties(e) {
+			next = append(next, Execution(e))
+			for _, t := range Ties(e) {
 				tied[t] = true
 			}
 		}
@@ -81,7 +81,7 @@ func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Ke
 			e := &entry.Record.AuditEvent
 			key := KeyOf(e.EventID)
 			if _, known := found[key]; !known && (wanted.Has(key) ||
-				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(ties(e), func(t tie) bool { return tied[t] })) {
+				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(Ties(e), func(t Tie) bool { return tied[t] })) {
 				take(entry)
 			}
 		}

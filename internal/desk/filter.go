@@ -86,7 +86,7 @@ func (f *Filter) matchID(e *record.Event) bool {
 			return true
 		}
 	}
-	return slices.Contains(f.IDs, executionRef+executionOf(e))
+	return slices.Contains(f.IDs, executionRef+Execution(e))
 }
 
 func (f *Filter) matchTime(e *record.Event) bool {

@@ -13,11 +13,11 @@ import (
 type web struct {
 	replaced  Set
 	parents   map[Key][]Key
-	approvals map[tie][]Key
+	approvals map[Tie][]Key
 }
 
 func newWeb() *web {
-	return &web{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[tie][]Key{}}
+	return &web{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[Tie][]Key{}}
 }
 
 // survey reads the web of the whole ledger.
@@ -47,7 +47,7 @@ func (w *web) add(e *record.Event) {
 		w.parents[key] = append(w.parents[key], KeyOf(id))
 	}
 	if e.EventType == record.EventTypeApprovalDecided {
-		for _, t := range ties(e) {
+		for _, t := range Ties(e) {
 			w.approvals[t] = append(w.approvals[t], key)
 		}
 	}
@@ -57,7 +57,7 @@ func (w *web) add(e *record.Event) {
 func (w *web) gather(set Set, e *record.Event) {
 	next := []Key{KeyOf(e.EventID)}
 	if e.EventType.IsAction() {
-		for _, t := range ties(e) {
+		for _, t := range Ties(e) {
 			next = append(next, w.approvals[t]...)
 		}
 	}
@@ -68,17 +68,19 @@ func (w *web) gather(set Set, e *record.Event) {
 	}
 }
 
-// tie is the hash of an id that an approval can share with an action. Its seed
-// is random, so no producer can aim at another's.
-type tie uint64
+// Tie is the hash of an id that an approval can share with an action. Its seed
+// is random, so no producer can aim at another's, and it means nothing outside
+// this process.
+type Tie uint64
 
 var tieSeed = maphash.MakeSeed()
 
-func ties(e *record.Event) []tie {
-	var all []tie
+// Ties returns what an approval record shares with the actions that it belongs to.
+func Ties(e *record.Event) []Tie {
+	var all []Tie
 	add := func(kind, id string) {
 		if id != "" {
-			all = append(all, tie(maphash.Comparable(tieSeed, [4]string{e.Scope.OrganizationRef, executionOf(e), kind, id})))
+			all = append(all, Tie(maphash.Comparable(tieSeed, [4]string{e.Scope.OrganizationRef, Execution(e), kind, id})))
 		}
 	}
 	add("decision", e.Policy.DecisionID)
@@ -102,7 +104,7 @@ func ties(e *record.Event) []tie {
 	return slices.Compact(all)
 }
 
-// executionOf returns an event's execution id, or the trace id that stands in for it.
-func executionOf(e *record.Event) string {
+// Execution returns an event's execution id, or the trace id that stands in for it.
+func Execution(e *record.Event) string {
 	return cmp.Or(e.Correlation.ExecutionID, e.Correlation.TraceID)
 }

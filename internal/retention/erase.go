@@ -36,7 +36,7 @@ func (k *Keeper) PlanErase(ctx context.Context, filter desk.Filter, reason strin
 }
 
 func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error {
-	chosen, ties, hasAction := k.rootsOf(k.action), map[uint64]bool{}, map[uint64]bool{}
+	chosen, ties, hasAction := k.rootsOf(k.action), map[desk.Tie]bool{}, map[uint64]bool{}
 	for _, m := range k.members {
 		if m.Type.IsAction() {
 			hasAction[k.action(m)] = true
@@ -49,7 +49,7 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 	var members []*member
 	for _, m := range k.members {
 		// An approval that was recorded before it could be placed has an action id of its own.
-		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie uint64) bool { return ties[tie] })
+		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie desk.Tie) bool { return ties[tie] })
 		if tied || chosen[k.action(m)] {
 			if members = append(members, m); m.action != "" && !k.isHeld(m) && !p.decided[m.place] {
 				act.ActionIDs = append(act.ActionIDs, m.action)

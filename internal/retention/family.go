@@ -26,7 +26,7 @@ type member struct {
 	intact            bool
 	action, execution string
 	replaces          []string
-	ties              []uint64
+	ties              []desk.Tie
 	// aliases are the keys under which its approvals are recorded if they come without decision_id.
 	aliases       []fact.Key
 	held, expired bool
@@ -138,7 +138,7 @@ func (k *kin) add(m *member) {
 		}
 	}
 	for _, tie := range m.ties {
-		k.families.join(self, tie)
+		k.families.join(self, uint64(tie))
 	}
 }
 
