@@ -33,6 +33,13 @@ func ids(t *testing.T, entries desk.Entries) []string {
 	return found
 }
 
+func wholeIDs(t *testing.T, d *desk.Desk, filter desk.Filter) []string {
+	t.Helper()
+	entries, _, err := d.Whole(t.Context(), filter)
+	require.NoError(t, err)
+	return ids(t, entries)
+}
+
 func idsOf(all ...record.Event) []string {
 	found := []string{}
 	for _, e := range all {
@@ -99,7 +106,7 @@ func TestChoosing(t *testing.T) {
 				d := desktest.Open(t, site.Ledger)
 				d.SetFew(few)
 				assert.ElementsMatch(t, idsOf(tc.latest...), ids(t, d.Latest(t.Context(), tc.filter)), "few: %d", few)
-				assert.ElementsMatch(t, idsOf(tc.whole...), ids(t, d.Whole(t.Context(), tc.filter)), "few: %d", few)
+				assert.ElementsMatch(t, idsOf(tc.whole...), wholeIDs(t, d, tc.filter), "few: %d", few)
 			}
 		})
 	}
@@ -124,7 +131,7 @@ func TestAnApprovalBringsNoOtherApproval(t *testing.T) {
 	for _, few := range []int{100, 0} {
 		d := desktest.Open(t, site.Ledger)
 		d.SetFew(few)
-		assert.Equal(t, idsOf(first), ids(t, d.Whole(t.Context(), desk.Filter{IDs: []string{first.EventID}})), "few: %d", few)
+		assert.Equal(t, idsOf(first), wholeIDs(t, d, desk.Filter{IDs: []string{first.EventID}}), "few: %d", few)
 	}
 }
 

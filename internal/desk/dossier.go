@@ -89,22 +89,10 @@ func (d *Desk) neighbours(ctx context.Context, from []store.Entry) (*web, map[Ke
 	return w, found, nil
 }
 
-// Whole yields what Latest does, and with it the records that those replace and
-// their approvals. Each event comes once, by chain and sequence.
-func (d *Desk) Whole(ctx context.Context, f Filter) Entries {
-	return func(yield func(store.Entry, error) bool) {
-		entries, _, err := d.Reach(ctx, f)
-		if err != nil {
-			yield(store.Entry{}, err)
-			return
-		}
-		entries(yield)
-	}
-}
-
-// Reach is Whole, to be read once. It also returns a sequence for each chain
-// after which none of those records stands.
-func (d *Desk) Reach(ctx context.Context, f Filter) (Entries, map[string]int64, error) {
+// Whole returns what Latest does, and with it the records that those replace and
+// their approvals, to be read once. Each event comes once, by chain and sequence.
+// It also returns a sequence for each chain after which none of them stands.
+func (d *Desk) Whole(ctx context.Context, f Filter) (Entries, map[string]int64, error) {
 	c, err := d.choose(ctx, f, true)
 	if err != nil {
 		return nil, nil, err

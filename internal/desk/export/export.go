@@ -101,7 +101,7 @@ func Write(ctx context.Context, w io.Writer, settings Settings) (*bundle.Manifes
 // stage writes the records, their proofs and their checkpoints.
 func (x *export) stage(ctx context.Context, file *os.File) (*bundle.Archive, []bundle.File, error) {
 	out := bundle.NewWriter(file, x.Now)
-	whole, last, err := x.Desk.Reach(ctx, x.Filter)
+	whole, last, err := x.Desk.Whole(ctx, x.Filter)
 	if err != nil {
 		return nil, nil, err
 	}

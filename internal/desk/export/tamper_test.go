@@ -197,7 +197,9 @@ func FuzzBundle(f *testing.F) {
 			d, err := desk.Open(t.Context(), a.Ledger())
 			require.NoError(t, err)
 			d.Damaged = func(error) {}
-			_, _, err = desk.Collect(d.Whole(t.Context(), desk.Filter{}), 1)
+			whole, _, err := d.Whole(t.Context(), desk.Filter{})
+			require.NoError(t, err)
+			_, _, err = desk.Collect(whole, 1)
 			require.NoError(t, err)
 		}
 	})
