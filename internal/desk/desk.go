@@ -14,7 +14,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"runtime"
 	"slices"
@@ -62,7 +61,7 @@ func Open(ctx context.Context, ledger *store.Ledger) (*Desk, error) {
 		if n := len(chain.Segments); n > 0 {
 			content, err := ledger.Read(ctx, chain.Segments[n-1], nil)
 			if err == nil {
-				d.ends[chain.ID] = content.First + int64(bytes.Count(content.Data, []byte("\n")))
+				d.ends[chain.ID] = content.First + content.Count()
 			} else if !errors.Is(err, store.ErrDamaged) {
 				return nil, err
 			}
@@ -186,7 +185,7 @@ func parse(b batch) batch {
 	b.entries = make([]store.Entry, 0, len(b.lines))
 	for _, line := range b.lines {
 		if entry, err := line.Parse(); err != nil {
-			b.errs = append(b.errs, fmt.Errorf("%w: chain %s, sequence %d: %w", store.ErrDamaged, line.Chain, line.Sequence, err))
+			b.errs = append(b.errs, line.Damaged(err))
 		} else {
 			b.entries = append(b.entries, entry)
 		}

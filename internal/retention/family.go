@@ -2,7 +2,6 @@ package retention
 
 import (
 	"context"
-	"fmt"
 	"hash/maphash"
 	"slices"
 	"time"
@@ -38,10 +37,6 @@ type Summary struct {
 	Type                     record.EventType
 	Occurred                 time.Time
 	Class, Request, Resource string
-}
-
-func damaged(p place, cause error) error {
-	return fmt.Errorf("%w: chain %s, sequence %d: %w", store.ErrDamaged, p.chain, p.sequence, cause)
 }
 
 func (v *view) member(entry *store.Entry) *member {

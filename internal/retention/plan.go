@@ -138,7 +138,8 @@ func (p *planner) remove(members []*member) (ranges []record.Range, _ error) {
 			}
 			// A tombstone would hide that the record was tampered with.
 			if !m.intact {
-				return nil, damaged(m.place, errors.New("the record was changed after signing; restore it before it is removed"))
+				line := store.Line{Chain: m.chain, Sequence: m.sequence}
+				return nil, line.Damaged(errors.New("the record was changed after signing; restore it before it is removed"))
 			}
 			digest.Add(&m.tombstone)
 		}

@@ -101,7 +101,7 @@ func (v *view) scan(ctx context.Context, segments []store.Segment, test func(sto
 				}
 				entry, err := line.Parse()
 				if err != nil {
-					err = damaged(place{line.Chain, line.Sequence}, err)
+					err = line.Damaged(err)
 				}
 				if !yield(entry, err) || err != nil {
 					return

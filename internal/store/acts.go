@@ -119,7 +119,7 @@ func (a *ActLog) take(c *actCursor, content Content) error {
 			continue
 		}
 		if line.IsTombstone() {
-			return line.damaged(errors.New("an act of the ledger was removed"))
+			return line.Damaged(errors.New("an act of the ledger was removed"))
 		}
 		entry, err := line.Follow(&c.at)
 		if err != nil {

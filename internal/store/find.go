@@ -143,7 +143,7 @@ func (l *Ledger) Search(ctx context.Context, q *Query, segments []Segment) iter.
 					}
 					entry, err := line.Parse()
 					if err != nil {
-						err = line.damaged(err)
+						err = line.Damaged(err)
 					} else if !q.matches(&entry) {
 						continue
 					}

@@ -96,12 +96,13 @@ func (l Line) hash() (record.Hash, error) {
 	}
 	entry, err := l.Parse()
 	if err != nil {
-		return record.Hash{}, l.damaged(err)
+		return record.Hash{}, l.Damaged(err)
 	}
 	return record.ParseHash(entry.Claims.RecordHash)
 }
 
-func (l Line) damaged(cause error) error {
+// Damaged returns an ErrDamaged that names the place of the line.
+func (l Line) Damaged(cause error) error {
 	return fmt.Errorf("%w: chain %s, sequence %d: %w", ErrDamaged, l.Chain, l.Sequence, cause)
 }
 
@@ -110,14 +111,14 @@ func (l Line) damaged(cause error) error {
 func (l Line) Follow(at *seal.Position) (Entry, error) {
 	entry, err := l.Parse()
 	if err != nil {
-		return entry, l.damaged(err)
+		return entry, l.Damaged(err)
 	}
 	hash, err := record.ParseHash(entry.Claims.RecordHash)
 	if err != nil || entry.Record != nil && hash != entry.Signed {
-		return entry, l.damaged(fmt.Errorf("the record does not have the hash %.80q", entry.Claims.RecordHash))
+		return entry, l.Damaged(fmt.Errorf("the record does not have the hash %.80q", entry.Claims.RecordHash))
 	}
 	if c := &entry.Claims; c.ChainID != l.Chain || c.Sequence != l.Sequence || c.Sequence != at.Size || c.PreviousEventHash != at.Link() {
-		return entry, l.damaged(fmt.Errorf("the record does not follow the %d before it", at.Size))
+		return entry, l.Damaged(fmt.Errorf("the record does not follow the %d before it", at.Size))
 	}
 	at.Add(hash)
 	return entry, nil
@@ -130,7 +131,7 @@ func (e *Entry) checkOwnSignature() error {
 	}
 	public, _ := base64.StdEncoding.DecodeString(e.Record.Integrity.Signature.PublicKey) // The schema has checked its form.
 	if !seal.SignedBy(e.Record, e.Signed, public) {
-		return e.damaged(errors.New("the signature does not fit the record"))
+		return e.Damaged(errors.New("the signature does not fit the record"))
 	}
 	return nil
 }

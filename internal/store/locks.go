@@ -100,7 +100,7 @@ func (l *Ledger) hasFlagged(ctx context.Context, part Segment) (bool, error) {
 	content, err := l.Read(ctx, part, nil)
 	for line := range content.Lines() {
 		if entry, err := line.Parse(); err != nil {
-			return false, line.damaged(err)
+			return false, line.Damaged(err)
 		} else if entry.Record != nil && isFlagged(&entry.Record.AuditEvent) {
 			return true, nil
 		}

@@ -89,7 +89,7 @@ func entomb(content Content, ranges []record.Range) ([]byte, error) {
 			line := Line{content.Chain, sequence, lines[i][:len(lines[i])-1]}
 			entry, err := line.Parse()
 			if err != nil {
-				return nil, line.damaged(err)
+				return nil, line.Damaged(err)
 			}
 			digest.Add(&entry.Claims)
 			lines[i] = entry.Claims.AppendLine(nil)

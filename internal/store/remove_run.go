@@ -152,7 +152,7 @@ func withTombstones(part Segment, compressed []byte, wanted []Line) ([]byte, err
 	for line := range (Content{Segment: part, Data: data}).Lines() {
 		if i := int(line.Sequence - part.First); i < len(wanted) && wanted[i].IsTombstone() {
 			if !standsFor(wanted[i], line) {
-				return nil, line.damaged(errors.New("it is not the record that was chosen"))
+				return nil, line.Damaged(errors.New("it is not the record that was chosen"))
 			}
 			line = wanted[i]
 		}
