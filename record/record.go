@@ -68,3 +68,6 @@ func (e *Event) Replaces() []string {
 	}
 	return append([]string{e.Correlation.ParentEventID}, e.Correlation.Supersedes...)
 }
+
+// HasLegalHold reports whether the evidence itself puts e under a legal hold.
+func (e *Event) HasLegalHold() bool { return e.Scope.LegalHold != nil && *e.Scope.LegalHold }

@@ -49,7 +49,7 @@ func (v *view) member(entry *store.Entry) *member {
 		action:    e.Correlation.ActionID, execution: desk.Execution(e), replaces: e.Replaces(), ties: desk.Ties(e),
 		aliases: aliasesOf(e),
 	}
-	m.held = e.Scope.LegalHold != nil && *e.Scope.LegalHold || slices.ContainsFunc(v.holds, func(h Hold) bool { return h.Filter.Match(e) })
+	m.held = e.HasLegalHold() || slices.ContainsFunc(v.holds, func(h Hold) bool { return h.Filter.Match(e) })
 	// Two clocks must agree: a span cannot be backdated into an early end, nor
 	// a record by a collector whose clock was wrong.
 	recorded, err := record.ParseTime(e.RecordedAt)

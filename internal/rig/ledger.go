@@ -58,8 +58,7 @@ func (s *Site) Events(ctx context.Context) (events []*record.Event, err error) {
 func Latest(events []*record.Event) []*record.Event {
 	replaced := map[string]bool{}
 	for _, e := range events {
-		replaced[e.Correlation.ParentEventID] = true
-		for _, id := range e.Correlation.Supersedes {
+		for _, id := range e.Replaces() {
 			replaced[id] = true
 		}
 	}

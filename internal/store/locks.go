@@ -36,8 +36,6 @@ func createEvidence(ctx context.Context, backend Backend, chain, name string, da
 	return b.CreateLocked(ctx, name, data, lock)
 }
 
-func isFlagged(e *record.Event) bool { return e.Scope.LegalHold != nil && *e.Scope.LegalHold }
-
 // actsSeen says how many acts were read and judged, and by which registry. A
 // revocation can void a release without any new act.
 type actsSeen struct {
@@ -101,7 +99,7 @@ func (l *Ledger) hasFlagged(ctx context.Context, part Segment) (bool, error) {
 	for line := range content.Lines() {
 		if entry, err := line.Parse(); err != nil {
 			return false, line.Damaged(err)
-		} else if entry.Record != nil && isFlagged(&entry.Record.AuditEvent) {
+		} else if entry.Record != nil && entry.Record.AuditEvent.HasLegalHold() {
 			return true, nil
 		}
 	}

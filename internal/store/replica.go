@@ -32,7 +32,7 @@ func (c *chainWriter) addPart(ctx context.Context, events []*record.Event, now t
 		return err
 	}
 	lock := c.settings.lockAt(c.id, now)
-	lock.Hold = slices.ContainsFunc(events, func(e *record.Event) bool { return isFlagged(e) || c.held != nil && c.held(e) })
+	lock.Hold = slices.ContainsFunc(events, func(e *record.Event) bool { return e.HasLegalHold() || c.held != nil && c.held(e) })
 	c.parts++
 	part := Segment{Chain: c.id, First: c.end.Size, Closed: true}
 	return createEvidence(ctx, c.ledger.Backend, c.id, part.Name(), encoder().EncodeAll(c.batch.Lines, nil), lock)

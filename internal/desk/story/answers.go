@@ -73,7 +73,7 @@ func classified(e *record.Event) []string {
 	return []string{clause(
 		opt("%s operation", r.OperationClass), opt("risk %s", r.RiskCategory), opt("data boundary %s", r.DataBoundaryRef),
 		opt("environment %s", cmp.Or(r.Environment, e.Scope.Environment)), e.Privacy.Classification,
-		when(e.Scope.LegalHold != nil && *e.Scope.LegalHold, "under legal hold"),
+		when(e.HasLegalHold(), "under legal hold"),
 	)}
 }
 
