@@ -126,7 +126,7 @@ func (d *Desk) first(ctx context.Context, f *Filter, n int) (found []store.Entry
 func (d *Desk) candidates(ctx context.Context, f *Filter) Entries {
 	segments := d.segments
 	if !f.Since.IsZero() || !f.Until.IsZero() {
-		segments = store.Keep(segments, func(s store.Segment) bool {
+		segments = store.Select(segments, func(s store.Segment) bool {
 			summary, ok := d.indexes.Summary(ctx, s)
 			return !ok || summary.Occurred.Overlaps(f.Since, f.Until)
 		})

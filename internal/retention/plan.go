@@ -79,7 +79,7 @@ func (p *planner) planPending(ctx context.Context) error {
 	for _, r := range p.declared {
 		declared[p.segmentOf(startOf(r))] += r.Count
 	}
-	unfinished := store.Keep(p.segments, func(s store.Segment) bool {
+	unfinished := store.Select(p.segments, func(s store.Segment) bool {
 		count := declared[p.segmentOf(place{s.Chain, s.First})]
 		return count > 0 && p.editor.Unfinished(ctx, s, count)
 	})

@@ -25,7 +25,7 @@ func (k *Keeper) PlanPrune(ctx context.Context, at time.Time) (*Plan, error) {
 				marks = append(marks, []byte(`"retention_class":"`+name+`"`))
 			}
 		}
-		due := store.Keep(p.segments, func(s store.Segment) bool { return p.mayHoldExpired(ctx, s) })
+		due := store.Select(p.segments, func(s store.Segment) bool { return p.mayHoldExpired(ctx, s) })
 		entries := p.scan(ctx, due, func(line store.Line) bool {
 			return !p.isDeclared(place{line.Chain, line.Sequence}) &&
 				slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(line.Bytes, mark) })
