@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io/fs"
+	"crypto/x509"
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -61,11 +61,17 @@ func (f *anchorsFlag) open(ctx context.Context) (store.Backend, error) {
 	return anchors, nil
 }
 
-// openLedger opens the ledger that an argument names.
-func openLedger(ctx context.Context, location string) (*store.Ledger, error) {
-	ledger, err := store.Open(ctx, location)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrEmpty) {
-		return nil, withHint(err, "name the directory that the audit_ledger exporter writes to")
+// rootsFlag is --timestamp-roots.
+type rootsFlag struct{ path string }
+
+func (f *rootsFlag) add(cmd *cobra.Command) {
+	addFlag(cmd, &f.path, "timestamp-roots", "`FILE` with the root certificates of trusted timestamp authorities", optional)
+}
+
+// load returns nil if the flag was not given.
+func (f *rootsFlag) load() (*x509.CertPool, error) {
+	if f.path == "" {
+		return nil, nil
 	}
-	return ledger, err
+	return stamp.LoadRoots(f.path)
 }

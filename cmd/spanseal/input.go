@@ -6,9 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -83,30 +83,11 @@ func loadRegistry(ctx context.Context, location string) (*keys.Registry, error) 
 	return keys.ParseRegistry(data)
 }
 
-// uploadOutput is writeOutput for a bucket, where it replaces nothing.
-func uploadOutput(ctx context.Context, url string, write func(io.Writer) error) error {
-	object, err := bucket.OpenFile(ctx, url)
-	if err != nil {
-		return err
+// openLedger opens the ledger that an argument names.
+func openLedger(ctx context.Context, location string) (*store.Ledger, error) {
+	ledger, err := store.Open(ctx, location)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrEmpty) {
+		return nil, withHint(err, "name the directory that the audit_ledger exporter writes to")
 	}
-	file, err := scratchFile()
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := write(file); err != nil {
-		return err
-	}
-	if err = object.Upload(ctx, file); errors.Is(err, fs.ErrExist) {
-		return withHint(err, "name another file with -o")
-	}
-	return err
-}
-
-// scratchFor returns the directory for what is made on the way to an output.
-func scratchFor(output string) string {
-	if bucket.IsURL(output) {
-		return os.TempDir()
-	}
-	return filepath.Dir(output)
+	return ledger, err
 }

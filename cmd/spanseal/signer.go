@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/transit"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -97,19 +95,4 @@ func openVault(key string) (*transit.Client, error) {
 		return nil, withHint(err, vaultHint)
 	}
 	return client, nil
-}
-
-// rootsFlag is --timestamp-roots.
-type rootsFlag struct{ path string }
-
-func (f *rootsFlag) add(cmd *cobra.Command) {
-	addFlag(cmd, &f.path, "timestamp-roots", "`FILE` with the root certificates of trusted timestamp authorities", optional)
-}
-
-// load returns nil if the flag was not given.
-func (f *rootsFlag) load() (*x509.CertPool, error) {
-	if f.path == "" {
-		return nil, nil
-	}
-	return stamp.LoadRoots(f.path)
 }

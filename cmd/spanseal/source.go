@@ -2,18 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/desk"
 )
@@ -106,27 +102,4 @@ func (s *source) nothingFound(filter *desk.Filter) error {
 		return err
 	}
 	return exitStatus(1)
-}
-
-// writeOutput makes a file that only its owner can read, whole or not at all.
-// It replaces only a file that the test accepts.
-func writeOutput(ctx context.Context, name string, replaceable func(name string) bool, write func(io.Writer) error) error {
-	if bucket.IsURL(name) {
-		return uploadOutput(ctx, name, write)
-	}
-	if info, err := os.Lstat(name); err == nil && (!info.Mode().IsRegular() || !replaceable(name)) {
-		return withHint(fmt.Errorf("%s exists", name), "name another file with -o, or remove this one")
-	}
-	file, err := os.CreateTemp(filepath.Dir(name), ".spanseal-*.tmp")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", name, errors.Unwrap(err))
-	}
-	defer os.Remove(file.Name())
-	if err = write(file); err == nil {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), name)
 }

@@ -96,11 +96,3 @@ func failurePlace(f verify.Failure) (place string) {
 	}
 	return place
 }
-
-// count returns a number with its noun: 1 record, 2 records.
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
