@@ -5,12 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/check"
@@ -79,9 +77,7 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	if f.json {
-		if err = json.MarshalWrite(cmd.OutOrStdout(), report); err == nil {
-			_, err = io.WriteString(cmd.OutOrStdout(), "\n")
-		}
+		err = printJSON(cmd.OutOrStdout(), report)
 	} else {
 		err = printCheck(newPrinter(cmd.OutOrStdout()), report)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 
 	"github.com/spanseal/spanseal/internal/termtext"
@@ -57,4 +59,13 @@ func count(n int64, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// printJSON prints a value and a newline. Broken UTF-8, as in a file's name, becomes U+FFFD.
+func printJSON(w io.Writer, value any, options ...json.Options) error {
+	text, err := json.Marshal(value, append(options, jsontext.AllowInvalidUTF8(true))...)
+	if err == nil {
+		_, err = w.Write(append(text, '\n'))
+	}
+	return err
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
@@ -79,7 +78,7 @@ func (v *verifyCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if v.json {
-		err = printJSON(cmd.OutOrStdout(), report)
+		err = printJSON(cmd.OutOrStdout(), report, jsontext.WithIndent("  "))
 	} else {
 		err = printReport(cmd.OutOrStdout(), report)
 	}
@@ -146,13 +145,4 @@ func verifyFile(ctx context.Context, path string, file *os.File, size int64, set
 		return nil, withHint(errors.New(path+" is not one record"), "to verify a segment, name the ledger's directory")
 	}
 	return verify.Record(text, settings.Registry), nil
-}
-
-// printJSON prints a report. Broken UTF-8 in a file's name becomes U+FFFD.
-func printJSON(w io.Writer, report *verify.Report) error {
-	text, err := json.Marshal(report, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = w.Write(append(text, '\n'))
-	}
-	return err
 }

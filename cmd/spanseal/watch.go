@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/verify"
@@ -85,15 +83,10 @@ func clock() string { return time.Now().UTC().Format(time.RFC3339) }
 func (v *verifyCommand) printRound(w io.Writer, round verify.Round) error {
 	report := round.Report
 	if v.json {
-		line := struct {
+		return printJSON(w, struct {
 			Time string `json:"time"`
 			verify.Round
-		}{clock(), round}
-		text, err := json.Marshal(line, jsontext.AllowInvalidUTF8(true))
-		if err == nil {
-			_, err = w.Write(append(text, '\n'))
-		}
-		return err
+		}{clock(), round})
 	}
 	out := newPrinter(w)
 	if round.Whole {
