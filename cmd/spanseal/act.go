@@ -27,7 +27,7 @@ type actFlags struct {
 }
 
 func (f *actFlags) add(cmd *cobra.Command) {
-	f.signer.add(cmd, required)
+	f.signer.add(cmd)
 	f.anchors.add(cmd, required)
 }
 
@@ -45,7 +45,7 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	if err := checkAnchorsOf(ctx, settings.Ledger, settings.Anchors); err != nil {
 		return nil, err
 	}
-	if settings.Signer, err = f.signer.open(ctx); err != nil {
+	if settings.Signer, err = f.signer.open(); err != nil {
 		return nil, err
 	}
 	return retention.Open(ctx, settings)

@@ -45,7 +45,7 @@ LEDGER may be a bundle, to pass on a part of it. Export overwrites nothing.`,
 		RunE: x.run,
 	}
 	x.filters.add(cmd)
-	x.signer.add(cmd, required)
+	x.signer.add(cmd)
 	cmd.Flags().StringArrayVar(&x.artifacts, "artifacts", nil, "a file to attach, or a folder at `PATH` to look through")
 	cmd.Flags().StringVarP(&x.output, "output", "o", "bundle.zip", "the `FILE` to write")
 	addFlag(cmd, &x.authority, "timestamp-url", "`URL` of an RFC 3161 authority, to timestamp the bundle", optional)
@@ -57,7 +57,7 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	signer, err := x.signer.open(cmd.Context())
+	signer, err := x.signer.open()
 	if err != nil {
 		return err
 	}

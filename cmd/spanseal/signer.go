@@ -28,8 +28,8 @@ type signerFlag struct {
 	cmd *cobra.Command
 }
 
-func (f *signerFlag) add(cmd *cobra.Command, need need) {
-	addFlag(cmd, &f.key, "signer", signerUsage, need)
+func (f *signerFlag) add(cmd *cobra.Command) {
+	addFlag(cmd, &f.key, "signer", signerUsage, required)
 	// As a persistent flag, it gives way to a command's own --keys.
 	cmd.PersistentFlags().String("keys", "", "`REGISTRY` that lists the signing key (default: the one beside the key file)")
 	f.cmd = cmd
@@ -37,7 +37,7 @@ func (f *signerFlag) add(cmd *cobra.Command, need need) {
 
 func (f *signerFlag) keys() *keysFlag { return &keysFlag{f.cmd.Flag("keys").Value.String()} }
 
-func (f *signerFlag) open(context.Context) (seal.Signer, error) {
+func (f *signerFlag) open() (seal.Signer, error) {
 	return openSigner(f.key, f.keys().path)
 }
 
