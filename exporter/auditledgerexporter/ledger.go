@@ -129,3 +129,13 @@ func (l *ledger) close(ctx context.Context) error {
 	}
 	return errors.Join(err, l.telemetry.close())
 }
+
+// sleep waits, and reports false if ctx ended first.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}

@@ -114,13 +114,3 @@ func (p *pruner) prune(ctx context.Context, at time.Time) error {
 	}
 	return err
 }
-
-// sleep waits, and reports false if ctx ended first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
-}

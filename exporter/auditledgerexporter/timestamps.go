@@ -62,13 +62,9 @@ func (c *TimestampsConfig) stamping(l *ledger, logger *zap.Logger) *stamping {
 }
 
 func (s *stamping) run(ctx context.Context) {
-	for {
+	s.stamp(ctx)
+	for sleep(ctx, s.interval) {
 		s.stamp(ctx)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(s.interval):
-		}
 	}
 }
 
