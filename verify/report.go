@@ -1,4 +1,4 @@
-// Package verify checks Spanseal records and ledgers against a key registry.
+// Package verify checks records, ledgers and bundles against a key registry.
 // It changes nothing and needs no collector.
 //
 // A Report is valid only if every check that its input needs ran and held. An
