@@ -150,7 +150,8 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	// storesHeld stores a record, and reports whether its object got a legal hold.
 	storesHeld := func(n int) bool {
 		before := map[string]bool{}
-		for object := range store.Objects(t.Context(), b, "") {
+		for object, err := range store.Objects(t.Context(), b, "") {
+			require.NoError(t, err)
 			before[object.Name] = true
 		}
 		require.NoError(t, w.Append(t.Context(), storetest.Events(n, 1), time.Time{}))
