@@ -114,6 +114,15 @@ func IsReplacement(v string) bool {
 	return ok && len(digits) == 2*sha256.Size && all(digits, classHex) || isMask(v)
 }
 
+// IsPlaceholder reports whether v is what a framework sends in place of a value that it withholds.
+func IsPlaceholder(v string) bool {
+	switch v {
+	case "__REDACTED__", "<REDACTED>", "[REDACTED]", "<not specified>", "<not serializable>":
+		return true
+	}
+	return false
+}
+
 // Mask returns the mask that stands for all of v.
 func (s *Stripper) Mask(v string) string {
 	s.out = s.appendMask(s.out[:0], hitSecret, v)

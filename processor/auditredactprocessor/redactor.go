@@ -168,7 +168,7 @@ func (r *redactor) mask(text string) string {
 }
 
 func (r *redactor) fingerprint(text string) string {
-	if isPlaceholder(text) || strip.IsReplacement(text) {
+	if text == "" || strip.IsPlaceholder(text) || strip.IsReplacement(text) {
 		return text
 	}
 	r.counts[reasonContent]++

@@ -115,12 +115,3 @@ func treatmentOf(key string) treatment {
 func isContentEvent(name string) bool {
 	return strings.HasPrefix(name, "gen_ai.") || name == "tool.output" || name == "audit_entry"
 }
-
-// isPlaceholder reports whether a framework wrote text in place of content.
-func isPlaceholder(text string) bool {
-	switch text {
-	case "", "__REDACTED__", "<REDACTED>", "[REDACTED]", "<not specified>", "<not serializable>":
-		return true
-	}
-	return false
-}

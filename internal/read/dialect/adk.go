@@ -6,6 +6,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/strip"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -36,7 +37,7 @@ func adkCall(r *Reading, a attributes) {
 		return
 	}
 	members := objectOf(response)
-	if len(members) != 1 || !placeholder(members.text("result")) {
+	if len(members) != 1 || !strip.IsPlaceholder(members.text("result")) {
 		r.set(fact.Result, response)
 	}
 	message, alone := members.text("error"), len(members) == 1

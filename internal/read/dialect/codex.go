@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/strip"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -86,7 +87,7 @@ func codexResult(r *Reading, a attributes) {
 		header = codexHeader.FindStringSubmatch(output)
 	}
 	switch {
-	case header == nil && success == "true" && (output == "" || placeholder(output)):
+	case header == nil && success == "true" && (output == "" || strip.IsPlaceholder(output)):
 		r.Marks |= fact.MarkSilent
 	case header == nil:
 		r.succeedIf(success, "", output)

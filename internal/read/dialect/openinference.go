@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/strip"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -55,7 +56,7 @@ func openAIAgentsCall(r *Reading, span ptrace.Span, output string) {
 	case openAITimeout.MatchString(output):
 		r.unset(fact.Result)
 		r.end(record.CallStatusUnknown, "timeout")
-	case placeholder(output): // a timeout has status OK too
+	case strip.IsPlaceholder(output): // a timeout has status OK too
 		r.Marks |= fact.MarkSilent
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/strip"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -77,7 +78,7 @@ func (r *Reading) Get(field fact.Field) string {
 
 // set replaces a field, unless text is empty or only stands for a hidden value.
 func (r *Reading) set(field fact.Field, text string) {
-	if text != "" && !placeholder(text) {
+	if text != "" && !strip.IsPlaceholder(text) {
 		r.unset(field)
 		r.Values = append(r.Values, Value{Field: field, Text: text})
 	}

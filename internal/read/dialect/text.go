@@ -23,15 +23,6 @@ func (a attributes) text(keys ...string) string {
 	return ""
 }
 
-// placeholder knows what producers send in place of a value.
-func placeholder(text string) bool {
-	switch text {
-	case "__REDACTED__", "<REDACTED>", "[REDACTED]", "<not specified>", "<not serializable>":
-		return true
-	}
-	return false
-}
-
 // isName reports whether text has the shape of an id or a code, not of prose.
 func isName(text string) bool {
 	const longest = 128
