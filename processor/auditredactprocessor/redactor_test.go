@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/strip"
 )
 
@@ -87,8 +88,14 @@ func TestOrdinaryAttributesAreUntouched(t *testing.T) {
 
 func TestValuesThatTheLedgerNeverStoresGetItsFingerprint(t *testing.T) {
 	stripper := strip.New(testKey)
-	for name := range strings.FieldsSeq(`policy.inputs approval.arguments tool_call.arguments tool_call.result
-		tool_call.idempotency_key tool_call.read_back.expected tool_call.read_back.observed`) {
+	var names []string
+	for field := range fact.FieldCount {
+		if spec := field.Spec(); spec.Kind == fact.KindSecret {
+			names = append(names, spec.Name)
+		}
+	}
+	require.GreaterOrEqual(t, len(names), 7)
+	for _, name := range names {
 		for text, value := range map[string]any{"cleared": "cleared", "true": true, "7": 7, "{}": "{}", `{"a": 1}`: map[string]any{"a": 1}} {
 			assert.Equal(t, stripper.FingerprintText(text), redactOne(t, "agent_audit."+name, value).AsString(), name)
 		}
