@@ -78,9 +78,7 @@ func (a *ActLog) Update(ctx context.Context) error {
 
 func (a *ActLog) advance(ctx context.Context, c *actCursor) error {
 	if !c.listed && InBucket(a.ledger.Backend) {
-		if err := a.catchUp(ctx, c); err != nil {
-			return err
-		}
+		return a.catchUp(ctx, c) // A listing shows every finished put.
 	}
 	if c.size > 0 {
 		if more, err := a.ledger.Backend.Read(ctx, c.segment.Name(), c.size, 1); err == nil && len(more) == 0 {
