@@ -9,6 +9,7 @@ LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15
 VERSION   := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 SHA256    := $(if $(shell command -v sha256sum 2>/dev/null),sha256sum,shasum -a 256)
+SHIPPED   := LICENSE *.md config deploy docs processor/*/README.md exporter/*/README.md record/schema.json
 BIN       := bin
 CONFIG    := config/default.yaml
 
@@ -54,7 +55,7 @@ dist: ## Write archives and checksums to dist/ (PLATFORMS=...)
 	set -e; for platform in $(PLATFORMS); do \
 	  os=$${platform%/*} arch=$${platform#*/}; name=spanseal_$(VERSION)_$${os}_$${arch}; \
 	  GOOS=$$os GOARCH=$$arch $(MAKE) build BIN=dist/$$name; \
-	  cp -R LICENSE README.md config docs dist/$$name; \
+	  tar -cf - $(SHIPPED) | tar -C dist/$$name -xf -; \
 	  tar -C dist -czf dist/$$name.tar.gz $$name; \
 	  rm -r dist/$$name; \
 	done
