@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/digitorus/pkcs7"
@@ -44,7 +45,9 @@ func Check(response, data []byte, roots *x509.CertPool) (time.Time, error) {
 	} else if roots == nil {
 		return time.Time{}, ErrNoRoots // The library would skip the chain.
 	}
-	signed, err := pkcs7.Parse(stamp.RawToken)
+	berReader.Lock()
+	signed, err := pkcs7.Parse(stamp.RawToken) // which parse has shown not to panic
+	berReader.Unlock()
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -64,8 +67,13 @@ func Check(response, data []byte, roots *x509.CertPool) (time.Time, error) {
 	return stamp.Time.Add(max(0, stamp.Accuracy)).UTC(), nil
 }
 
+// berReader guards the libraries' BER reader, which counts in a global variable.
+var berReader sync.Mutex
+
 // parse reads a response for data, which its own certificate has signed.
 func parse(der, data []byte) (stamp *timestamp.Timestamp, err error) {
+	berReader.Lock()
+	defer berReader.Unlock()
 	defer func() {
 		// The library's BER reader indexes past the end of some broken input.
 		if recover() != nil {
