@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -32,6 +33,33 @@ func requireLog(disk vfs.FS, directory string) error {
 		return fmt.Errorf("the *.log files in %s, which held the latest evidence, are gone; make an empty 000000.log there to go on without it, or %s", directory, restoreHint)
 	}
 	return err
+}
+
+// oldLogs keeps requireLog true to its word. While it opens, Pebble may remove
+// the old logs before it has made the new one, and a crash then would leave none.
+type oldLogs struct {
+	mu     sync.Mutex
+	opened bool
+	names  []string
+}
+
+// holdBack reports whether the removal of a file must wait for release.
+func (o *oldLogs) holdBack(name string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.opened || !strings.HasSuffix(name, ".log") {
+		return false
+	}
+	o.names = append(o.names, name)
+	return true
+}
+
+// release returns the files held back, and holds back no more.
+func (o *oldLogs) release() []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.opened = true
+	return o.names
 }
 
 // requireBlobs checks that each blob file is there, as Pebble does only for tables.

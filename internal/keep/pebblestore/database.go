@@ -50,6 +50,9 @@ func (s *Store) openDatabase(create bool) (*database, error) {
 	default:
 		return nil, damaged(directory, err)
 	}
+	for _, name := range db.fence.oldLogs.release() {
+		_ = db.fence.Remove(name) // a failure trips the fence, which load reports
+	}
 	if err = requireBlobs(db.DB, db.fence, directory); err == nil {
 		err = db.load(s.outbox)
 	}

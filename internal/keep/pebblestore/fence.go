@@ -17,6 +17,7 @@ import (
 // a commit is synced therefore counts only if err is still nil afterwards.
 type fence struct {
 	vfs.FS
+	oldLogs oldLogs
 	memory  *vfs.MemFS               // the files made since the trip
 	log     atomic.Pointer[openFile] // the newest log
 	once    sync.Once
@@ -126,6 +127,9 @@ func (f *fence) OpenDir(name string) (vfs.File, error) {
 }
 
 func (f *fence) Remove(name string) error {
+	if f.oldLogs.holdBack(name) {
+		return nil
+	}
 	f.orderMarker(name)
 	f.pass(func() error {
 		if err := f.FS.Remove(name); !os.IsNotExist(err) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -34,9 +35,14 @@ func writeFile(disk vfs.FS, name string, parts ...[]byte) error {
 	if err != nil {
 		return err
 	}
+	// A vfs.File may change what it is given to write, so it gets copies.
+	var scratch []byte
 	for _, part := range parts {
-		if _, err := f.Write(part); err != nil {
-			return errors.Join(err, f.Close())
+		for chunk := range slices.Chunk(part, 256<<10) {
+			scratch = append(scratch[:0], chunk...)
+			if _, err := f.Write(scratch); err != nil {
+				return errors.Join(err, f.Close())
+			}
 		}
 	}
 	return errors.Join(f.Sync(), f.Close())
