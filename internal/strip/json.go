@@ -108,7 +108,7 @@ func (c *canonicalizer) parseString(wanted bool) (name string, ok bool) {
 			seen |= classes[src[i]]
 		}
 		if at(src, i) == '\\' {
-			r, size := jsonEscape(src[i:])
+			r, size := JSONEscape(src[i:])
 			if size == 0 {
 				return "", false
 			}
@@ -134,8 +134,9 @@ func (c *canonicalizer) parseString(wanted bool) (name string, ok bool) {
 	}
 }
 
-// jsonEscape decodes the escape that s starts with. The size is 0 if it is none, or half a surrogate pair.
-func jsonEscape(s string) (r rune, size int) {
+// JSONEscape decodes the escape that s starts with. The size is 0 if it is none, or if it is half a surrogate pair,
+// for which r is utf8.RuneError.
+func JSONEscape(s string) (r rune, size int) {
 	if i := strings.IndexByte(`"\/bfnrt`, at(s, 1)); i >= 0 {
 		return rune("\"\\/\b\f\n\r\t"[i]), 2
 	}
@@ -148,7 +149,7 @@ func jsonEscape(s string) (r rune, size int) {
 	}
 	low, _ := hexAfter(s[6:], `\u`, 4)
 	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		return 0, 0
+		return r, 0
 	}
 	return r, 12
 }

@@ -169,7 +169,7 @@ func (l *layer) unescape(v string) string {
 		l.text, done = append(l.text, v[done:i]...), i
 		if b, ok := hexAfter(v[i:], "%", 2); ok {
 			l.text, done = append(l.text, byte(b)), i+3
-		} else if r, size := jsonEscape(v[i:]); v[i] == '\\' && size > 0 && r != '\b' && r != '\f' {
+		} else if r, size := JSONEscape(v[i:]); v[i] == '\\' && size > 0 && r != '\b' && r != '\f' {
 			// \b and \f are left alone: they are more often the start of a name in a Windows path.
 			l.text, done = utf8.AppendRune(l.text, r), i+size
 		} else {

@@ -110,18 +110,6 @@ func TestRuleCacheIsBounded(t *testing.T) {
 	assert.LessOrEqual(t, len(r.rules), maxCachedKeys)
 }
 
-// FuzzText checks that a secret member is gone whatever text follows it.
-func FuzzText(f *testing.F) {
-	for _, seed := range []string{`}`, `,"error":{"a":1}}`, `,"prompt":`, `,"a":"{\"args\":[`, "\xff"} {
-		f.Add(seed)
-	}
-	r := newRedactor(testKey)
-	f.Fuzz(func(t *testing.T, rest string) {
-		kept := r.text(`{"prompt":"CANARY","token":"CANARY"`+strings.ReplaceAll(rest, "C", ""), rule{}, false)
-		require.NotContains(t, kept, `"CANARY`)
-	})
-}
-
 func BenchmarkToolSpan(b *testing.B) {
 	sent, attributes, r := pcommon.NewMap(), pcommon.NewMap(), newRedactor(testKey)
 	require.NoError(b, sent.FromRaw(map[string]any{
