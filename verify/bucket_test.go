@@ -176,3 +176,19 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s.revoke(0, verify.Revocation{Before: stolen})
 	assert.True(t, storesHeld(22))
 }
+
+func TestBucketOfTheSameNameOnAnotherServerCanHoldAnchors(t *testing.T) {
+	s := storetest.New(t, t.TempDir())
+	var places []string
+	for _, backend := range []*store.Backend{&s.Settings.Ledger, &s.Settings.Anchors} {
+		server := testserver.StartS3(t)
+		_, err := server.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("audit")})
+		require.NoError(t, err)
+		places = append(places, "s3://audit?endpoint="+server.Env()["AWS_ENDPOINT_URL"])
+		*backend, err = store.Locate(t.Context(), places[len(places)-1])
+		require.NoError(t, err)
+	}
+	s.Write(t, storetest.Events(0, 2)...)
+	s.Ledger, s.Anchors = places[0], places[1]
+	assert.Equal(t, verify.StatusValid, site{s, t}.verify().Status)
+}

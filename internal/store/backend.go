@@ -57,6 +57,10 @@ type Appender interface {
 // Same reports whether two Backends are one place. A ledger's own checkpoints
 // would pass for its anchors, and prove nothing.
 func Same(a, b Backend) bool {
+	if one, ok := a.(*bucket.Bucket); ok {
+		other, ok := b.(*bucket.Bucket)
+		return ok && one.String() == other.String() && one.Server() == other.Server()
+	}
 	first, errFirst := os.Stat(a.String())
 	second, errSecond := os.Stat(b.String())
 	return a.String() == b.String() || errFirst == nil && errSecond == nil && os.SameFile(first, second)
