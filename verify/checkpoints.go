@@ -57,12 +57,16 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 	// Most of a ledger's checkpoints are copies of anchors, and need no second look.
 	var anchors []uint64
 	if c.anchors != nil {
+		copied := false
 		remember := func(note []byte) bool {
-			anchors = append(anchors, maphash.Bytes(c.seed, note))
+			if anchors = append(anchors, maphash.Bytes(c.seed, note)); c.watched {
+				c.seen[1].add(note, copied)
+			}
 			return true
 		}
 		err := c.readNotes(ctx, c.anchorNotes.Next(ctx, c.anchors, c.ID), true, remember)
 		if err == nil && !c.followed {
+			copied = true
 			err = c.readNotes(ctx, store.CopiedNotes(ctx, c.anchors, c.ID), true, remember)
 		}
 		if err != nil {
@@ -71,6 +75,9 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 	}
 	slices.Sort(anchors)
 	err := c.readNotes(ctx, c.ownNotes.Next(ctx, c.ledger.Backend, c.ID), false, func(note []byte) bool {
+		if c.watched {
+			c.seen[0].add(note, false)
+		}
 		_, isAnchor := slices.BinarySearch(anchors, maphash.Bytes(c.seed, note))
 		return !isAnchor
 	})

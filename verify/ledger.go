@@ -45,6 +45,8 @@ type ledgerCheck struct {
 	seed     maphash.Seed
 	// whyNoAnchors counts only if anchors is nil.
 	whyNoAnchors string
+	// watched has each chain remember its checkpoints.
+	watched bool
 
 	report    *Report
 	parents   parents
@@ -62,10 +64,18 @@ func Ledger(ctx context.Context, location string, settings Settings) (*Report, e
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	if l.report.Records == 0 && l.report.Status != StatusFailed {
-		return nil, fmt.Errorf("%w: %s holds no record", ErrEmpty, location)
+	if err := checkNotEmpty(l.report, location); err != nil {
+		return nil, err
 	}
 	return l.report, nil
+}
+
+// checkNotEmpty keeps a ledger without a record from passing as valid.
+func checkNotEmpty(report *Report, location string) error {
+	if report.Records == 0 && report.Status != StatusFailed {
+		return fmt.Errorf("%w: %s holds no record", ErrEmpty, location)
+	}
+	return nil
 }
 
 func (l *ledgerCheck) run(ctx context.Context) error {

@@ -28,7 +28,9 @@ type Watcher struct {
 	// last is the last check of everything, and has followed the ledger since.
 	last *ledgerCheck
 	// doubt says that last must not be continued.
-	doubt  bool
+	doubt bool
+	// judged says that a round has given a verdict.
+	judged bool
 	patrol patrol
 }
 
@@ -51,8 +53,21 @@ func NewWatcher(location string, settings Settings, interval time.Duration) *Wat
 
 // Next makes one round. A registry that differs from the last round's has
 // everything verified again. After an error, the next round takes up the work.
+// The error is ErrEmpty until the ledger has a record.
 func (w *Watcher) Next(ctx context.Context, registry *keys.Registry) (Round, error) {
 	w.settings.Registry = registry
+	round, err := w.round(ctx, registry)
+	if err == nil {
+		err = checkNotEmpty(round.Report, w.location)
+	}
+	if err != nil {
+		return Round{}, err
+	}
+	w.judged = true
+	return round, nil
+}
+
+func (w *Watcher) round(ctx context.Context, registry *keys.Registry) (Round, error) {
 	if l := w.last; l != nil && !w.doubt && l.registry.Fingerprint() == registry.Fingerprint() {
 		before := l.report.Records
 		err := l.followAll(ctx)
@@ -60,7 +75,8 @@ func (w *Watcher) Next(ctx context.Context, registry *keys.Registry) (Round, err
 			err = w.patrol.walk(ctx, l, time.Now().Add(w.patrolTime))
 		}
 		w.doubt = l.report.Status == StatusFailed || errors.Is(err, errChanged) || errors.Is(err, store.ErrDamaged) || errors.Is(err, fs.ErrNotExist)
-		if !w.doubt {
+		// The first verdict is a whole report.
+		if !w.doubt && (w.judged || err != nil || l.report.Records == 0) {
 			return Round{Checked: l.report.Records - before, Report: l.report}, err
 		}
 	}
@@ -81,6 +97,7 @@ func (w *Watcher) verifyAll(ctx context.Context) (*Report, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	l.watched = true
 	if w.last != nil {
 		for id, seen := range w.last.chains {
 			l.chain(id).commitments = []commitment{{size: seen.at.Size, root: seen.at.Root(), witnessed: true}}
@@ -91,10 +108,7 @@ func (w *Watcher) verifyAll(ctx context.Context) (*Report, error) {
 	}
 	if w.last != nil && w.last.registry.Fingerprint() == l.registry.Fingerprint() {
 		for id, seen := range w.last.chains {
-			if now := l.chain(id).Anchored; now < seen.Anchored {
-				l.report.fail(Failure{ChainID: id, Sequence: new(now)}.with(StepAnchors, CodeAnchorMismatch,
-					"anchors are gone: they cover %d records, and covered %d in an earlier round", now, seen.Anchored))
-			}
+			l.chain(id).checkNotesStay(seen)
 		}
 	}
 	if l.report.Status != StatusFailed {

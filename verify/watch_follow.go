@@ -35,6 +35,8 @@ type trail struct {
 	checksum uint64
 
 	ownNotes, anchorNotes store.NoteCursor
+	// seen holds the checkpoints of the ledger and of the anchors.
+	seen [2]seenNotes
 	// nextStamp is the least size of a new timestamp, in the ledger and the anchors.
 	nextStamp [2]int64
 }
@@ -79,8 +81,11 @@ func (c *chainCheck) isQuiet() bool {
 
 // catchUp follows a chain to its end, and lists it in the report if it has moved.
 func (c *chainCheck) catchUp(ctx context.Context) error {
-	before := c.ChainReport
+	before, seen := c.ChainReport, c.seen
 	err := c.run(ctx)
+	if c.report.Status == StatusFailed {
+		c.seen = seen // What may be at fault need not stay.
+	}
 	if c.ChainReport != before {
 		c.report.Chains = append(c.report.Chains, c.ChainReport)
 	}

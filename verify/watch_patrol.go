@@ -16,6 +16,8 @@ type patrol struct {
 	// chains are those still to visit in this lap.
 	chains []string
 	visit  visit
+	// notes are the places whose checkpoints of the visited chain are still to reread.
+	notes []notesVisit
 	// after holds the last object whose versions were seen, in each place.
 	after [2]string
 	buf   []byte
@@ -38,14 +40,20 @@ func (p *patrol) walk(ctx context.Context, l *ledgerCheck, deadline time.Time) e
 	if err := p.walkVersions(ctx, l, deadline); err != nil {
 		return err
 	}
-	if len(p.chains) == 0 && p.visit.left == 0 {
+	if len(p.chains) == 0 && p.visit.left == 0 && len(p.notes) == 0 {
 		p.chains = slices.Sorted(maps.Keys(l.chains))
 	}
-	for more := true; more; more = time.Now().Before(deadline) {
+	timeLeft := func() bool { return time.Now().Before(deadline) }
+	for more := true; more; more = timeLeft() {
 		var err error
 		switch {
 		case p.visit.left > 0:
 			err = p.reread(ctx, l)
+		case len(p.notes) > 0:
+			var over bool
+			if over, err = p.notes[0].reread(ctx, timeLeft); over {
+				p.notes = p.notes[1:]
+			}
 		case len(p.chains) > 0:
 			c := l.chain(p.chains[0])
 			p.chains = p.chains[1:]
@@ -66,12 +74,8 @@ func (p *patrol) begin(ctx context.Context, c *chainCheck) error {
 			return err
 		}
 	}
-	if c.Anchored > 0 {
-		if last, err := store.Latest(ctx, c.anchors, c.ID); err != nil {
-			return err
-		} else if last == nil || last.Size < c.Anchored {
-			return errChanged
-		}
+	for i, place := range c.places() {
+		p.notes = append(p.notes, newNotesVisit(place, c.ID, &c.seen[i]))
 	}
 	chain, err := c.ledger.Chain(ctx, c.ID)
 	if err == nil {

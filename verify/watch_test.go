@@ -177,3 +177,91 @@ func TestWatchAwaitsATimestamp(t *testing.T) {
 	w.findsNew(0)
 	w.findsNew(0)
 }
+
+func TestWatchGivesNoVerdictWithoutARecord(t *testing.T) {
+	s := storetest.New(t, t.TempDir())
+	s.Write(t)
+	w := watcher{verify.NewWatcher(s.Ledger, verify.Settings{Anchors: s.Anchors}, time.Hour), t, s}
+	for range 2 {
+		_, err := w.Next(t.Context(), s.Registry)
+		require.ErrorIs(t, err, verify.ErrEmpty)
+	}
+	s.Write(t, storetest.Events(0, 1)...)
+	assert.True(t, w.next().Whole, "the first verdict is a whole report")
+	w.findsNew(0)
+}
+
+// oldCheckpoints returns a watched site, and the first of three files of checkpoints in a place.
+func oldCheckpoints(t *testing.T, place string) (s site, w watcher, file string) {
+	s = newSite(t)
+	s.Write(t, storetest.Events(20, 1)...)
+	w = newWatcher(t, s.Site)
+	s.Write(t, storetest.Events(21, 1)...)
+	w.findsNew(1)
+	return s, w, s.files(filepath.Join(filepath.Dir(s.Ledger), place), "*/checkpoints/*")[0]
+}
+
+func TestWatchIsAWitnessOfOldCheckpoints(t *testing.T) {
+	for name, c := range map[string]struct {
+		damage func(s site, file string)
+		code   verify.Code
+	}{
+		"changed": {func(s site, file string) { s.edit(file, "\n14\n", "\n13\n") }, verify.CodeCheckpointInvalid},
+		"removed": {func(s site, file string) { s.remove(file) }, verify.CodeAnchorMismatch},
+		"replaced by valid ones": {func(s site, file string) {
+			s.write(file, s.read(s.files(filepath.Dir(file), "*")[1]))
+		}, verify.CodeAnchorMismatch},
+		"the last cut off": {func(s site, file string) {
+			last := s.files(filepath.Dir(file), "*")[2]
+			s.write(last, s.read(last)[:len(s.read(last))-1])
+		}, verify.CodeAnchorMismatch},
+	} {
+		for _, place := range []string{"ledger", "anchors"} {
+			t.Run(name+" in the "+place, func(t *testing.T) {
+				s, w, file := oldCheckpoints(t, place)
+				c.damage(s, file)
+				for range 2 {
+					report := w.next().Report
+					assert.True(t, hasCode(report, c.code), "%+v", report)
+				}
+			})
+		}
+	}
+}
+
+func TestWatchLetsAnchorsBeCopiedAround(t *testing.T) {
+	s, w, file := oldCheckpoints(t, "anchors")
+	for _, names := range [][2]string{{file, file + ".~1~"}, {file + ".~1~", file}} {
+		require.NoError(t, os.Rename(names[0], names[1]))
+		assert.Equal(t, verify.StatusValid, w.next().Report.Status)
+		w.findsNew(0)
+	}
+
+	// A file that is read while it is being copied is not missed once it is whole.
+	copying := filepath.Join(filepath.Dir(file), "0000000009.notes")
+	s.write(copying, s.read(file)[:20])
+	require.Equal(t, verify.StatusFailed, w.next().Report.Status)
+	s.write(copying, s.read(file))
+	assert.Equal(t, verify.StatusValid, w.next().Report.Status)
+}
+
+func TestWatchRereadsCheckpointsOverSeveralRounds(t *testing.T) {
+	s := newSite(t)
+	writer := s.Start(t)
+	for range 150 {
+		s.Now = s.Now.Add(time.Minute)
+		require.NoError(t, writer.Checkpoint(t.Context()))
+	}
+	require.NoError(t, writer.Close(t.Context()))
+	w := newWatcher(t, s.Site)
+	w.Hurry()
+	for range 40 {
+		w.findsNew(0)
+	}
+	s.remove(s.files(s.Anchors, "*/checkpoints/*")[0])
+	var report *verify.Report
+	for round := 0; round < 40 && (report == nil || report.Status == verify.StatusValid); round++ {
+		report = w.next().Report
+	}
+	assert.True(t, hasCode(report, verify.CodeAnchorMismatch), "%+v", report)
+}

@@ -25,7 +25,8 @@ func (f *watchFlags) add(cmd *cobra.Command) {
 }
 
 // watch makes rounds until one fails or a signal comes. Only in the first is it
-// an error not to get a verdict: a monitor must outlast an outage.
+// an error not to get a verdict: a monitor must outlast an outage, and may start
+// before the first record.
 func (v *verifyCommand) watch(cmd *cobra.Command, location string) error {
 	ctx := cmd.Context()
 	if v.watching.interval <= 0 {
@@ -49,7 +50,7 @@ func (v *verifyCommand) watch(cmd *cobra.Command, location string) error {
 			return ctx.Err()
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // a signal is how a monitor is meant to end
-		case err != nil && first:
+		case err != nil && first && !errors.Is(err, verify.ErrEmpty):
 			return err
 		case err != nil:
 			newPrinter(cmd.ErrOrStderr()).line("%s no verdict, trying again: %v", clock(), err)

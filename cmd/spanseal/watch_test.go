@@ -41,15 +41,17 @@ func TestWatchEndsAtAFailure(t *testing.T) {
 	s := storetest.New(t, t.TempDir())
 	s.Write(t)
 	cmd, await := startWatch(t, s)
-	await("valid: 0 records, 0 failures")
+	await("holds no record")
 	s.Write(t, storetest.Events(0, 1)...)
-	await("valid: 1 new record, 1 in all")
+	await("valid: 1 record, 0 failures")
+	s.Write(t, storetest.Events(1, 1)...)
+	await("valid: 1 new record, 2 in all")
 
 	registry := filepath.Join(s.Keys, keys.RegistryFile)
 	require.NoError(t, os.Rename(registry, registry+".away"))
 	await("no verdict, trying again")
 	require.NoError(t, os.Rename(registry+".away", registry))
-	await("valid: 0 new records, 1 in all")
+	await("valid: 0 new records, 2 in all")
 
 	segments, err := filepath.Glob(filepath.Join(s.Ledger, "*", "*.jsonl"))
 	require.NoError(t, err)
@@ -65,6 +67,16 @@ func TestWatchPrintsJSONLinesAndEndsAtASignal(t *testing.T) {
 	cmd, await := startWatch(t, s, "--json")
 	await(`"whole":true,"checked":3,"report":{"version":1,"status":"valid"`)
 	await(`"whole":false,"checked":0`)
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	assert.NoError(t, cmd.Wait())
+}
+
+func TestWatchWaitsForARecordUntilASignal(t *testing.T) {
+	s := storetest.New(t, t.TempDir())
+	s.Write(t)
+	cmd, await := startWatch(t, s)
+	await("holds no record")
+	await("holds no record")
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	assert.NoError(t, cmd.Wait())
 }
