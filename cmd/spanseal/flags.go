@@ -30,8 +30,8 @@ func addFlag(cmd *cobra.Command, value *string, name, usage string, need need) {
 // keysFlag is --keys.
 type keysFlag struct{ path string }
 
-func (f *keysFlag) add(cmd *cobra.Command) {
-	addFlag(cmd, &f.path, "keys", "`REGISTRY` of trusted public keys", required)
+func (f *keysFlag) add(cmd *cobra.Command, need need) {
+	addFlag(cmd, &f.path, "keys", "`REGISTRY` of trusted public keys", need)
 }
 
 func (f *keysFlag) load(ctx context.Context) (*keys.Registry, error) {

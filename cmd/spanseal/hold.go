@@ -2,20 +2,16 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/record"
 )
 
 func init() {
 	register(newHold)
 	register(newRelease)
-	register(newHolds)
 }
 
 // holdAct places or releases a hold.
@@ -101,47 +97,5 @@ func releaseHold(cmd *cobra.Command, keeper *retention.Keeper, filter desk.Filte
 	for _, hold := range released {
 		out.line("Released hold %s (%s).", hold.ID, hold.Reason)
 	}
-	return out.err
-}
-
-func newHolds() *cobra.Command {
-	return &cobra.Command{
-		Use:     "holds LEDGER",
-		Short:   "List the holds in force",
-		Example: "  spanseal holds data/ledger",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ledger, err := openLedger(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			log, err := ledger.ActLog(cmd.Context())
-			if err == nil {
-				err = log.Update(cmd.Context())
-			}
-			if err != nil {
-				return err
-			}
-			return printHolds(newPrinter(cmd.OutOrStdout()), log.Events())
-		},
-	}
-}
-
-func printHolds(out *printer, acts []*record.Event) error {
-	holds := retention.Holds(acts)
-	for _, hold := range holds {
-		var flags []string
-		for _, term := range hold.Filter.Terms() {
-			for _, value := range term.Values {
-				flags = append(flags, fmt.Sprintf("--%s %q", term.Name, value))
-			}
-		}
-		if flags == nil {
-			flags = []string{"everything"}
-		}
-		out.line("%s  %s  %s", hold.ID, hold.PlacedAt, hold.Reason)
-		out.line("  %s", strings.Join(flags, " "))
-	}
-	out.line("%s in force.", count(int64(len(holds)), "hold"))
 	return out.err
 }

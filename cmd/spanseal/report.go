@@ -37,7 +37,7 @@ The page is written whatever the verdict. The exit status is that of verify.`,
 		RunE: r.run,
 	}
 	r.filters.add(cmd)
-	r.keys.add(cmd)
+	r.keys.add(cmd, required)
 	r.anchors.add(cmd, optional)
 	r.roots.add(cmd)
 	cmd.Flags().StringVarP(&r.output, "output", "o", "report.html", "the `FILE` to write; only an HTML page is replaced")

@@ -56,7 +56,7 @@ Exit status:
 		DisableFlagsInUseLine: true,
 		RunE:                  v.run,
 	}
-	v.keys.add(cmd)
+	v.keys.add(cmd, required)
 	v.anchors.add(cmd, optional)
 	v.roots.add(cmd)
 	v.watching.add(cmd)

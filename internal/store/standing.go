@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
@@ -49,6 +50,20 @@ func (s *standing) update(log *ActLog, signer seal.Signer) (anew bool, err error
 		}
 	}
 	return anew, nil
+}
+
+// Void returns those of Events that an Editor with this registry takes for void.
+func (a *ActLog) Void(registry *keys.Registry) (void []*record.Event, _ error) {
+	s := standing{registry: registry, pinned: pinnedActs(a.Acts, registry)}
+	for i := range a.Acts {
+		if act := &a.Acts[i]; !s.valid(act) {
+			void = append(void, &act.Record.AuditEvent)
+		}
+	}
+	if s.unlisted != "" {
+		return nil, fmt.Errorf("%s has signed an act of this ledger, and the registry does not list that key", s.unlisted)
+	}
+	return void, nil
 }
 
 func (s *standing) valid(act *Entry) bool {
