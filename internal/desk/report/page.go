@@ -25,9 +25,6 @@ const (
 	openRows = 3
 )
 
-// unknownFlags list the actions whose result is unknown, for which there is no filter.
-const unknownFlags = `--format json | jq -c 'select(any(.audit_event | .execution, .tool_calls[]; .status == "unknown"))'`
-
 // page is what the template shows.
 type page struct {
 	*Settings
@@ -53,7 +50,9 @@ type page struct {
 	RecorderSince time.Time
 	Outages       part[outage]
 	Down          time.Duration
-	outages       []outage
+	// Clipped says that the outages are cut to the filter's times.
+	Clipped bool
+	outages []outage
 
 	Rows    []row
 	LeftOut int
@@ -92,11 +91,11 @@ func newPage(s *Settings, t *tally) *page {
 		Settings: s, Actions: t.actions, Complete: t.complete, Period: periodOf(t),
 		Violations: t.violations.total, Unapproved: t.unapproved.total, Unknown: t.unknown.total, Pending: t.pending.total,
 		Concerns: concerns(
-			newConcern("Violations", "violation", "--type violation", &t.violations),
-			newConcern("Calls with no approval seen", "incomplete", "--finding approval_not_seen", &t.unapproved)),
+			newConcern("Violations", "violation", typeHint(s.Filter, record.EventTypeActionViolation), &t.violations),
+			newConcern("Calls with no approval seen", "incomplete", findingHint(s.Filter, record.FindingCodeApprovalNotSeen), &t.unapproved)),
 		Unresolved: concerns(
-			newConcern("Result unknown", "incomplete", unknownFlags, &t.unknown),
-			newConcern("Waiting for approval", "pending", "--type pending", &t.pending)),
+			newConcern("Result unknown", "incomplete", unknownHint(s.Filter), &t.unknown),
+			newConcern("Waiting for approval", "pending", typeHint(s.Filter, record.EventTypeActionPending), &t.pending)),
 		Attached: head(s.Artifacts, shownOmissions),
 	}
 	p.addScope(t)
@@ -189,8 +188,15 @@ func (p *page) addRecorder(periods []period) {
 		p.RecorderSince = periods[0].from
 	}
 	since, until := p.Filter.Since, p.Filter.Until
+	p.Clipped = !since.IsZero() || !until.IsZero()
 	for _, o := range outagesOf(periods, p.Now) {
-		if o.To.After(since) && (until.IsZero() || o.From.Before(until)) {
+		if o.From.Before(since) {
+			o.From = since
+		}
+		if !until.IsZero() && o.To.After(until) {
+			o.To, o.Open = until, false
+		}
+		if o.Length() > 0 {
 			p.outages, p.Down = append(p.outages, o), p.Down+o.Length()
 		}
 	}

@@ -148,3 +148,18 @@ func TestValuesStayText(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(page, "<script>"))
 	assert.False(t, strings.ContainsAny(page, "\x00\x1b\r\u202e\ufffd"))
 }
+
+func TestDowntimeIsClippedToTheChosenPeriod(t *testing.T) {
+	site := storetest.New(t, t.TempDir())
+	site.Write(t, storetest.Events(1, 3)...)
+	stop := site.Now
+	site.Now = stop.Add(26 * time.Hour)
+	for want, filter := range map[string]desk.Filter{
+		"for 20 min in the chosen period.*2027-01-02 11:00:00 2027-01-02 11:20:00 Stopped 20 min": {Since: stop.Add(time.Hour), Until: stop.Add(80 * time.Minute)},
+		"for 2 h in the chosen period.*2027-01-03 10:00:00 This report Stopped 2 h":               {Since: stop.Add(24 * time.Hour)},
+		"for 1 d 2 h \\. .*2027-01-02 10:00:00 This report":                                       {Actors: []string{"nobody"}},
+		"no break in the chosen period":                                                           {Until: stop},
+	} {
+		assert.Regexp(t, want, plain(write(t, site, filter)))
+	}
+}
