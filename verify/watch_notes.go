@@ -72,7 +72,8 @@ func (v *notesVisit) reread(ctx context.Context, timeLeft func() bool) (over boo
 	for note, err := range v.cursor.Next(ctx, v.place, v.chain) {
 		if err != nil {
 			return false, err
-		} else if v.left == 0 {
+		}
+		if v.left == 0 {
 			break
 		} else if !v.mark(note) {
 			return false, errChanged
