@@ -21,22 +21,25 @@ var (
 
 // TestWriteLedger makes a large ledger to measure commands on:
 //
-//	go test ./internal/desk/desktest -dir /tmp/million
+//	go test ./internal/desk/desktest -timeout 0 -dir /tmp/large -records 10000000
 func TestWriteLedger(t *testing.T) {
 	if *dir == "" {
 		t.Skip("-dir names no folder")
 	}
+	// The history ends before now, so that a collector can continue it.
+	recordtest.Start = time.Now().Add(-time.Duration(*records) * time.Second).Truncate(time.Hour)
+	actionsAtOnce := max(60, *records/20_000)
 	site := storetest.New(t, *dir)
 	site.Now = recordtest.Start
 	w := site.Start(t)
 	for n, written := 0, 0; written < *records; {
-		var minute []record.Event
-		for end := n + 60; n < end; n++ {
-			minute = append(minute, desktest.History(n)...)
+		var batch []record.Event
+		for end := n + actionsAtOnce; n < end; n++ {
+			batch = append(batch, desktest.History(n)...)
 		}
-		minute = minute[:min(len(minute), *records-written)]
-		site.Now, written = desk.Occurred(&minute[len(minute)-1]).Add(10*time.Second), written+len(minute)
-		require.NoError(t, w.Append(t.Context(), minute, time.Time{}))
+		batch = batch[:min(len(batch), *records-written)]
+		site.Now, written = desk.Occurred(&batch[len(batch)-1]).Add(10*time.Second), written+len(batch)
+		require.NoError(t, w.Append(t.Context(), batch, time.Time{}))
 		require.NoError(t, w.Checkpoint(t.Context()))
 	}
 	require.NoError(t, w.Close(t.Context()))
