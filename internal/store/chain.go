@@ -21,10 +21,6 @@ type chainWriter struct {
 	// seen is told of each event id that is found in, or added to, the tail.
 	seen func(eventID string)
 
-	// wary has the next load check signatures too, which no hash covers. That
-	// doubles its cost, so only a Writer's start asks for it.
-	wary bool
-
 	// sound says that the fields below describe durable files. A failed write
 	// clears it, and load sets it again from what the files really hold.
 	sound bool
@@ -35,6 +31,8 @@ type chainWriter struct {
 	size       int64 // of the open segment
 	index      indexBuilder
 	keyID      string // of the last signature
+	// latest holds a directory's last closed segments, in which repeats are looked for.
+	latest []Segment
 	// In a bucket, parts counts the objects of the open run, runs those that were
 	// closed, and marked is the last day on which the chain was marked as active.
 	parts, runs int
@@ -153,6 +151,8 @@ func (c *chainWriter) closeSegment(ctx context.Context) error {
 	if err := c.ledger.replaceOpen(ctx, segment, compressed); err != nil {
 		return err
 	}
+	segment.Closed = true
+	c.remember(segment)
 	c.startSegment()
 	return nil
 }

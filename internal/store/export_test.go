@@ -2,3 +2,5 @@ package store
 
 // ForgetRecent does what many events in other chains would.
 func (w *Writer) ForgetRecent() { w.recent = recentIDs{} }
+
+const LatestSegments = latestSegments

@@ -165,8 +165,9 @@ func (l *Ledger) Chain(ctx context.Context, id string) (Chain, error) {
 		// A listing can miss both names of a segment that is closed meanwhile.
 		// The next one cannot.
 		var again []string
-		again, err = list(ctx, l.Backend, id)
-		names = slices.Compact(slices.Sorted(slices.Values(append(names, again...))))
+		if again, err = list(ctx, l.Backend, id); !slices.Equal(names, again) {
+			names = slices.Compact(slices.Sorted(slices.Values(append(names, again...))))
+		}
 	}
 	chain := Chain{ID: id}
 	for _, name := range names {

@@ -2,13 +2,10 @@ package store
 
 import (
 	"bytes"
-	"encoding/base64"
-	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -104,34 +101,4 @@ func (l Line) hash() (record.Hash, error) {
 // Damaged returns an ErrDamaged that names the place of the line.
 func (l Line) Damaged(cause error) error {
 	return fmt.Errorf("%w: chain %s, sequence %d: %w", ErrDamaged, l.Chain, l.Sequence, cause)
-}
-
-// Follow parses a line, checks that it continues the chain, and moves past it.
-// It checks no signature.
-func (l Line) Follow(at *seal.Position) (Entry, error) {
-	entry, err := l.Parse()
-	if err != nil {
-		return entry, l.Damaged(err)
-	}
-	hash, err := record.ParseHash(entry.Claims.RecordHash)
-	if err != nil || entry.Record != nil && hash != entry.Signed {
-		return entry, l.Damaged(fmt.Errorf("the record does not have the hash %.80q", entry.Claims.RecordHash))
-	}
-	if c := &entry.Claims; c.ChainID != l.Chain || c.Sequence != l.Sequence || c.Sequence != at.Size || c.PreviousEventHash != at.Link() {
-		return entry, l.Damaged(fmt.Errorf("the record does not follow the %d before it", at.Size))
-	}
-	at.Add(hash)
-	return entry, nil
-}
-
-// checkOwnSignature finds damage, not forgery: it goes by the key that the record shows.
-func (e *Entry) checkOwnSignature() error {
-	if e.Record == nil {
-		return nil
-	}
-	public, _ := base64.StdEncoding.DecodeString(e.Record.Integrity.Signature.PublicKey) // The schema has checked its form.
-	if !seal.SignedBy(e.Record, e.Signed, public) {
-		return e.Damaged(errors.New("the signature does not fit the record"))
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,27 +29,42 @@ type tail struct {
 // open reads the chain's tail and holds it against the latest checkpoint and
 // anchor. It changes no file.
 func (c *chainWriter) open(ctx context.Context) error {
+	_, err := c.inspect(ctx, false)
+	c.keyID = cmp.Or(c.checkpointKey(), c.keyID)
+	return err
+}
+
+// inspect is open that also returns what is to be repaired. If wary, it checks
+// the tail's signatures, which only a Writer's start can afford.
+func (c *chainWriter) inspect(ctx context.Context, wary bool) (found tail, err error) {
 	// Checkpoints are read first. In a bucket somebody may be adding to the chain.
 	for _, log := range slices.Backward(c.logs()) {
 		if _, err := log.refresh(ctx); err != nil {
-			return fmt.Errorf("read checkpoints in %s: %w", log.backend, err)
+			return found, fmt.Errorf("read checkpoints in %s: %w", log.backend, err)
 		}
 	}
-	if _, err := c.load(ctx); err != nil {
-		return err
+	if found, err = c.load(ctx, wary); err != nil {
+		return found, err
 	}
+	var checked seal.Checkpoint
 	for _, log := range c.logs() {
-		if log.last == nil {
+		if log.last == nil || log.last.Checkpoint == checked {
 			continue
 		}
-		if err := c.extends(ctx, &log.last.Checkpoint, log.backend); err != nil {
-			return err
+		checked = log.last.Checkpoint
+		if err := c.extends(ctx, &checked, log.backend); err != nil {
+			return found, err
 		}
 	}
+	return found, nil
+}
+
+// checkpointKey returns the key of the last checkpoint if that covers the chain, or "".
+func (c *chainWriter) checkpointKey() string {
 	if last := c.own.last; last != nil && last.Size == c.end.Size {
-		c.keyID = last.KeyID
+		return last.KeyID
 	}
-	return nil
+	return ""
 }
 
 // recover makes the chain ready to be written, at start or after a failed write.
@@ -56,10 +72,16 @@ func (c *chainWriter) recover(ctx context.Context) error {
 	if c.forked != nil || c.sound {
 		return c.forked
 	}
-	found, err := c.load(ctx)
+	found, err := c.load(ctx, false)
 	if err != nil {
 		return err
 	}
+	return c.repair(ctx, found)
+}
+
+// repair makes durable what load found. The change lock must have been held
+// since, or it could bring back what an erasure removed.
+func (c *chainWriter) repair(ctx context.Context, found tail) error {
 	for _, twin := range found.twins {
 		if err := c.ledger.dropTwin(ctx, twin); err != nil {
 			return err
@@ -109,7 +131,7 @@ func (l *Ledger) readToChange(ctx context.Context, s Segment) (Content, error) {
 
 // load sets the writer's state from the last segments. They must hold all that
 // the writer has stored or loaded before.
-func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
+func (c *chainWriter) load(ctx context.Context, wary bool) (found tail, err error) {
 	chain, err := c.ledger.Chain(ctx, c.id)
 	if err != nil {
 		return found, err
@@ -137,19 +159,15 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 			return found, err
 		}
 		index.reset(segment.First)
-		for line := range content.Lines() {
-			entry, err := line.Follow(&at)
-			if err == nil && c.wary {
-				err = entry.checkOwnSignature()
-			}
-			if err != nil {
-				return found, err
-			}
+		err = content.follow(&at, wary, func(entry *Entry) {
 			kept = kept || at.Size == c.end.Size && at.Head == c.end.Head
-			index.addEntry(&entry)
+			index.addEntry(entry)
 			if c.seen(entry.Claims.EventID); entry.Record != nil {
 				c.keyID = entry.Record.Integrity.Signature.KeyID
 			}
+		})
+		if err != nil {
+			return found, err
 		}
 		// A run with tombstones is left to Remove, whose index says that it is done.
 		if segment.Until > 0 && !segment.indexed && !content.HasTombstones() {
@@ -168,11 +186,13 @@ func (c *chainWriter) load(ctx context.Context) (found tail, err error) {
 		return found, c.forked
 	}
 
-	c.end, c.wary = at, false
+	c.end = at
 	c.startSegment()
 	if found.open != nil {
 		c.start, c.size, c.index = start, int64(len(found.open.Data)), index
 	}
+	c.latest = nil
+	c.remember(segments...)
 	found.twins = slices.DeleteFunc(segments, func(s Segment) bool { return !s.Twin })
 	return found, nil
 }

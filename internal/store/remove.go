@@ -141,12 +141,8 @@ func buildIndex(ctx context.Context, tree *Tree, i int, content Content) ([]byte
 	}
 	var index indexBuilder
 	index.reset(content.First)
-	for line := range content.Lines() {
-		entry, err := line.Follow(&at)
-		if err != nil {
-			return nil, err
-		}
-		index.addEntry(&entry)
+	if err := content.follow(&at, false, index.addEntry); err != nil {
+		return nil, err
 	}
 	tree.starts[at.Size] = at
 	return index.encode(content.Chain, &at)

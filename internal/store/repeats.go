@@ -70,12 +70,14 @@ func (w *Writer) dropRepeats(ctx context.Context, events []record.Event, since t
 	}
 	ledger, query := &Ledger{w.settings.Ledger}, NewQuery(wanted...)
 	for _, c := range slices.Concat(w.chains, w.former) {
-		segments, err := ledger.segmentsSince(ctx, c.id, since)
+		segments, err := c.closedSince(ctx, since)
 		if err != nil {
 			return nil, err
 		}
 		// The open segment has no index on disk, and would be parsed for each batch.
-		segments = slices.DeleteFunc(segments, func(s Segment) bool { return !s.Closed && !c.index.hasAny(query.keys) })
+		if c.index.hasAny(query.keys) {
+			segments = append(slices.Clip(segments), c.openSegment())
+		}
 		for entry, err := range ledger.Search(ctx, query, segments) {
 			if err != nil {
 				return nil, err
@@ -86,18 +88,38 @@ func (w *Writer) dropRepeats(ctx context.Context, events []record.Event, since t
 	return slices.DeleteFunc(fresh, func(e *record.Event) bool { return !ids[e.EventID] }), nil
 }
 
-// segmentsSince returns the segments that may hold records from that time on.
+// latestSegments is about a minute's worth at full speed.
+const latestSegments = 256
+
+// remember adds to latest those of the segments that are closed.
+func (c *chainWriter) remember(segments ...Segment) {
+	all := slices.DeleteFunc(slices.Concat(c.latest, segments), isOpen)
+	c.latest = slices.Clone(all[max(0, len(all)-latestSegments):])
+}
+
+func isOpen(s Segment) bool { return !s.Closed }
+
+// closedSince returns the closed segments that may hold records from that time on.
+// It lists the chain only if they begin before the latest.
+func (c *chainWriter) closedSince(ctx context.Context, since time.Time) ([]Segment, error) {
+	if segments := c.ledger.segmentsSince(ctx, c.latest, since); len(segments) < latestSegments {
+		return segments, nil
+	}
+	chain, err := c.ledger.Chain(ctx, c.id)
+	return c.ledger.segmentsSince(ctx, slices.DeleteFunc(chain.Segments, isOpen), since), err
+}
+
+// segmentsSince returns the end of segments that may hold records from that time on.
 // It goes some segments further back, in case the clock did too.
-func (l *Ledger) segmentsSince(ctx context.Context, id string, since time.Time) ([]Segment, error) {
+func (l *Ledger) segmentsSince(ctx context.Context, segments []Segment, since time.Time) []Segment {
 	const margin = 8
-	chain, err := l.Chain(ctx, id)
-	from := len(chain.Segments)
+	from := len(segments)
 	for older := 0; from > 0 && older < margin; from-- {
-		if summary, ok := l.Summary(ctx, chain.Segments[from-1]); ok && !summary.Recorded.Overlaps(since, time.Time{}) {
+		if summary, ok := l.Summary(ctx, segments[from-1]); ok && !summary.Recorded.Overlaps(since, time.Time{}) {
 			older++
 		} else {
 			older = 0
 		}
 	}
-	return chain.Segments[from:], err
+	return segments[from:]
 }

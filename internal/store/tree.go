@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -42,9 +43,27 @@ func (l *Ledger) Tree(chain Chain) *Tree {
 	return &Tree{ledger: l, chain: chain, starts: map[int64]seal.Position{0: {}}}
 }
 
-// Root returns the hash of the tree of the first size records.
+// Root returns the hash of the tree of the first size records. It reads only the
+// segment of the last of them, however long the chain is.
 func (t *Tree) Root(ctx context.Context, size int64) (tlog.Hash, error) {
-	return tlog.TreeHash(size, t.reader(ctx))
+	var before seal.Position
+	if i := t.segmentOf(size - 1); i >= 0 {
+		var err error
+		if before, err = t.start(ctx, i); err != nil {
+			return tlog.Hash{}, err
+		}
+	}
+	// The subtrees that end before that segment are the first peaks at its start.
+	shared := bits.OnesCount64(uint64(before.Size) >> bits.Len64(uint64(before.Size^size)))
+	return tlog.TreeHash(size, tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) {
+		rest, err := t.reader(ctx)(indexes[shared:])
+		return append(before.Peaks[:shared], rest...), err
+	}))
+}
+
+// segmentOf returns the number of the segment that should hold a record, or -1.
+func (t *Tree) segmentOf(sequence int64) int {
+	return sort.Search(len(t.chain.Segments), func(i int) bool { return t.chain.Segments[i].First > sequence }) - 1
 }
 
 // Prove returns the proof that a record is among the first size, for
@@ -72,14 +91,13 @@ func (t *Tree) reader(ctx context.Context) tlog.HashReaderFunc {
 func (t *Tree) node(ctx context.Context, index int64) (tlog.Hash, error) {
 	level, n := tlog.SplitStoredHashIndex(index)
 	last := (n+1)<<level - 1
-	segments := t.chain.Segments
-	if i := sort.Search(len(segments), func(i int) bool { return segments[i].First > last }) - 1; i >= 0 {
+	if i := t.segmentOf(last); i >= 0 {
 		r, err := t.replay(ctx, i)
 		if err != nil {
 			return tlog.Hash{}, err
 		}
 		if last < r.end.Size {
-			return r.nodes[index-tlog.StoredHashCount(segments[i].First)], nil
+			return r.nodes[index-tlog.StoredHashCount(t.chain.Segments[i].First)], nil
 		}
 	}
 	return tlog.Hash{}, t.missing(last)

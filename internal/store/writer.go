@@ -76,8 +76,8 @@ type Writer struct {
 	closed   bool
 }
 
-// OpenWriter opens or makes a ledger for writing. It reads only the chains'
-// tails, and writes no record or checkpoint.
+// OpenWriter opens or makes a ledger for writing. It reads and repairs only the
+// chains' tails, and writes no record or checkpoint.
 func OpenWriter(ctx context.Context, settings Settings) (*Writer, error) {
 	settings.setDefaults()
 	w := &Writer{settings: settings, byClass: map[string]*chainWriter{}}
@@ -119,6 +119,7 @@ func (w *Writer) open(ctx context.Context) (err error) {
 		ids = append(ids, class+"-"+w.id)
 	}
 	_, appends := s.Ledger.(Appender)
+	tails := map[*chainWriter]tail{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		class := ClassOf(id)
 		writer := strings.TrimPrefix(id, class+"-")
@@ -127,17 +128,25 @@ func (w *Writer) open(ctx context.Context) (err error) {
 			continue
 		}
 		c := newChainWriter(id, s, w.recent.add)
-		c.wary = true
-		if err := c.open(ctx); err != nil {
+		if tails[c], err = c.inspect(ctx, true); err != nil {
 			return err
 		}
+		c.keyID = cmp.Or(c.keyID, c.checkpointKey()) // A writer goes by the last record, if there is one.
 		if former {
 			w.former = append(w.former, c)
 		} else if w.chains = append(w.chains, c); slices.Contains(classes, class) {
 			w.byClass[class] = c
 		}
 	}
-	return w.acts.open(ctx, s)
+	if err := w.acts.open(ctx, s); err != nil {
+		return err
+	}
+	for _, c := range w.chains {
+		// This saves reading the tail again. A full disk must not keep the
+		// collector from starting, and the first change tries once more.
+		_ = c.repair(ctx, tails[c])
+	}
+	return nil
 }
 
 // claim makes sure that this is the only writer of the only copy of the ledger.

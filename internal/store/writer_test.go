@@ -58,6 +58,33 @@ func TestAnEventIsStoredOnce(t *testing.T) {
 	valid(t, site)
 }
 
+func TestARepeatIsFoundBeforeTheLatestSegments(t *testing.T) {
+	site, ctx, events := newSite(t), t.Context(), storetest.Events(0, store.LatestSegments+10)
+	settings := onMemory(site, durabletest.New())
+	settings.SegmentBytes = 1
+	for range 2 {
+		w, err := store.OpenWriter(ctx, settings)
+		require.NoError(t, err)
+		require.NoError(t, w.Append(ctx, events, site.Now))
+		w.ForgetRecent()
+		require.NoError(t, w.Append(ctx, events, site.Now))
+		require.NoError(t, w.Abandon())
+	}
+	assert.Equal(t, eventIDs(events), storedIDs(t, settings.Ledger))
+}
+
+func TestStartNamesTheRecordWithADamagedSignature(t *testing.T) {
+	site := storetest.New(t, t.TempDir())
+	site.Write(t, storetest.Events(0, 600)...)
+	editFile(t, glob(t, site.Ledger, "*/*.jsonl")[0], func(data []byte) []byte {
+		line := bytes.Split(data, []byte("\n"))[300]
+		copy(line[bytes.LastIndex(line, []byte(`"value":"`)):], `"value":"damaged`)
+		return data
+	})
+	_, err := store.OpenWriter(t.Context(), site.Settings)
+	require.ErrorContains(t, err, "sequence 300: the signature does not fit")
+}
+
 func TestAnEventIsStoredOnceAfterOnlyTheChainsWereRestored(t *testing.T) {
 	site, events := newSite(t), storetest.Events(0, 41)
 	site.Write(t, events[:40]...)
