@@ -52,7 +52,7 @@ func (b *builder) followUps(reports []*fact.Fact, tries []attempt) look {
 	// What is expected is often said once, by the call.
 	var expected *fact.Value
 	if i := slices.IndexFunc(facts, func(f *fact.Fact) bool { return f.Get(fact.Expected) != "" }); i >= 0 {
-		expected = value(facts[i], fact.Expected)
+		expected = facts[i].Find(fact.Expected)
 	}
 	for i := range last {
 		if len(after[i]) > 0 {
@@ -72,7 +72,7 @@ func (b *builder) look(facts []*fact.Fact, expected *fact.Value) (l look) {
 		if differ(string(status), string(l.reconciled)) {
 			b.find(record.FindingCodeConflictingEvidence, fact.Reconciled.Spec().Path)
 		}
-		l.reconciled, expected = cmp.Or(status, l.reconciled), cmp.Or(value(f, fact.Expected), expected)
+		l.reconciled, expected = cmp.Or(status, l.reconciled), cmp.Or(f.Find(fact.Expected), expected)
 		if slices.ContainsFunc(f.Values, func(v fact.Value) bool {
 			return v.Usable() && v.Field.Spec().Role == fact.RoleFollowUp && v.Field != fact.Expected && v.Field != fact.Reconciled
 		}) {

@@ -148,19 +148,9 @@ func (b *builder) text(v *fact.Value) string {
 	return string(hex.AppendEncode(append(space[:0], prefix...), []byte(digest)))
 }
 
-// value returns a fact's first usable value of a field, or nil.
-func value(f *fact.Fact, field fact.Field) *fact.Value {
-	for i := range f.Values {
-		if v := &f.Values[i]; v.Field == field && v.Usable() {
-			return v
-		}
-	}
-	return nil
-}
-
 // field returns one fact's own value of a field in the record's form.
 func (b *builder) field(f *fact.Fact, field fact.Field) string {
-	if v := value(f, field); v != nil {
+	if v := f.Find(field); v != nil {
 		return b.text(v)
 	}
 	return ""

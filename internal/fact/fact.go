@@ -145,12 +145,20 @@ const (
 // Usable reports whether v holds a value that counts.
 func (v *Value) Usable() bool { return v.Flags&(FlagInvalid|FlagOverflow|FlagUntrusted) == 0 }
 
-// Get returns the text of the first usable value of a field, or "".
-func (f *Fact) Get(field Field) string {
+// Find returns the first usable value of a field, or nil.
+func (f *Fact) Find(field Field) *Value {
 	for i := range f.Values {
 		if v := &f.Values[i]; v.Field == field && v.Usable() {
-			return v.Text
+			return v
 		}
+	}
+	return nil
+}
+
+// Get returns the text of what Find returns, or "".
+func (f *Fact) Get(field Field) string {
+	if v := f.Find(field); v != nil {
+		return v.Text
 	}
 	return ""
 }
