@@ -1,9 +1,11 @@
 package record
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -18,30 +20,39 @@ func enclose(b []byte, start int, open, end byte) []byte {
 	return append(b, end)
 }
 
-// plain is 1 for each ASCII byte that stands for itself in a JSON string.
-var plain = func() (table [256]byte) {
-	for c := ' '; c <= '~'; c++ {
-		if c != '"' && c != '\\' {
-			table[c] = 1
-		}
-	}
-	return table
-}()
+// copyWord copies eight bytes. It returns 0 unless one is a control character, a
+// quote, a backslash or beyond ASCII: only those set a top bit here.
+func copyWord(to []byte, from string) uint64 {
+	const ones = 0x0101010101010101
+	w := binary.LittleEndian.Uint64([]byte(from))
+	binary.LittleEndian.PutUint64(to, w)
+	return (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones)
+}
 
 func appendString(b []byte, s string) []byte {
-	all, rest := byte(1), s
-	for ; len(rest) >= 4; rest = rest[4:] {
-		all &= plain[rest[0]] & plain[rest[1]] & plain[rest[2]] & plain[rest[3]]
+	start, n := len(b), len(s)
+	b = slices.Grow(b, n+2)[:start+n+2]
+	to := b[start+1:][:n]
+	var special uint64
+	if n >= 8 {
+		for i := 0; i < n-8; i += 8 {
+			special |= copyWord(to[i:i+8], s[i:i+8])
+		}
+		special |= copyWord(to[n-8:], s[n-8:])
+	} else {
+		for i, c := range []byte(s) {
+			if to[i] = c; c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' {
+				special = 1
+			}
+		}
 	}
-	for i := range len(rest) {
-		all &= plain[rest[i]]
-	}
-	if all == 0 {
+	if special != 0 {
 		// The only error is broken UTF-8, which comes out as U+FFFD.
-		b, _ = jsontext.AppendQuote(b, s)
+		b, _ = jsontext.AppendQuote(b[:start], s)
 		return b
 	}
-	return append(append(append(b, '"'), s...), '"')
+	b[start], b[start+n+1] = '"', '"'
+	return b
 }
 
 func appendMap(b []byte, m map[string]string) []byte {

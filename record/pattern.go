@@ -1,8 +1,11 @@
 package record
 
 import (
+	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"unicode/utf8"
 )
@@ -13,14 +16,32 @@ import (
 type pattern struct {
 	next   [256][256]uint8 // by state and byte; state 0 rejects, state 1 starts
 	accept [256]bool
+	// digits is how many hex digits must end the text. They are most of what is
+	// matched, so they are checked four at a time and the table leaves them out.
+	digits int
 }
+
+var hexEnd = regexp.MustCompile(`\[0-9a-f\]\{([0-9]+)\}\$$`)
+
+var isHex = func() (table [256]byte) {
+	for _, c := range "0123456789abcdef" {
+		table[c] = 1
+	}
+	return table
+}()
 
 func lazyPattern(expr string) func() *pattern {
 	return sync.OnceValue(func() *pattern { return compilePattern(expr) })
 }
 
 func (p *pattern) match(s string) bool {
-	state := uint8(1)
+	if len(s) < p.digits {
+		return false
+	}
+	state, s, end := uint8(1), s[:len(s)-p.digits], s[len(s)-p.digits:]
+	for ; len(end) >= 4; end = end[4:] {
+		state &= isHex[end[0]] & isHex[end[1]] & isHex[end[2]] & isHex[end[3]]
+	}
 	for i := 0; i < len(s); i++ {
 		// Within a run of digits the next state is the next number. Guessing so
 		// lets the processor go on without waiting for each look-up.
@@ -34,6 +55,12 @@ func (p *pattern) match(s string) bool {
 
 // compilePattern is the subset construction over the expression's program.
 func compilePattern(expr string) *pattern {
+	p := new(pattern)
+	if end := hexEnd.FindStringSubmatch(expr); end != nil {
+		if n, _ := strconv.Atoi(end[1]); n%4 == 0 {
+			expr, p.digits = strings.TrimSuffix(expr, end[0]), n
+		}
+	}
 	parsed, err := syntax.Parse(expr, syntax.Perl)
 	if err != nil {
 		panic(err)
@@ -42,7 +69,6 @@ func compilePattern(expr string) *pattern {
 	if err != nil {
 		panic(err)
 	}
-	p := new(pattern)
 	states := [][]uint32{nil, follow(prog, nil, uint32(prog.Start))}
 	for from := 1; from < len(states); from++ {
 		p.accept[from] = slices.ContainsFunc(states[from], func(pc uint32) bool { return prog.Inst[pc].Op == syntax.InstMatch })

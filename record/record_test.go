@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gowebpki/jcs"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -170,6 +171,17 @@ func TestPatternsAgreeWithRegexp(t *testing.T) {
 			near := s[:at] + rapid.StringMatching(`[0-9a-gA-Z.:=\né-]{0,2}`).Draw(t, "insert") + s[min(len(s), at+rapid.IntRange(0, 2).Draw(t, "cut")):]
 			require.Equal(t, want.MatchString(near), match(near), near)
 		})
+	}
+}
+
+func TestEachByteAtEachPlaceOfAString(t *testing.T) {
+	for length := 1; length <= 25; length++ {
+		for i := range length * 256 {
+			id := bytes.Repeat([]byte("a"), length)
+			id[i/256] = byte(i)
+			quoted, _ := jsontext.AppendQuote(nil, id)
+			require.Equal(t, `{"id":`+string(quoted)+`}`, string((&record.Actor{ID: string(id)}).AppendJSON(nil)))
+		}
 	}
 }
 
