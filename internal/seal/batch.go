@@ -30,13 +30,15 @@ type Batch struct {
 	recordedAt string
 	record     record.Record
 	blanks     []int // where each signature goes in Lines
+	// Each signed form of a batch ends with these two. The signature goes between them.
+	signature, rest []byte
 }
 
 // Reset starts a batch that continues a chain from the given position.
 func (b *Batch) Reset(chain string, from *Position, key keys.Key, now time.Time) {
 	b.Lines, b.Hashes, b.blanks = b.Lines[:0], b.Hashes[:0], b.blanks[:0]
 	b.key, b.next, b.recordedAt = key, from.Size, record.Time(now.Truncate(time.Millisecond))
-	b.record.SchemaVersion = record.SchemaVersion
+	b.record = record.Record{SchemaVersion: record.SchemaVersion}
 	b.record.Integrity = record.Integrity{
 		Canonicalization:  "RFC8785",
 		HashAlgorithm:     "sha256",
@@ -49,6 +51,10 @@ func (b *Batch) Reset(chain string, from *Position, key keys.Key, now time.Time)
 		},
 		Verification: record.Verification{Status: record.VerificationStatusNotPerformed, VerifierVersion: record.SchemaVersion},
 	}
+	// Within a JSON string a quote is escaped, so the last match is the member of "integrity".
+	text := b.record.AppendJSON(nil)
+	end := bytes.LastIndex(text, []byte(`},"verification":{"`))
+	b.signature, b.rest = text[bytes.LastIndex(text, []byte(`"signature":{"`)):end], text[end:]
 }
 
 // Add appends an event's record. It returns the event, or the minimal one that
@@ -79,19 +85,14 @@ func (b *Batch) Add(event *record.Event) (*record.Event, error) {
 var blankSignature = make([]byte, base64.StdEncoding.EncodedLen(ed25519.SignatureSize))
 
 // splice turns the signed form at the end of Lines into the whole record, which
-// is cheaper than encoding again. Within a JSON string a quote is escaped, so
-// the last match of each marker is the member of "integrity".
+// is cheaper than encoding again.
 func (b *Batch) splice(hash string) {
-	signature := bytes.LastIndex(b.Lines, []byte(`"signature":{"`))
-	end := bytes.LastIndex(b.Lines, []byte(`},"verification":{"`)) - signature
-	var room [512]byte
-	tail := append(room[:0], b.Lines[signature:]...)
-
-	line := append(append(b.Lines[:signature], `"record_hash":"`...), hash...)
-	line = append(append(append(line, `",`...), tail[:end]...), `,"value":"`...)
+	line := b.Lines[:len(b.Lines)-len(b.signature)-len(b.rest)]
+	line = append(append(line, `"record_hash":"`...), hash...)
+	line = append(append(append(line, `",`...), b.signature...), `,"value":"`...)
 	b.blanks = append(b.blanks, len(line))
 	line = append(append(line, blankSignature...), '"')
-	b.Lines = append(append(line, tail[end:]...), '\n')
+	b.Lines = append(append(line, b.rest...), '\n')
 }
 
 // Sign fills in the signatures.
