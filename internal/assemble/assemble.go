@@ -46,8 +46,9 @@ type builder struct {
 func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 	b := builder{settings: s}
 	var e record.Event
-	sheet := b.common(&e, a, context)
-	b.request(&e, sheet)
+	shared := sheet{b: &b}
+	b.common(&e, a, context, &shared)
+	b.request(&e, &shared)
 	b.policy(&e, a)
 	approvals := b.approvals(a)
 	calls := b.calls(&e, a)
@@ -66,7 +67,7 @@ func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 	if a.overshared > 0 {
 		b.exceeded("policy.decision_id", a.overshared)
 	}
-	b.outcome(&e, a, sheet, calls)
+	b.outcome(&e, a, &shared, calls)
 	b.finish(&e)
 	return e
 }
@@ -76,7 +77,9 @@ func (s *Settings) Approval(f *fact.Fact) record.Event {
 	a := Action{Key: f.Home(), Members: []Member{{Fact: f}}}
 	b := builder{settings: s}
 	e := record.Event{EventType: record.EventTypeApprovalDecided, ToolCalls: []record.Call{}}
-	b.request(&e, b.common(&e, a, nil))
+	shared := sheet{b: &b}
+	b.common(&e, a, nil, &shared)
+	b.request(&e, &shared)
 	e.Policy.DecisionID = b.decisionID(a)
 	e.Approval = b.approvals(a)[0].Approval
 	b.checkReviewer(&e)

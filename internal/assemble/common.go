@@ -26,8 +26,8 @@ type source struct {
 	rank rank
 }
 
-// common fills in what every kind of event has, and returns the action's sheet.
-func (b *builder) common(e *record.Event, a Action, context []*fact.Fact) *sheet {
+// common fills in what every kind of event has, and the action's sheet.
+func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *sheet) {
 	var space [8]source
 	sources := space[:0]
 	for _, m := range a.Members {
@@ -44,7 +44,6 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact) *sheet
 	if b.settings.Defaults != nil {
 		sources = append(sources, source{b.settings.Defaults, rankDefault})
 	}
-	s := &sheet{b: b}
 	s.gather(sources)
 
 	b.lineage(e, a)
@@ -73,7 +72,6 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact) *sheet
 	e.Privacy = record.Privacy{Classification: s.text(fact.Classification), AccessPolicyRef: s.text(fact.AccessPolicy)}
 	b.evidence(e, a, s)
 	b.claims(e, a)
-	return s
 }
 
 // gather offers the action-wide values. A type or version counts only if its

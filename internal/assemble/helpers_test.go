@@ -49,7 +49,7 @@ func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
 	return assembleAll(t, spantest.Traces(sent...))
 }
 
-func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
+func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settings, facts, context []*fact.Fact) {
 	defaults, err := read.Defaults(key, spantest.Defaults())
 	require.NoError(t, err)
 	var stored []byte
@@ -57,7 +57,6 @@ func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
 		Traces(traces, read.Origin{}, func(f *fact.Fact) { stored = f.Append(stored) })
 	decoded, err := fact.Decode(stored)
 	require.NoError(t, err)
-	var facts, context []*fact.Fact
 	for i := range decoded {
 		if f := &decoded[i]; f.IsContext() {
 			context = append(context, f)
@@ -65,8 +64,11 @@ func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
 			facts = append(facts, f)
 		}
 	}
-	context = fact.Distinct(context)
-	settings := assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}
+	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}, facts, fact.Distinct(context)
+}
+
+func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
+	settings, facts, context := readAll(t, traces)
 	var events []record.Event
 	for _, action := range assemble.Group(slices.Clone(facts)) {
 		events = append(events, valid(t, settings.Action(action, context)))
