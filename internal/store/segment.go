@@ -98,7 +98,8 @@ var (
 
 func newEncoder() *zstd.Encoder {
 	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(64<<10)) // records repeat their neighbours, and a larger window takes time and memory
+		zstd.WithNoEntropyCompression(true), // a fifth less time for two fifths more bytes
+		zstd.WithWindowSize(64<<10))         // records repeat their neighbours, and a larger window takes time and memory
 	return e
 }
 
