@@ -20,7 +20,7 @@ const tailSegments = 2
 
 // tail is what load found, and repair must still do.
 type tail struct {
-	twins []Segment
+	chain Chain
 	open  *Content
 	// indexes are those that runs in a bucket lack, by name.
 	indexes map[string][]byte
@@ -52,7 +52,7 @@ func (c *chainWriter) inspect(ctx context.Context, wary bool) (found tail, err e
 			continue
 		}
 		checked = log.last.Checkpoint
-		if err := c.extends(ctx, &checked, log.backend); err != nil {
+		if err := c.extends(ctx, found.chain, &checked, log.backend); err != nil {
 			return found, err
 		}
 	}
@@ -82,8 +82,11 @@ func (c *chainWriter) recover(ctx context.Context) error {
 // repair makes durable what load found. The change lock must have been held
 // since, or it could bring back what an erasure removed.
 func (c *chainWriter) repair(ctx context.Context, found tail) error {
-	for _, twin := range found.twins {
-		if err := c.ledger.dropTwin(ctx, twin); err != nil {
+	for _, segment := range found.chain.Segments {
+		if !segment.Twin {
+			continue
+		}
+		if err := c.ledger.dropTwin(ctx, segment); err != nil {
 			return err
 		}
 	}
@@ -193,7 +196,7 @@ func (c *chainWriter) load(ctx context.Context, wary bool) (found tail, err erro
 	}
 	c.latest = nil
 	c.remember(segments...)
-	found.twins = slices.DeleteFunc(segments, func(s Segment) bool { return !s.Twin })
+	found.chain = chain
 	return found, nil
 }
 
@@ -204,21 +207,26 @@ func (c *chainWriter) refresh(ctx context.Context, log *checkpointLog) error {
 	if err != nil {
 		return fmt.Errorf("read checkpoints in %s: %w", log.backend, err)
 	}
-	if isNew {
-		if err = c.extends(ctx, &log.last.Checkpoint, log.backend); err != nil {
-			log.last, log.unsure = known, true // Check it again next time.
-		}
+	if !isNew {
+		return nil
+	}
+	var chain Chain
+	if log.last.Size < c.end.Size {
+		chain, err = c.ledger.Chain(ctx, c.id)
+	}
+	if err == nil {
+		err = c.extends(ctx, chain, &log.last.Checkpoint, log.backend)
+	}
+	if err != nil {
+		log.last, log.unsure = known, true // Check it again next time.
 	}
 	return err
 }
 
-func (c *chainWriter) extends(ctx context.Context, checkpoint *seal.Checkpoint, where Backend) error {
+// extends needs the listing only for a checkpoint from before the end.
+func (c *chainWriter) extends(ctx context.Context, chain Chain, checkpoint *seal.Checkpoint, where Backend) (err error) {
 	root := c.end.Root()
 	if checkpoint.Size < c.end.Size {
-		chain, err := c.ledger.Chain(ctx, c.id)
-		if err != nil {
-			return err
-		}
 		if root, err = c.ledger.Tree(chain).Root(ctx, checkpoint.Size); err != nil {
 			return err
 		}

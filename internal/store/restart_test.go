@@ -27,7 +27,7 @@ func BenchmarkRestart(b *testing.B) {
 	dir, ctx := *restartDir, b.Context()
 	if dir == "" {
 		dir = b.TempDir()
-		storetest.New(b, dir).Write(b, storetest.Events(0, 4000)...) // nearly two segments, the longest tail
+		storetest.New(b, dir).Write(b, storetest.Events(0, 3800)...) // nearly two segments, the longest tail
 	}
 	signer, err := seal.OpenKeyFile(filepath.Join(dir, "keys", keys.SigningFile))
 	require.NoError(b, err)
