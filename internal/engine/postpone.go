@@ -31,7 +31,8 @@ type alarmSpan struct {
 // moved is when the earlier alarms ring: after the last, and told from it.
 func (s alarmSpan) moved() int64 { return s.last + 2 }
 
-// The last bit of its time tells a settle alarm, which may be moved, from the others.
+// The last bit of its time tells a settle alarm from the others, which may be
+// moved only to a time that has passed too, as under a backlog.
 func settleAlarm(t time.Time) time.Time { return time.Unix(0, (t.UnixNano()-1)|1) }
 func fixedAlarm(t time.Time) time.Time  { return time.Unix(0, (t.UnixNano()+1)&^1) }
 
@@ -56,9 +57,9 @@ func (r *recent) note(at time.Time, runs []intakeFacts) {
 	}
 }
 
-// triage says whether to load a thread for an alarm. If not, it returns the time
-// to which the alarm moves, or the zero time if its work is done.
-func (r *recent) triage(at time.Time, t keep.Thread, limit time.Duration) (load bool, moveTo time.Time) {
+// triage says whether to load a thread for an alarm of QueueSeal. If not, it returns
+// the time to which the alarm moves, or the zero time if its work is done.
+func (r *recent) triage(at, now time.Time, t keep.Thread, limit time.Duration) (load bool, moveTo time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	hash, nanos, generation := shortHash(t), at.UnixNano(), r.now
@@ -68,7 +69,7 @@ func (r *recent) triage(at time.Time, t keep.Thread, limit time.Duration) (load 
 		span, ok = generation[hash]
 	}
 	switch {
-	case !ok || nanos&1 == 0:
+	case !ok || nanos&1 == 0 && span.moved() > now.UnixNano():
 		return true, time.Time{}
 	case nanos == span.moved() && span.loaded:
 		return false, time.Time{}

@@ -30,9 +30,10 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 	s.threads, s.behind = make(map[keep.Thread]*thread, count), count >= sweepLimit
 	for _, alarm := range due {
 		for _, id := range alarm.Threads {
-			if load, moveTo := s.recent.triage(alarm.At, id, s.settings.MaxWait-s.settings.Settle); load {
-				t := s.want(id)
-				t.expiring = t.expiring || alarm.Queue == keep.QueueExpire
+			if alarm.Queue == keep.QueueExpire {
+				s.want(id).expiring = true
+			} else if load, moveTo := s.recent.triage(alarm.At, s.now, id, s.settings.MaxWait-s.settings.Settle); load {
+				s.want(id)
 			} else if !moveTo.IsZero() {
 				s.alarms.add(keep.QueueSeal, moveTo, id)
 			}
