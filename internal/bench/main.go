@@ -47,6 +47,7 @@ func run() error {
 	only := flag.String("only", strings.Join(names, ","), "scenarios to run")
 	flag.StringVar(&b.stock, "stock", ".build/stock/otelcol-stock", "the stock Collector, as stock-builder.yaml builds it")
 	flag.StringVar(&b.scratch, "dir", "data", "where to put scratch files; a tmpfs would make syncing free")
+	flag.StringVar(&b.ledger, "ledger", "", "a folder from internal/desk/desktest, on whose ledger pending times the restart")
 	flag.Parse()
 
 	chosen := strings.Split(*only, ",")
@@ -58,6 +59,11 @@ func run() error {
 	var err error
 	if b.stock, err = filepath.Abs(b.stock); err != nil {
 		return err
+	}
+	if b.ledger != "" {
+		if b.ledger, err = filepath.Abs(b.ledger); err != nil {
+			return err
+		}
 	}
 	if err := os.MkdirAll(b.scratch, 0o700); err != nil {
 		return err

@@ -24,6 +24,8 @@ const clients = 8
 type bench struct {
 	// stock is the stock Collector's binary, and scratch a folder for the runs' files.
 	stock, scratch string
+	// ledger is a folder with ledger/, anchors/ and keys/, or empty.
+	ledger string
 }
 
 type result struct {
@@ -61,10 +63,10 @@ func (b bench) measure(ctx context.Context, s scenario, p pipeline, requests ite
 	if p.isStock {
 		binary = b.stock
 	}
-	start := func() (*rig.Process, error) {
-		return rig.Start(ctx, site.Command(ctx, binary, "--config", "yaml:"+p.config(site)))
+	start := func(overrides string) (*rig.Process, error) {
+		return rig.Start(ctx, site.Command(ctx, binary, "--config", "yaml:"+p.config(site), "--config", "yaml:{"+overrides+"}"))
 	}
-	collector, err := start()
+	collector, err := start("")
 	if err != nil {
 		return r, err
 	}
@@ -81,11 +83,16 @@ func (b bench) measure(ctx context.Context, s scenario, p pipeline, requests ite
 	}
 
 	began := time.Now()
-	if collector, err = start(); err != nil {
+	if collector, err = start(otherLedger(b.ledger)); err != nil {
+		return r, err
+	}
+	r.restart = time.Since(began)
+	collector.Kill()
+
+	if collector, err = start(""); err != nil {
 		return r, err
 	}
 	defer collector.Kill()
-	r.restart = time.Since(began)
 	after, err := watch(ctx, collector.PID(), func() error { return approveFirst(ctx, site) })
 	r.peakBytes = max(r.peakBytes, after.peakBytes)
 	if err != nil {

@@ -34,6 +34,15 @@ exporters:
   audit_ledger: {directory: data/ledger, signer: {key_file: data/keys/signing.pem}, anchors: {directory: data/anchors}}`}
 }
 
+// otherLedger points an auditPipeline at the ledger in a folder, if there is one.
+func otherLedger(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return fmt.Sprintf("exporters: {audit_ledger: {directory: %q, signer: {key_file: %q}, anchors: {directory: %q}}}",
+		dir+"/ledger", dir+"/keys/signing.pem", dir+"/anchors")
+}
+
 const stockComponents = `
 processors:
   groupbytrace: {wait_duration: 1s, num_workers: 2}
