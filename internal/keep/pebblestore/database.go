@@ -2,7 +2,6 @@ package pebblestore
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -104,48 +103,6 @@ func (db *database) commit(batch *pebble.Batch, alarms []keep.Alarm) error {
 	return db.fence.err()
 }
 
-// tidy compacts everything once a good share of the keys is deleted. Pebble
-// compacts only as it is written to, so idle state would never shrink. The work
-// is at most a few keys rewritten for each one deleted.
-func (db *database) tidy(ctx context.Context) error {
-	// Closing a snapshot has Pebble look for blob files that have come of age for rewriting.
-	if err := db.NewSnapshot().Close(); err != nil {
-		return err
-	}
-	levels, err := db.SSTables()
-	if err != nil {
-		return err
-	}
-	var keys, tombstones uint64
-	for _, tables := range levels {
-		for i := range tables {
-			if tables[i].TableStats.NumEntries == 0 {
-				return nil // Pebble is still counting
-			}
-			keys += tables[i].TableStats.NumEntries
-			tombstones += tables[i].TableStats.NumDeletions
-		}
-	}
-	deleted := db.deleted.Load()
-	if garbage := max(deleted, tombstones); garbage == 0 || garbage < keys/4 {
-		return nil
-	}
-	if err := db.Flush(); err != nil {
-		return err
-	}
-	// In slices, so that neither shutdown nor other compactions wait for the whole.
-	start := []byte{0}
-	for high := 0x0f; high <= 0xff; high += 0x10 {
-		end := append([]byte{kindRow, byte(high)}, pastSlots...)
-		if err := db.Compact(ctx, start, end, false); err != nil {
-			return err
-		}
-		start = end
-	}
-	db.deleted.Add(-deleted)
-	return nil
-}
-
 func (db *database) close() error {
 	return errors.Join(db.Close(), db.fence.err())
 }
@@ -167,10 +124,12 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 				fence.trip(damaged(info.Path, info.Details))
 			},
 		},
-		MemTableSize:                8 << 20,
+		MemTableSize:                6 << 20,
 		MemTableStopWritesThreshold: 3,
-		CacheSize:                   40 << 20, // Pebble takes the memtables out of this
-		L0CompactionThreshold:       12,
+		CacheSize:                   48 << 20, // Pebble takes the memtables out of this
+		// Twice the number of flushes. Until it is compacted a table holds rows that
+		// arrived together, and so are read together.
+		L0CompactionThreshold: 48,
 		// A write that waited for a compaction would wait for ever on a failed disk.
 		// When compactions lag, sweeps slow down, and the backlog refuses spans.
 		L0StopWritesThreshold: 1 << 30,
@@ -179,10 +138,12 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 	o.TargetFileSizes[0] = 16 << 20
 	o.Experimental.ReadSamplingMultiplier = -1 // a row is read about twice; no read earns a compaction
 	o.Levels[0] = pebble.LevelOptions{
+		BlockSize:      16 << 10,
 		IndexBlockSize: 32 << 10,
 		FilterPolicy:   bloom.FilterPolicy(12),
 		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
+	o.Levels[1].BlockSize = 4 << 10 // from here down, neighbours have nothing in common
 	// Keys are hashes, so every compaction meets every key. With the facts in
 	// files of their own it moves only the keys, and the cost per action stays flat.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
