@@ -16,12 +16,12 @@ CONFIG    := config/default.yaml
 .PHONY: build test test-integration lint demo run bench dist clean help
 
 # -mod=mod lets the generated module follow new imports of our own packages.
-build: .build/gates.go ## Build bin/otelcol-spanseal and bin/spanseal
+build: .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/spanseal ./cmd/spanseal
 	go build -C .build -mod=mod -buildvcs=false -tags ocb -ldflags '-s -w' -o '$(abspath $(BIN))/otelcol-spanseal' .
 
 # ocb resolves modules for several seconds, so it runs only when they may have changed.
-.build/gates.go: cmd/otelcol-spanseal/gates.go builder-config.yaml go.mod
+.build/defaults.go: cmd/otelcol-spanseal/defaults.go builder-config.yaml go.mod
 	GOOS= GOARCH= $(OCB) --config builder-config.yaml --skip-compilation --skip-strict-versioning=false
 	cp $< $@
 
@@ -47,7 +47,7 @@ data/keys: | build
 bench: build .build/stock/otelcol-stock ## Measure Spanseal beside a stock collector (BENCH_FLAGS=-help)
 	go run ./internal/bench $(BENCH_FLAGS)
 
-.build/stock/otelcol-stock: internal/bench/stock-builder.yaml | .build/gates.go
+.build/stock/otelcol-stock: internal/bench/stock-builder.yaml | .build/defaults.go
 	$(OCB) --config $<
 
 dist: ## Write archives and checksums to dist/ (PLATFORMS=...)

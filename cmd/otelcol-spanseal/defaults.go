@@ -5,10 +5,19 @@
 
 package main
 
-import "go.opentelemetry.io/collector/featuregate"
+import (
+	"os"
+	"runtime/debug"
 
-// Without this gate health_check stays green while evidence cannot be written.
+	"go.opentelemetry.io/collector/featuregate"
+)
+
 func init() {
+	// Half of the heap is the state's cache, which needs no room to grow.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
+	// Without this gate health_check stays green while evidence cannot be written.
 	if err := featuregate.GlobalRegistry().Set("extension.healthcheck.useComponentStatus", true); err != nil {
 		panic(err)
 	}
