@@ -98,8 +98,7 @@ var (
 
 func newEncoder() *zstd.Encoder {
 	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithNoEntropyCompression(true), // a fifth less time for two fifths more bytes
-		zstd.WithWindowSize(64<<10))         // records repeat their neighbours, and a larger window takes time and memory
+		zstd.WithWindowSize(64<<10)) // records repeat their neighbours, and a larger window takes time and memory
 	return e
 }
 
