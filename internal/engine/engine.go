@@ -107,6 +107,7 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 		return (&sweep{Engine: e, reader: reader, now: now}).run(ctx, alarms)
 	})
 	if err != nil {
+		e.recent.forget()
 		return worked, fmt.Errorf("sealing actions: %w", err)
 	}
 	if !e.overloaded() {

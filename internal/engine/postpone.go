@@ -31,8 +31,8 @@ type alarmSpan struct {
 // moved is when the earlier alarms ring: after the last, and told from it.
 func (s alarmSpan) moved() int64 { return s.last + 2 }
 
-// The last bit of its time tells a settle alarm from the others, which may be
-// moved only to a time that has passed too, as under a backlog.
+// The last bit of its time tells a settle alarm from the others, which are never
+// dropped, and are moved only under a backlog, to a time that has passed too.
 func settleAlarm(t time.Time) time.Time { return time.Unix(0, (t.UnixNano()-1)|1) }
 func fixedAlarm(t time.Time) time.Time  { return time.Unix(0, (t.UnixNano()+1)&^1) }
 
@@ -57,6 +57,13 @@ func (r *recent) note(at time.Time, runs []intakeFacts) {
 	}
 }
 
+// forget must follow a sweep that failed: what triage took for loaded was not sealed.
+func (r *recent) forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.now, r.old = nil, nil
+}
+
 // triage says whether to load a thread for an alarm of QueueSeal. If not, it returns
 // the time to which the alarm moves, or the zero time if its work is done.
 func (r *recent) triage(at, now time.Time, t keep.Thread, limit time.Duration) (load bool, moveTo time.Time) {
@@ -68,12 +75,15 @@ func (r *recent) triage(at, now time.Time, t keep.Thread, limit time.Duration) (
 		generation = r.old
 		span, ok = generation[hash]
 	}
-	switch {
-	case !ok || nanos&1 == 0 && span.moved() > now.UnixNano():
+	early := nanos < span.last && !span.loaded && span.last-min(span.first, nanos) < int64(limit)
+	switch fixed := nanos&1 == 0; {
+	case fixed && early && span.last < now.UnixNano():
+		return false, fixedAlarm(time.Unix(0, span.last))
+	case fixed || !ok:
 		return true, time.Time{}
 	case nanos == span.moved() && span.loaded:
 		return false, time.Time{}
-	case nanos < span.last && !span.loaded && span.last-min(span.first, nanos) < int64(limit):
+	case early:
 		return false, time.Unix(0, span.moved())
 	}
 	span.loaded = true

@@ -151,6 +151,8 @@ type countingStore struct {
 	keep.Store
 	read int
 	rows map[rowKey]bool
+	// failKeep and failSweep are returned in place of a commit.
+	failKeep, failSweep error
 }
 
 type rowKey struct {
@@ -168,6 +170,9 @@ func (s *countingStore) note(rows []keep.Row) {
 }
 
 func (s *countingStore) Keep(ctx context.Context, rows []keep.Row, alarms []keep.Alarm) error {
+	if s.failKeep != nil {
+		return s.failKeep
+	}
 	s.note(rows)
 	return s.Store.Keep(ctx, rows, alarms)
 }
@@ -175,6 +180,9 @@ func (s *countingStore) Keep(ctx context.Context, rows []keep.Row, alarms []keep
 func (s *countingStore) Sweep(ctx context.Context, due keep.Due, decide func([]keep.Alarm, keep.Reader) (keep.Changes, error)) (bool, error) {
 	return s.Store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
 		changes, err := decide(alarms, countingReader{reader, s})
+		if s.failSweep != nil {
+			return keep.Changes{}, s.failSweep
+		}
 		for _, row := range changes.Delete {
 			delete(s.rows, rowKey{row.Thread, row.Slot})
 		}
