@@ -18,6 +18,9 @@ import (
 // ErrEmpty means that there was nothing to verify.
 var ErrEmpty = store.ErrEmpty
 
+// errNoEarlier is not ErrEmpty, which a watch takes for "no record yet".
+var errNoEarlier = errors.New("holds no ledger")
+
 // Settings say what a ledger is checked against.
 type Settings struct {
 	// Registry is required.
@@ -129,6 +132,9 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 	}
 	for _, location := range settings.Earlier {
 		earlier, err := store.Open(ctx, location)
+		if errors.Is(err, store.ErrEmpty) {
+			err = fmt.Errorf("%s %w", location, errNoEarlier)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("read earlier ledger: %w", err)
 		}

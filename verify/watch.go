@@ -90,7 +90,7 @@ func (w *Watcher) round(ctx context.Context, registry *keys.Registry) (Round, er
 
 func (w *Watcher) verifyAll(ctx context.Context) (*Report, error) {
 	l, err := newLedgerCheck(ctx, w.location, w.settings)
-	if w.last != nil && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrEmpty)) {
+	if w.last != nil && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrEmpty) || errors.Is(err, errNoEarlier)) {
 		report := newReport("ledger", w.settings.Registry)
 		report.fail(Failure{}.with(StepAnchors, CodeAnchorMismatch, "what an earlier round verified is gone: %v", err))
 		return report, nil
@@ -106,7 +106,7 @@ func (w *Watcher) verifyAll(ctx context.Context) (*Report, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	if w.last != nil && w.last.registry.Fingerprint() == l.registry.Fingerprint() {
+	if w.last != nil {
 		for id, seen := range w.last.chains {
 			l.chain(id).checkNotesStay(seen)
 		}

@@ -191,6 +191,21 @@ func TestWatchGivesNoVerdictWithoutARecord(t *testing.T) {
 	w.findsNew(0)
 }
 
+func TestWatchTellsAnEmptyEarlierLedgerFromNoRecord(t *testing.T) {
+	s, earlier := newSite(t), t.TempDir()
+	w := watcher{verify.NewWatcher(s.Ledger, verify.Settings{Anchors: s.Anchors, Earlier: []string{earlier}}, time.Hour), t, s.Site}
+	_, err := w.Next(t.Context(), s.Registry)
+	require.ErrorContains(t, err, "holds no ledger")
+	require.NotErrorIs(t, err, verify.ErrEmpty)
+
+	require.NoError(t, os.CopyFS(earlier, os.DirFS(s.Ledger)))
+	require.Equal(t, verify.StatusValid, w.next().Report.Status)
+	require.NoError(t, os.RemoveAll(earlier))
+	require.NoError(t, os.Mkdir(earlier, 0o700))
+	s.rotate()
+	assert.True(t, hasCode(w.next().Report, verify.CodeAnchorMismatch), "one that is emptied later is a loss")
+}
+
 // oldCheckpoints returns a watched site, and the first of three files of checkpoints in a place.
 func oldCheckpoints(t *testing.T, place string) (s site, w watcher, file string) {
 	s = newSite(t)
@@ -208,6 +223,10 @@ func TestWatchIsAWitnessOfOldCheckpoints(t *testing.T) {
 	}{
 		"changed": {func(s site, file string) { s.edit(file, "\n14\n", "\n13\n") }, verify.CodeCheckpointInvalid},
 		"removed": {func(s site, file string) { s.remove(file) }, verify.CodeAnchorMismatch},
+		"removed before a rotation": {func(s site, file string) {
+			s.remove(file)
+			s.rotate()
+		}, verify.CodeAnchorMismatch},
 		"replaced by valid ones": {func(s site, file string) {
 			s.write(file, s.read(s.files(filepath.Dir(file), "*")[1]))
 		}, verify.CodeAnchorMismatch},
@@ -227,6 +246,15 @@ func TestWatchIsAWitnessOfOldCheckpoints(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestWatchFollowsARotation(t *testing.T) {
+	s, w, _ := oldCheckpoints(t, "anchors")
+	s.rotate()
+	round := w.next()
+	assert.True(t, round.Whole)
+	assert.Equal(t, verify.StatusValid, round.Report.Status)
+	w.findsNew(0)
 }
 
 func TestWatchLetsAnchorsBeCopiedAround(t *testing.T) {

@@ -80,3 +80,12 @@ func TestWatchWaitsForARecordUntilASignal(t *testing.T) {
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	assert.NoError(t, cmd.Wait())
 }
+
+func TestWatchRefusesAnEmptyEarlierLedger(t *testing.T) {
+	s := storetest.New(t, t.TempDir())
+	s.Write(t, storetest.Events(0, 1)...)
+	cmd, await := startWatch(t, s, "--earlier", t.TempDir())
+	await("spanseal: read earlier ledger")
+	require.Error(t, cmd.Wait())
+	assert.Equal(t, 2, cmd.ProcessState.ExitCode())
+}
