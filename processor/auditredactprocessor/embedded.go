@@ -44,9 +44,10 @@ func (r *redactor) edits(text string, inContent bool, layer int) (edits []edit) 
 		end := nextQuote(text, from)
 		piece := text[from:end]
 		escaped := strings.IndexByte(piece, '\\') >= 0
-		if escaped && holdsEscapedName(piece) {
+		if escaped && mayHoldEscapedName(piece) {
 			edits = r.appendEscaped(edits, piece, from, inContent, layer+1)
-		} else if from > 0 && end < len(text) && strings.HasPrefix(trimSpace(text[end+1:]), ":") {
+		}
+		if from > 0 && end < len(text) && strings.HasPrefix(trimSpace(text[end+1:]), ":") {
 			if escaped {
 				// Python's repr doubles the backslash before a quote.
 				name, _ := unescape(nil, strings.TrimRight(piece, `\`), math.MaxInt)
@@ -99,6 +100,9 @@ func (r *redactor) appendEscaped(edits []edit, piece string, offset int, inConte
 		return append(edits, edit{offset, offset + len(piece), r.fingerprint(piece)})
 	}
 	plain, _ := unescape(make([]byte, 0, len(piece)), piece, math.MaxInt)
+	if string(plain) == piece {
+		return edits // Its backslashes escape nothing.
+	}
 	inner := r.edits(string(plain), inContent, layer)
 	plain = plain[:0]
 	// locate turns offsets in the plain text, which it must be given in order, into those of the escaped one.
@@ -115,8 +119,12 @@ func (r *redactor) appendEscaped(edits []edit, piece string, offset int, inConte
 	return edits
 }
 
-// holdsEscapedName reports whether a colon may follow an escaped quote.
-func holdsEscapedName(piece string) bool {
+// mayHoldEscapedName reports whether a colon may follow an escaped quote.
+func mayHoldEscapedName(piece string) bool {
+	// Such an escape can stand for the quote, the colon, white space or a part of another escape.
+	if strings.Contains(piece, `\u00`) {
+		return true
+	}
 	for {
 		before, after, found := strings.Cut(piece, ":")
 		if !found {
@@ -124,7 +132,7 @@ func holdsEscapedName(piece string) bool {
 		}
 		// An escape before the colon may also be one of white space.
 		before = strings.TrimRight(before, space)
-		if strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "u0022") || len(before) > 1 && before[len(before)-2] == '\\' {
+		if strings.HasSuffix(before, `"`) || len(before) > 1 && before[len(before)-2] == '\\' {
 			return true
 		}
 		piece = after

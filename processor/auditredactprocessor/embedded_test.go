@@ -32,7 +32,13 @@ func TestContentIsFoundInTextThatIsNotJSON(t *testing.T) {
 		"escaped, but unquoted":  {"sent\n{\\\"prompt\\\":\\\"a\\\"}\n", "sent\n{\\\"prompt\\\":\\\"#\\\"}\n"},
 		"in .NET's quoting":      {`b="{\u0022prompt\u0022:\u0022a\u0022}"`, `b="{\u0022prompt\u0022:\"#\"}"`},
 		"in Python's quoting":    {`b'{"b":"{\\"prompt\\":\\"a\\"}"}'`, `b'{"b":"{\\"prompt\\":"#"`},
-		"under an escaped name":  {`{"pr\u006fmpt":"a"}`, `{"pr\u006fmpt":"#"}`},
+		"with an escaped colon":  {`{"b":"{\u0022prompt\u0022\u003a\u0022secret\u0022}"}`, `{"b":"{\u0022prompt\u0022\u003a\"#\"}"}`},
+		"with an escaped space":  {`{"b":"{\"prompt\"\u0020:\"a\"}"}`, `{"b":"{\"prompt\"\u0020:\"#\"}"}`},
+		"with an escaped escape": {`b="c=\"{\\\"prompt\\\"\u005cu003A\\\"a\\\"}\""`, `b="c=\"{\\\"prompt\\\"\u005cu003A\\\"#\\\"}\""`},
+		// Nothing tells the first from the second, whose value has a bare quote and is cut short.
+		"as a string in words":  {`step "output": "ok" took=3ms`, `step "output": "#"`},
+		"cut short in words":    {`step "output": "a 5" disk for Jane Do`, `step "output": "#"`},
+		"under an escaped name": {`{"pr\u006fmpt":"a"}`, `{"pr\u006fmpt":"#"}`},
 	} {
 		kept := redactText(c.text)
 		assert.Equal(t, c.want, shape(kept), name)
@@ -44,6 +50,12 @@ func TestQuotedWordsAreNoMembers(t *testing.T) {
 	for _, text := range []string{
 		`parsing "input": invalid syntax`, `msg="field \"arguments\": required" n=1`, `{"keys":["prompt","input"],"a":":"}`, `"prompt"`, `":`,
 	} {
+		assert.Equal(t, text, redactText(text))
+	}
+}
+
+func TestBackslashesThatEscapeNothingStay(t *testing.T) {
+	for _, text := range []string{`open C:\u00_data failed`, `open C:\w: denied`} {
 		assert.Equal(t, text, redactText(text))
 	}
 }
