@@ -2,12 +2,15 @@ package auditledgerexporter
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap/confmaptest"
+
+	"github.com/spanseal/spanseal/keys"
 )
 
 func loadConfig(t *testing.T, name string) (*Config, error) {
@@ -62,6 +65,7 @@ func TestInvalidConfig(t *testing.T) {
 		"s3_and_directory":       "exclude each other",
 		"s3_as_directory":        "s3: {bucket: NAME",
 		"s3_anchors_inside":      "anchors.s3 and s3 must lie apart",
+		"s3_anchors_respelled":   "anchors.s3 and s3 must lie apart",
 		"s3_url":                 "by its name alone",
 		"s3_lock":                "compliance, governance or none",
 		"prune_unit":             "and a unit",
@@ -71,4 +75,24 @@ func TestInvalidConfig(t *testing.T) {
 			assert.ErrorContains(t, err, want)
 		})
 	}
+}
+
+func TestAnchorsLieApartWhereverTheEndpointIsSet(t *testing.T) {
+	t.Setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:9")
+	dir := t.TempDir()
+	_, err := keys.Init(dir)
+	require.NoError(t, err)
+	// Without Object Lock, opening a bucket makes no request.
+	config := Config{
+		S3:      &S3Config{Bucket: "audit", ObjectLock: "none"},
+		Anchors: AnchorsConfig{S3: &S3Config{Bucket: "audit", Endpoint: "http://127.0.0.1:9", ObjectLock: "none"}},
+		Signer:  SignerConfig{KeyFile: filepath.Join(dir, "signing.pem")},
+	}
+	require.NoError(t, config.Validate())
+	_, err = config.settings(t.Context())
+	require.ErrorContains(t, err, "must lie apart")
+
+	config.Anchors.S3.Endpoint = "http://127.0.0.1:10"
+	_, err = config.settings(t.Context())
+	assert.NoError(t, err)
 }

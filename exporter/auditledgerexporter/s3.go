@@ -60,10 +60,17 @@ func (c *Config) validateS3() (errs []error) {
 	if bucket.IsURL(c.Directory) || bucket.IsURL(c.Anchors.Directory) {
 		errs = append(errs, errors.New("directory takes a path; for a bucket, write s3: {bucket: NAME, prefix: PREFIX} in its place"))
 	}
-	if ledger != nil && anchors != nil && (ledger.location().Contains(anchors.location()) || anchors.location().Contains(ledger.location())) {
-		errs = append(errs, errors.New("anchors.s3 and s3 must lie apart: give the anchors a bucket of their own, or give each its own prefix"))
+	if ledger != nil && anchors != nil {
+		errs = append(errs, checkApart(ledger.location(), anchors.location()))
 	}
 	return errs
+}
+
+func checkApart(ledger, anchors bucket.Location) error {
+	if ledger.Contains(anchors) || anchors.Contains(ledger) {
+		return errors.New("anchors.s3 and s3 must lie apart: give the anchors a bucket of their own, or give each its own prefix")
+	}
+	return nil
 }
 
 // locate opens a directory or a bucket. It refuses a bucket that cannot keep the

@@ -77,5 +77,5 @@ func (l Location) String() string { return strings.TrimSuffix(scheme+l.Bucket+"/
 
 // Contains reports whether other is l or lies under it.
 func (l Location) Contains(other Location) bool {
-	return l.Endpoint == other.Endpoint && l.Bucket == other.Bucket && strings.HasPrefix(other.root(), l.root())
+	return l.server() == other.server() && l.Bucket == other.Bucket && strings.HasPrefix(other.root(), l.root())
 }

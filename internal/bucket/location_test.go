@@ -48,3 +48,16 @@ func TestContains(t *testing.T) {
 	assert.False(t, at("a").Contains(at("ab")))
 	assert.False(t, at("").Contains(Location{Bucket: "other"}))
 }
+
+func TestContainsGoesByTheServer(t *testing.T) {
+	at := func(endpoint string) Location { return Location{Bucket: "audit", Endpoint: endpoint} }
+	for one, other := range map[string]string{
+		"https://minio:9000": "https://minio:9000/",
+		"https://minio":      "https://MINIO.:443",
+		"http://localhost:9": "http://127.0.0.1:9",
+		"":                   "https://s3.eu-central-1.amazonaws.com",
+	} {
+		assert.True(t, at(one).Contains(at(other)), other)
+		assert.False(t, at(one).Contains(at("https://minio:9001")), one)
+	}
+}

@@ -8,11 +8,21 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 )
 
+// Location is where the bucket is, with an endpoint that the SDK's environment
+// variables or files gave.
+func (b *Bucket) Location() Location {
+	l := b.location
+	l.Endpoint = aws.ToString(b.client.Options().BaseEndpoint)
+	return l
+}
+
 // Server names the server that holds the bucket, however its endpoint was set
 // or spelled. It is empty for AWS, whose regions share one set of bucket names.
 // It resolves no name, so two aliases of one host pass for two servers.
-func (b *Bucket) Server() string {
-	endpoint, err := url.Parse(aws.ToString(b.client.Options().BaseEndpoint))
+func (b *Bucket) Server() string { return b.Location().server() }
+
+func (l Location) server() string {
+	endpoint, err := url.Parse(l.Endpoint)
 	if err != nil {
 		return ""
 	}

@@ -48,6 +48,9 @@ audit_ledger/s3_as_directory:
 audit_ledger/s3_anchors_inside:
   s3: {bucket: audit}
   anchors: {s3: {bucket: audit, prefix: anchors}}
+audit_ledger/s3_anchors_respelled:
+  s3: {bucket: audit, endpoint: "https://minio:9000"}
+  anchors: {s3: {bucket: audit, endpoint: "https://minio:9000/"}}
 audit_ledger/s3_url:
   s3: {bucket: "s3://audit"}
 audit_ledger/s3_lock:
