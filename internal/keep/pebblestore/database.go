@@ -126,7 +126,7 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 		},
 		MemTableSize:                6 << 20,
 		MemTableStopWritesThreshold: 3,
-		CacheSize:                   48 << 20, // Pebble takes the memtables out of this
+		CacheSize:                   44 << 20, // Pebble takes the memtables out of this
 		// Twice the number of flushes. Until it is compacted a table holds rows that
 		// arrived together, and so are read together.
 		L0CompactionThreshold: 48,
