@@ -64,20 +64,23 @@ func (o *oldLogs) release() []string {
 
 // requireBlobs checks that each blob file is there, as Pebble does only for tables.
 func requireBlobs(db *pebble.DB, disk vfs.FS, directory string) error {
-	for {
-		version := db.DebugCurrentVersion()
-		var missing error
-		for file := range version.BlobFiles.All() {
-			path := disk.PathJoin(directory, file.Physical.FileNum.String()+".blob")
-			if _, err := disk.Stat(path); err != nil {
-				missing = damaged(path, err)
-			}
-		}
-		// A compaction may have removed the file meanwhile.
-		if missing == nil || version == db.DebugCurrentVersion() {
-			return missing
+	// A compaction frees a version and its files, unless an iterator holds them.
+	version := db.DebugCurrentVersion()
+	holder, err := db.NewIter(nil)
+	if err != nil {
+		return err
+	}
+	defer holder.Close()
+	if version != db.DebugCurrentVersion() {
+		return requireBlobs(db, disk, directory)
+	}
+	for file := range version.BlobFiles.All() {
+		path := disk.PathJoin(directory, file.Physical.FileNum.String()+".blob")
+		if _, err := disk.Stat(path); err != nil {
+			return damaged(path, err)
 		}
 	}
+	return nil
 }
 
 // checkBlob reads a blob file's footer, before Pebble does.
