@@ -16,11 +16,9 @@ func (b *Bucket) Location() Location {
 	return l
 }
 
-// Server names the server that holds the bucket, however its endpoint was set
+// server names the server that holds the bucket, however its endpoint was set
 // or spelled. It is empty for AWS, whose regions share one set of bucket names.
 // It resolves no name, so two aliases of one host pass for two servers.
-func (b *Bucket) Server() string { return b.Location().server() }
-
 func (l Location) server() string {
 	endpoint, err := url.Parse(l.Endpoint)
 	if err != nil {

@@ -59,7 +59,7 @@ type Appender interface {
 func Same(a, b Backend) bool {
 	if one, ok := a.(*bucket.Bucket); ok {
 		other, ok := b.(*bucket.Bucket)
-		return ok && one.String() == other.String() && one.Server() == other.Server()
+		return ok && one.Location().Contains(other.Location()) && other.Location().Contains(one.Location())
 	}
 	first, errFirst := os.Stat(a.String())
 	second, errSecond := os.Stat(b.String())
