@@ -87,10 +87,11 @@ func (b bench) measure(ctx context.Context, s scenario, p pipeline, requests ite
 		return r, err
 	}
 	r.restart = time.Since(began)
-	collector.Kill()
-
-	if collector, err = start(""); err != nil {
-		return r, err
+	if b.ledger != "" { // The next record amends one in the run's own ledger.
+		collector.Kill()
+		if collector, err = start(""); err != nil {
+			return r, err
+		}
 	}
 	defer collector.Kill()
 	after, err := watch(ctx, collector.PID(), func() error { return approveFirst(ctx, site) })
