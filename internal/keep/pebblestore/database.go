@@ -145,7 +145,7 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 	}
 	o.Levels[1].BlockSize = 4 << 10 // from here down, neighbours have nothing in common
 	// Keys are hashes, so every compaction meets every key. With the facts in
-	// files of their own it moves only the keys, and the cost per action stays flat.
+	// files of their own it moves only the keys.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{
 			Enabled: true, MinimumSize: 100, MaxBlobReferenceDepth: 256, RewriteMinimumAge: 12 * settings.tidyEvery, TargetGarbageRatio: 0.5,
