@@ -16,14 +16,36 @@ const (
 func (c FindingCode) Severity() Severity {
 	switch c {
 	case FindingCodeExecutedDespiteBlock, FindingCodeExecutedWithoutApproval, FindingCodeExecutedBeforeApproval,
-		FindingCodeApprovalExpired, FindingCodeApprovalMismatch, FindingCodeReviewerNotHuman, FindingCodeReviewerLacksRole:
+		FindingCodeApprovalExpired, FindingCodeApprovalMismatch, FindingCodeReviewerNotHuman, FindingCodeReviewerLacksRole,
+		FindingCodeApprovalReused, FindingCodePolicyMismatch, FindingCodeViolationDisputed:
 		return SeverityViolation
-	case FindingCodeApprovalNotSeen, FindingCodeConflictingEvidence, FindingCodeCallsMissing,
+	case FindingCodeApprovalNotSeen, FindingCodeConflictingEvidence, FindingCodeAmbiguousID, FindingCodeCallsMissing,
 		FindingCodeOutcomeWithoutEffect, FindingCodeLimitExceeded, FindingCodeSchemaInvalid:
 		return SeverityIncomplete
 	default:
 		return SeverityInforms
 	}
+}
+
+// NeedsAttention reports whether a person should look at a record with the
+// finding c, whatever the record's type.
+func (c FindingCode) NeedsAttention() bool {
+	switch c {
+	case FindingCodeViolationWithdrawn, FindingCodeStateMismatch, FindingCodeRetriedWhileUnknown, FindingCodeSelfApproval,
+		FindingCodeUntrustedClaim, FindingCodeUnknownAttribute:
+		return true
+	default:
+		return c.Severity() != SeverityInforms
+	}
+}
+
+// NeedsAttention reports whether a person should look at e: it has a finding
+// that calls for that, or nobody knows what came of a call that ran. An action
+// that only waits for an approval, or lacks a policy decision, needs none.
+func (e *Event) NeedsAttention() bool {
+	return some(e.Findings, func(f *Finding) bool { return f.Code.NeedsAttention() }) ||
+		some(e.ToolCalls, func(c *Call) bool { return c.Status == CallStatusUnknown }) ||
+		len(e.ToolCalls) > 0 && e.Execution.Status == ExecutionStatusUnknown
 }
 
 // HasFinding reports whether e has a finding with this code.

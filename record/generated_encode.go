@@ -177,6 +177,10 @@ func (v *Approval) AppendJSON(b []byte) []byte {
 		b = append(b, `,"arguments_digest":`...)
 		b = appendString(b, string(v.ArgumentsDigest))
 	}
+	if v.Attestation != "" {
+		b = append(b, `,"attestation":`...)
+		b = appendString(b, string(v.Attestation))
+	}
 	if v.DecidedAt != "" {
 		b = append(b, `,"decided_at":`...)
 		b = appendString(b, string(v.DecidedAt))
@@ -188,6 +192,10 @@ func (v *Approval) AppendJSON(b []byte) []byte {
 	if v.ExpiresAt != "" {
 		b = append(b, `,"expires_at":`...)
 		b = appendString(b, string(v.ExpiresAt))
+	}
+	if v.MaxCalls != nil {
+		b = append(b, `,"max_calls":`...)
+		b = strconv.AppendInt(b, *v.MaxCalls, 10)
 	}
 	if !v.Override.IsZero() {
 		b = append(b, `,"override":`...)
@@ -467,6 +475,17 @@ func (v *Event) AppendJSON(b []byte) []byte {
 	}
 	b = append(b, `,"correlation":`...)
 	b = v.Correlation.AppendJSON(b)
+	if v.Defaulted != nil {
+		b = append(b, `,"defaulted":`...)
+		{
+			start := len(b)
+			for i := range v.Defaulted {
+				b = append(b, ',')
+				b = appendString(b, string(v.Defaulted[i]))
+			}
+			b = enclose(b, start, '[', ']')
+		}
+	}
 	if v.EventID != "" {
 		b = append(b, `,"event_id":`...)
 		b = appendString(b, string(v.EventID))
@@ -804,6 +823,14 @@ func (v *Override) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Policy) AppendJSON(b []byte) []byte {
 	start := len(b)
+	if v.ArgumentsDigest != "" {
+		b = append(b, `,"arguments_digest":`...)
+		b = appendString(b, string(v.ArgumentsDigest))
+	}
+	if v.Attestation != "" {
+		b = append(b, `,"attestation":`...)
+		b = appendString(b, string(v.Attestation))
+	}
 	if v.Decision != "" {
 		b = append(b, `,"decision":`...)
 		b = appendString(b, string(v.Decision))

@@ -123,11 +123,14 @@ func (v *Appeal) IsZero() bool { return !(v.Status != "") }
 
 // Approval is a request for review, and its decision.
 type Approval struct {
-	Appeal                  Appeal            `json:"appeal,omitzero"`
-	ArgumentsDigest         string            `json:"arguments_digest,omitzero"`
-	DecidedAt               string            `json:"decided_at,omitzero"`
-	Decision                ApprovalDecision  `json:"decision,omitzero"`
-	ExpiresAt               string            `json:"expires_at,omitzero"`
+	Appeal          Appeal           `json:"appeal,omitzero"`
+	ArgumentsDigest string           `json:"arguments_digest,omitzero"`
+	Attestation     Attestation      `json:"attestation,omitzero"`
+	DecidedAt       string           `json:"decided_at,omitzero"`
+	Decision        ApprovalDecision `json:"decision,omitzero"`
+	ExpiresAt       string           `json:"expires_at,omitzero"`
+	// How many changes it allows. Without it, one.
+	MaxCalls                *int64            `json:"max_calls,omitzero"`
 	Override                Override          `json:"override,omitzero"`
 	Parameters              map[string]string `json:"parameters,omitzero"`
 	PresentedEvidenceDigest string            `json:"presented_evidence_digest,omitzero"`
@@ -144,9 +147,11 @@ type Approval struct {
 func (v *Approval) IsZero() bool {
 	return !(!v.Appeal.IsZero() ||
 		v.ArgumentsDigest != "" ||
+		v.Attestation != "" ||
 		v.DecidedAt != "" ||
 		v.Decision != "" ||
 		v.ExpiresAt != "" ||
+		v.MaxCalls != nil ||
 		!v.Override.IsZero() ||
 		v.Parameters != nil ||
 		v.PresentedEvidenceDigest != "" ||
@@ -192,6 +197,23 @@ type Artifact struct {
 func (v *Artifact) IsZero() bool {
 	return !(v.Digest != "" ||
 		v.Ref != "")
+}
+
+// Attestation is whether a decision came from an authenticated sender that the operator named for it.
+type Attestation string
+
+// The values of Attestation.
+const (
+	AttestationVerifiedSender Attestation = "verified_sender"
+	AttestationSelfReported   Attestation = "self_reported"
+)
+
+// AttestationValues returns every value, in the schema's order.
+func AttestationValues() []Attestation {
+	return []Attestation{
+		AttestationVerifiedSender,
+		AttestationSelfReported,
+	}
 }
 
 // Call is one tool call, with all its attempts.
@@ -372,13 +394,15 @@ type Event struct {
 	Approval    Approval    `json:"approval,omitzero"`
 	Components  Components  `json:"components,omitzero"`
 	Correlation Correlation `json:"correlation"`
-	EventID     string      `json:"event_id,omitzero"`
-	EventType   EventType   `json:"event_type"`
-	Evidence    Evidence    `json:"evidence,omitzero"`
-	Execution   Execution   `json:"execution,omitzero"`
-	Findings    []Finding   `json:"findings"`
-	Ledger      Act         `json:"ledger,omitzero"`
-	Lineage     Lineage     `json:"lineage,omitzero"`
+	// The paths of fields that the operator's defaults supplied, and no span.
+	Defaulted []string  `json:"defaulted,omitzero"`
+	EventID   string    `json:"event_id,omitzero"`
+	EventType EventType `json:"event_type"`
+	Evidence  Evidence  `json:"evidence,omitzero"`
+	Execution Execution `json:"execution,omitzero"`
+	Findings  []Finding `json:"findings"`
+	Ledger    Act       `json:"ledger,omitzero"`
+	Lineage   Lineage   `json:"lineage,omitzero"`
 	// The paths of required fields that no span supplied.
 	Missing []string `json:"missing"`
 	// The start of the earliest span.
@@ -405,6 +429,7 @@ func (v *Event) IsZero() bool {
 		!v.Approval.IsZero() ||
 		!v.Components.IsZero() ||
 		!v.Correlation.IsZero() ||
+		v.Defaulted != nil ||
 		v.EventID != "" ||
 		v.EventType != "" ||
 		!v.Evidence.IsZero() ||
@@ -541,8 +566,12 @@ const (
 	FindingCodeApprovalMismatch        FindingCode = "approval_mismatch"
 	FindingCodeReviewerNotHuman        FindingCode = "reviewer_not_human"
 	FindingCodeReviewerLacksRole       FindingCode = "reviewer_lacks_role"
+	FindingCodeApprovalReused          FindingCode = "approval_reused"
+	FindingCodePolicyMismatch          FindingCode = "policy_mismatch"
+	FindingCodeViolationDisputed       FindingCode = "violation_disputed"
 	FindingCodeApprovalNotSeen         FindingCode = "approval_not_seen"
 	FindingCodeConflictingEvidence     FindingCode = "conflicting_evidence"
+	FindingCodeAmbiguousID             FindingCode = "ambiguous_id"
 	FindingCodeCallsMissing            FindingCode = "calls_missing"
 	FindingCodeOutcomeWithoutEffect    FindingCode = "outcome_without_effect"
 	FindingCodeLimitExceeded           FindingCode = "limit_exceeded"
@@ -556,6 +585,8 @@ const (
 	FindingCodeLateEvidence            FindingCode = "late_evidence"
 	FindingCodeValuesDiffer            FindingCode = "values_differ"
 	FindingCodeUntrustedClaim          FindingCode = "untrusted_claim"
+	FindingCodeViolationWithdrawn      FindingCode = "violation_withdrawn"
+	FindingCodeUnknownAttribute        FindingCode = "unknown_attribute"
 )
 
 // FindingCodeValues returns every value, in the schema's order.
@@ -568,8 +599,12 @@ func FindingCodeValues() []FindingCode {
 		FindingCodeApprovalMismatch,
 		FindingCodeReviewerNotHuman,
 		FindingCodeReviewerLacksRole,
+		FindingCodeApprovalReused,
+		FindingCodePolicyMismatch,
+		FindingCodeViolationDisputed,
 		FindingCodeApprovalNotSeen,
 		FindingCodeConflictingEvidence,
+		FindingCodeAmbiguousID,
 		FindingCodeCallsMissing,
 		FindingCodeOutcomeWithoutEffect,
 		FindingCodeLimitExceeded,
@@ -583,6 +618,8 @@ func FindingCodeValues() []FindingCode {
 		FindingCodeLateEvidence,
 		FindingCodeValuesDiffer,
 		FindingCodeUntrustedClaim,
+		FindingCodeViolationWithdrawn,
+		FindingCodeUnknownAttribute,
 	}
 }
 
@@ -709,20 +746,25 @@ func (v *Override) IsZero() bool { return !(v.AuthorityReference != "") }
 
 // Policy is the decision of the policy engine.
 type Policy struct {
-	Decision       PolicyDecision `json:"decision,omitzero"`
-	DecisionID     string         `json:"decision_id,omitzero"`
-	EvaluatedAt    string         `json:"evaluated_at,omitzero"`
-	InputsDigest   string         `json:"inputs_digest,omitzero"`
-	MatchedRuleIDs []string       `json:"matched_rule_ids,omitzero"`
-	PolicyDigest   string         `json:"policy_digest,omitzero"`
-	PolicyID       string         `json:"policy_id,omitzero"`
-	PolicyVersion  string         `json:"policy_version,omitzero"`
-	ReasonCodes    []string       `json:"reason_codes,omitzero"`
+	// The arguments of the call that was judged.
+	ArgumentsDigest string         `json:"arguments_digest,omitzero"`
+	Attestation     Attestation    `json:"attestation,omitzero"`
+	Decision        PolicyDecision `json:"decision,omitzero"`
+	DecisionID      string         `json:"decision_id,omitzero"`
+	EvaluatedAt     string         `json:"evaluated_at,omitzero"`
+	InputsDigest    string         `json:"inputs_digest,omitzero"`
+	MatchedRuleIDs  []string       `json:"matched_rule_ids,omitzero"`
+	PolicyDigest    string         `json:"policy_digest,omitzero"`
+	PolicyID        string         `json:"policy_id,omitzero"`
+	PolicyVersion   string         `json:"policy_version,omitzero"`
+	ReasonCodes     []string       `json:"reason_codes,omitzero"`
 }
 
 // IsZero reports whether no field is set.
 func (v *Policy) IsZero() bool {
-	return !(v.Decision != "" ||
+	return !(v.ArgumentsDigest != "" ||
+		v.Attestation != "" ||
+		v.Decision != "" ||
 		v.DecisionID != "" ||
 		v.EvaluatedAt != "" ||
 		v.InputsDigest != "" ||

@@ -7,7 +7,29 @@ func (v *Record) Valid() bool {
 	return (v.SchemaVersion != "" &&
 		v.AuditEvent.Valid() &&
 		v.Integrity.Valid() &&
-		v.SchemaVersion == "spanseal/1.0.0")
+		(v.SchemaVersion == "spanseal/1.0.0" || v.SchemaVersion == "spanseal/1.1.0") &&
+		(!(!(v.SchemaVersion != "") || v.SchemaVersion == "spanseal/1.0.0") ||
+			((!(!v.AuditEvent.Approval.IsZero()) || !(v.AuditEvent.Approval.Attestation != "" ||
+				v.AuditEvent.Approval.MaxCalls != nil)) &&
+				every(v.AuditEvent.Findings, func(item *Finding) bool {
+					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute"))
+				}) &&
+				(!(!v.AuditEvent.Ledger.IsZero()) || (!(!v.AuditEvent.Ledger.Filter.IsZero()) || (!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
+					return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "violation_withdrawn" || *item == "unknown_attribute")
+				})))) &&
+				(!(v.AuditEvent.OtherApprovals != nil) || every(v.AuditEvent.OtherApprovals, func(item *Approval) bool {
+					return !(item.Attestation != "" ||
+						item.MaxCalls != nil)
+				})) &&
+				(!(!v.AuditEvent.Policy.IsZero()) || !(v.AuditEvent.Policy.Attestation != "" ||
+					v.AuditEvent.Policy.ArgumentsDigest != "")) &&
+				(!(v.AuditEvent.UntrustedClaims != nil) || every(v.AuditEvent.UntrustedClaims, func(item *Claim) bool {
+					return ((!(!item.Approval.IsZero()) || !(item.Approval.Attestation != "" ||
+						item.Approval.MaxCalls != nil)) &&
+						(!(!item.Policy.IsZero()) || !(item.Policy.Attestation != "" ||
+							item.Policy.ArgumentsDigest != "")))
+				})) &&
+				!(v.AuditEvent.Defaulted != nil))))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -53,9 +75,12 @@ func (v *Appeal) Valid() bool {
 func (v *Approval) Valid() bool {
 	return ((!(!v.Appeal.IsZero()) || v.Appeal.Valid()) &&
 		(!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
+		(!(v.Attestation != "") || (v.Attestation == "verified_sender" || v.Attestation == "self_reported")) &&
 		(!(v.DecidedAt != "") || pattern4().match(v.DecidedAt)) &&
 		(!(v.Decision != "") || (v.Decision == "pending" || v.Decision == "approved" || v.Decision == "rejected" || v.Decision == "expired" || v.Decision == "cancelled")) &&
 		(!(v.ExpiresAt != "") || pattern4().match(v.ExpiresAt)) &&
+		(!(v.MaxCalls != nil) || (*v.MaxCalls >= 0 &&
+			*v.MaxCalls <= 9007199254740991)) &&
 		(!(!v.Override.IsZero()) || v.Override.Valid()) &&
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
 		(!(v.PresentedEvidenceDigest != "") || pattern5().match(v.PresentedEvidenceDigest)) &&
@@ -136,6 +161,8 @@ func (v *Event) Valid() bool {
 		(!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
 		(!(!v.Components.IsZero()) || v.Components.Valid()) &&
 		v.Correlation.Valid() &&
+		(!(v.Defaulted != nil) || (every(v.Defaulted, func(item *string) bool { return *item != "" }) &&
+			len(v.Defaulted) >= 1)) &&
 		pattern0().match(v.EventID) &&
 		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention") &&
 		(!(!v.Evidence.IsZero()) || v.Evidence.Valid()) &&
@@ -290,11 +317,11 @@ func (v *Event) Valid() bool {
 							v.Approval.Decision == "approved"))))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied")) ||
 			!(some(v.Findings, func(item *Finding) bool {
-				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "schema_invalid"))
+				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "ambiguous_id" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "schema_invalid"))
 			}))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.violation")) ||
 			some(v.Findings, func(item *Finding) bool {
-				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role"))
+				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed"))
 			})))
 }
 
@@ -318,7 +345,7 @@ func (v *Execution) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Finding) Valid() bool {
 	return (v.Code != "" &&
-		(v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim") &&
+		(v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
 		(!(v.Count != 0) || (v.Count >= 1 &&
 			v.Count <= 9007199254740991)))
 }
@@ -333,7 +360,7 @@ func (v *Fingerprinting) Valid() bool {
 func (v *HoldFilter) Valid() bool {
 	return ((!(v.Actor != nil) || every(v.Actor, func(item *string) bool { return *item != "" })) &&
 		(!(v.Finding != nil) || every(v.Finding, func(item *FindingCode) bool {
-			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_not_seen" || *item == "conflicting_evidence" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim")
+			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "approval_not_seen" || *item == "conflicting_evidence" || *item == "ambiguous_id" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim" || *item == "violation_withdrawn" || *item == "unknown_attribute")
 		})) &&
 		(!(v.ID != nil) || every(v.ID, func(item *string) bool { return *item != "" })) &&
 		(!(v.Organization != nil) || every(v.Organization, func(item *string) bool { return *item != "" })) &&
@@ -373,7 +400,9 @@ func (v *Override) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Policy) Valid() bool {
-	return ((!(v.Decision != "") || (v.Decision == "allow" || v.Decision == "warn" || v.Decision == "require_approval" || v.Decision == "block")) &&
+	return ((!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
+		(!(v.Attestation != "") || (v.Attestation == "verified_sender" || v.Attestation == "self_reported")) &&
+		(!(v.Decision != "") || (v.Decision == "allow" || v.Decision == "warn" || v.Decision == "require_approval" || v.Decision == "block")) &&
 		(!(v.EvaluatedAt != "") || pattern4().match(v.EvaluatedAt)) &&
 		(!(v.InputsDigest != "") || pattern3().match(v.InputsDigest)) &&
 		(!(v.MatchedRuleIDs != nil) || every(v.MatchedRuleIDs, func(item *string) bool { return *item != "" })) &&

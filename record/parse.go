@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -46,7 +48,7 @@ func Parse(text []byte) (*Record, Hash, error) {
 }
 
 var compiledSchema = sync.OnceValue(func() *jsonschema.Schema {
-	return jsonschema.MustCompileString("urn:spanseal:record:1.0.0", Schema)
+	return jsonschema.MustCompileString("urn:spanseal:record:1.1.0", Schema)
 })
 
 // parseAnyLayout asks the libraries, which also say what is wrong.
@@ -55,8 +57,8 @@ func parseAnyLayout(text []byte) (*Record, Hash, error) {
 	if err := json.Unmarshal(text, &doc); err != nil {
 		return nil, Hash{}, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
-	if version, ok := doc["schema_version"].(string); ok && version != SchemaVersion {
-		return nil, Hash{}, fmt.Errorf("%w %.40q: this release reads %s", ErrUnsupportedVersion, version, SchemaVersion)
+	if version, ok := doc["schema_version"].(string); ok && !slices.Contains(readable, version) {
+		return nil, Hash{}, fmt.Errorf("%w %.40q: this release reads %s", ErrUnsupportedVersion, version, strings.Join(readable, " and "))
 	}
 	canonical, err := jcs.Transform(bytes.TrimSpace(text))
 	if err != nil {

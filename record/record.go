@@ -21,8 +21,11 @@ import (
 
 //go:generate go run ./internal/gen
 
-// SchemaVersion is the version of the records that this package reads and writes.
-const SchemaVersion = "spanseal/1.0.0"
+// SchemaVersion is the version of the records that this package writes.
+const SchemaVersion = "spanseal/1.1.0"
+
+// readable are the versions that Parse accepts.
+var readable = []string{"spanseal/1.0.0", SchemaVersion}
 
 // Schema is the record's JSON Schema (draft 2020-12).
 //

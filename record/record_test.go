@@ -214,8 +214,8 @@ func TestParse(t *testing.T) {
 		"duplicate key":    {`"scope":{`, `"scope":{"environment":"test",`, record.ErrMalformed},
 		"lone surrogate":   {`usr_1042`, `usr_\ud800`, record.ErrMalformed},
 		"broken UTF-8":     {`usr_1042`, "usr_\xff", record.ErrMalformed},
-		"trailing content": {`1.0.0"}`, `1.0.0"}{}`, record.ErrMalformed},
-		"later version":    {`spanseal/1.0.0`, `spanseal/1.1.0`, record.ErrUnsupportedVersion},
+		"trailing content": {`1.1.0"}`, `1.1.0"}{}`, record.ErrMalformed},
+		"later version":    {`spanseal/1.1.0`, `spanseal/1.2.0`, record.ErrUnsupportedVersion},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := record.Parse([]byte(strings.Replace(text, c.old, c.new, 1)))

@@ -22,7 +22,7 @@ import (
 	"github.com/spanseal/spanseal/verify"
 )
 
-var update = flag.Bool("update", false, "write the example records again")
+var update = flag.Bool("update", false, "write the samples of formats that have not been released")
 
 const examples = "../testdata/records"
 
@@ -65,33 +65,46 @@ func replace(t *testing.T, data []byte, old, with string) []byte {
 	return bytes.Replace(data, []byte(old), []byte(with), 1)
 }
 
-func TestExamples(t *testing.T) {
+func TestReleasedExamples(t *testing.T) {
 	_, registry := exampleKey()
 	listing, err := registry.Marshal()
 	require.NoError(t, err)
-	records := sealed(t, recordtest.Approved(1), recordtest.Denied(2))
-	for name, example := range map[string]struct {
-		text jsontext.Value
-		want []verify.Code
-	}{
-		"registry.json": {text: listing},
-		"approved.json": {text: records[0]},
-		"denied.json":   {text: records[1]},
-		"tampered.json": {replace(t, records[0], `"940.00"`, `"94.00"`), []verify.Code{verify.CodeRecordHashMismatch}},
-	} {
+	committed, err := os.ReadFile(filepath.Join(examples, "registry.json"))
+	require.NoError(t, err)
+	require.JSONEq(t, string(listing), string(committed))
+
+	for name, want := range map[string][]verify.Code{"approved.json": nil, "denied.json": nil, "tampered.json": {verify.CodeRecordHashMismatch}} {
 		t.Run(name, func(t *testing.T) {
-			text, file := example.text.Clone(), filepath.Join(examples, name)
-			require.NoError(t, text.Indent(jsontext.WithIndent("  ")))
-			text = append(text, '\n')
-			if *update {
-				require.NoError(t, os.WriteFile(file, text, 0o600))
-			}
-			committed, err := os.ReadFile(file)
+			text, err := os.ReadFile(filepath.Join(examples, name))
 			require.NoError(t, err)
-			require.Equal(t, string(text), string(committed), "if the change is meant: go test ./verify -run TestExamples -update")
-			if name != "registry.json" {
-				assert.Equal(t, example.want, codes(verify.Record(committed, registry)))
-			}
+			assert.Equal(t, want, codes(verify.Record(text, registry)))
+
+			r, _, err := record.Parse(text)
+			require.NoError(t, err)
+			assert.Equal(t, "spanseal/1.0.0", r.SchemaVersion)
+			canonical := jsontext.Value(text)
+			require.NoError(t, canonical.Canonicalize())
+			assert.Equal(t, string(canonical), string(r.AppendJSON(nil)))
 		})
 	}
+}
+
+// The example has every field that its version added.
+func TestExampleOfThisVersion(t *testing.T) {
+	e := recordtest.Approved(1)
+	e.Policy.Attestation, e.Policy.ArgumentsDigest = record.AttestationVerifiedSender, e.Approval.ArgumentsDigest
+	e.Approval.Attestation, e.Approval.MaxCalls = record.AttestationSelfReported, new(int64(3))
+	e.Lineage.Steps[1].Sender, e.Defaulted = "policy-engine", []string{"scope.retention_class"}
+	e.Findings = []record.Finding{{Code: record.FindingCodeUnknownAttribute, Path: "agent_audit.requested_action.amount.curency"}}
+	text, file := jsontext.Value(sealed(t, e)[0]), filepath.Join(examples, "approved-1.1.0.json")
+	require.NoError(t, text.Indent(jsontext.WithIndent("  ")))
+	text = append(text, '\n')
+	if *update {
+		require.NoError(t, os.WriteFile(file, text, 0o600))
+	}
+	committed, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.Equal(t, string(text), string(committed), "if the change is meant: go test ./verify -run TestExampleOfThisVersion -update")
+	_, registry := exampleKey()
+	assert.Empty(t, codes(verify.Record(committed, registry)))
 }

@@ -31,8 +31,8 @@ func TestChangedRecord(t *testing.T) {
 		"a duplicate key":    {`"approval":{`, `"approval":{"decision":"rejected",`, verify.CodeMalformedRecord},
 		"broken UTF-8":       {`usr_1042`, "usr_\xff", verify.CodeMalformedRecord},
 		"half a surrogate":   {`usr_1042`, `usr_\ud800`, verify.CodeMalformedRecord},
-		"a second value":     {`"schema_version":"spanseal/1.0.0"}`, `"schema_version":"spanseal/1.0.0"}{}`, verify.CodeMalformedRecord},
-		"a later version":    {`"schema_version":"spanseal/1.0.0"`, `"schema_version":"spanseal/1.1.0"`, verify.CodeUnsupportedVersion},
+		"a second value":     {`"schema_version":"spanseal/1.1.0"}`, `"schema_version":"spanseal/1.1.0"}{}`, verify.CodeMalformedRecord},
+		"a later version":    {`"schema_version":"spanseal/1.1.0"`, `"schema_version":"spanseal/1.2.0"`, verify.CodeUnsupportedVersion},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := verify.Record(replace(t, text, test.old, test.with), registry)

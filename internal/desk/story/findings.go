@@ -25,6 +25,12 @@ var explanations = map[record.FindingCode]string{
 	record.FindingCodeLateEvidence:            "Evidence came too late to be joined to earlier records, so there may be others of this action.",
 	record.FindingCodeValuesDiffer:            "The evidence gave different values for one field. The record holds one of them.",
 	record.FindingCodeUntrustedClaim:          "A sender stated something that it is not trusted to state. That authorises nothing.",
+	record.FindingCodeApprovalReused:          "One approval was used for more changes than it allowed.",
+	record.FindingCodePolicyMismatch:          "The tool was called with other arguments than the policy had judged.",
+	record.FindingCodeViolationDisputed:       "Later evidence speaks against the violation, but no verified sender gave it. The violation stands.",
+	record.FindingCodeViolationWithdrawn:      "An earlier record showed a violation. Later evidence from a verified sender ended it.",
+	record.FindingCodeAmbiguousID:             "Several decisions share one id, and the evidence does not show which of them this belongs to.",
+	record.FindingCodeUnknownAttribute:        "An attribute had a name that Spanseal does not know, perhaps a typing error. Its value was left out.",
 }
 
 // Explain says in plain words what a finding means.

@@ -74,7 +74,7 @@ func parse(text []byte) (*schema, error) {
 	return root, nil
 }
 
-// link resolves the references that give a value its type.
+// link resolves the references that give a value its type, or a version its rules.
 func (s *schema) link(defs map[string]*schema) error {
 	if s.Ref != "" {
 		if s.target = defs[strings.TrimPrefix(s.Ref, "#/$defs/")]; s.target == nil {
@@ -84,11 +84,11 @@ func (s *schema) link(defs map[string]*schema) error {
 	if s.Type == "object" && s.AdditionalProperties == "" {
 		return fmt.Errorf("an object must state additionalProperties")
 	}
-	if s.Items != nil {
-		return s.Items.link(defs)
-	}
-	for _, p := range s.Properties {
-		if err := p.link(defs); err != nil {
+	for _, inner := range append(slices.Collect(maps.Values(s.Properties)), s.Items, s.Then) {
+		if inner == nil {
+			continue
+		}
+		if err := inner.link(defs); err != nil {
 			return err
 		}
 	}
