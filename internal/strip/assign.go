@@ -32,10 +32,24 @@ func nameBefore(v string, op int) name {
 		n.level = SecrecyOf(v[skipBack(v, n.start, maxName, className|classBlank):n.end]) // API key: x
 	case strings.EqualFold(text, "value"):
 		n.level = SecrecyOf(pairName(v, n.start))
+	case (text == "data" || text == "stringData") && inKubernetesSecret(v, n.start):
+		n.level = secrecyWord
 	case text == "str" || strings.EqualFold(text, "string"):
 		n.level = SecrecyOf(v[:n.start]) // token: str = x
 	}
 	return n
+}
+
+// inKubernetesSecret reports whether i is near the kind of a Secret's manifest, which may stand before or after its data.
+func inKubernetesSecret(v string, i int) bool {
+	before, after, found := strings.Cut(window(v, i, MaxLen)[max(0, i-MaxLen):], "kind")
+	for ; found; before, after, found = strings.Cut(after, "kind") {
+		kind := strings.TrimLeft(window(after, 0, maxName), "\"': \t")
+		if !is(at(before, len(before)-1), classAlnum) && strings.EqualFold(kind[:skip(kind, 0, classAlnum)], "Secret") {
+			return true
+		}
+	}
+	return false
 }
 
 // assignment handles name=value, name: value, "name": value, name => value and <name>value, given the operator's index.
@@ -60,15 +74,15 @@ func (sc *scanner) assignment(v string, op int) int {
 		return 0 // The value is empty.
 	case inQuery && isQueryKey(v[n.start:n.end], v[value:skip(window(v, value, maxOpaque), value, classWord)]):
 		n.level = secrecyWord
-	case v[op] == ':' && !spaced && !is(at(v, value), classQuote) && isPath(v, n.start, value, n.level):
+	case v[op] == ':' && !is(at(v, value), classSpace|classQuote) && isPath(v, n.start, value, n.level):
 		if before == ':' {
 			return 0
 		}
 		n.level = secrecyOpaque
 	}
 	value = skip(v, value, classBlank)
-	if indent := blockIndent(v, value); v[op] == ':' && indent != "" && n.level.Always() {
-		return sc.mask(v, value, blockEnd(v, value, indent))
+	if next := sc.nextLines(v, value, n); next > 0 {
+		return next
 	}
 	if n.level == secrecyPhrase && !inQuery && !is(at(v, value), classQuote) {
 		word, _ := lastWord(v[n.start:n.end])

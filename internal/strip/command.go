@@ -2,6 +2,20 @@ package strip
 
 import "strings"
 
+// passwordOptions lists, for each short option, the commands that take a password with it.
+var passwordOptions = map[byte][]string{
+	'p': strings.Fields("mysql mariadb mongo sshpass login cqlsh 7z rar unrar cypher-shell rdesktop security"),
+	'P': strings.Fields("sqlcmd osql isql tsql bcp mssql-cli mosquitto_ ipmitool zip unzip ssh-keygen security"),
+	'a': {"redis-cli", "redis-benchmark", "valkey-cli"},
+	'w': {"ldap", "security"},
+	'k': {"openssl"},
+	'K': {"openssl"},
+	'N': {"ssh-keygen"},
+	'c': {"snmp"},
+	'A': {"snmp"},
+	'X': {"snmp"},
+}
+
 // dash handles PEM blocks and command-line options.
 func (sc *scanner) dash(v string, i int) int {
 	if at(v, i+1) == '-' && strings.HasPrefix(v[i:], pemBegin) {
@@ -11,13 +25,13 @@ func (sc *scanner) dash(v string, i int) int {
 		return 0
 	}
 	end := skip(window(v, i, maxName), i, classWord)
-	option, value := v[i:end], skip(v, end, classBlank)
+	option, value := v[i:end], nextArgument(v, end)
 	if is(at(v, end), classQuote) && at(v, end+1) == ',' {
 		value = skip(v, end+2, classSpace) // An argument list: ["--password", "x"].
 	}
 	switch {
-	case strings.HasPrefix(option, "-p") && follows(v, i, "mysql", "mariadb", "mongo", "sshpass", " login "),
-		option == "-a" && follows(v, i, "redis-cli"):
+	case len(option) > 1 && SecrecyOf(option) == secrecyNone && follows(v, i, passwordOptions[option[1]]...),
+		strings.HasPrefix(option, "-p") && follows(v, i, "mysql", "mariadb"):
 		if len(option) > 2 || value == end {
 			value = i + 2
 		}
@@ -31,6 +45,8 @@ func (sc *scanner) dash(v string, i int) int {
 		if _, password, ok := strings.Cut(w[value:until(w, value, classSpace)], ":"); ok && (!all(password, classDigit) || follows(v, i, "curl")) {
 			return sc.value(v, value, secrecyWord)
 		}
+	case option == "-U" && follows(v, i, "smbclient", "rpcclient"): // user%password
+		return sc.value(v, value, secrecyWord)
 	case value > end && at(v, value) != '-' && !strings.HasPrefix(option, "--no-"):
 		level := SecrecyOf(option)
 		if option == "--key" {
@@ -43,39 +59,28 @@ func (sc *scanner) dash(v string, i int) int {
 	return 0
 }
 
-// follows reports whether one of the commands stands shortly before i.
+// nextArgument skips the blanks from i on, and a line break that a backslash continues.
+func nextArgument(v string, i int) int {
+	if i = skip(v, i, classBlank); at(v, i) == '\\' && is(at(v, i+1), classBreak) {
+		return skip(v, i+1, classSpace)
+	}
+	return i
+}
+
+// follows reports whether a word that starts as one of the commands stands in the command line before i.
 func follows(v string, i int, commands ...string) bool {
 	for _, command := range commands {
-		if strings.Contains(v[max(0, i-maxOpaque):i], command) {
-			return true
+		line := v[max(0, i-MaxLen):i]
+		for range 4 { // The command's name may come again inside its arguments.
+			start := strings.LastIndex(line, command)
+			if start < 0 {
+				break
+			}
+			if !is(at(line, start-1), classLetter) && !strings.Contains(v[max(0, i-MaxLen):i][start:], " && ") {
+				return true
+			}
+			line = line[:start]
 		}
 	}
 	return false
-}
-
-// sentence handles a name and its value with only a space between them, given the name's end: "my password is x",
-// PASSWORD 'x' and IDENTIFIED BY 'x' in SQL, .netrc files. As prose has the same form, a plain word is left alone.
-func (sc *scanner) sentence(v string, end int) int {
-	if at(v, end) != ' ' {
-		return 0
-	}
-	start, value := skipBack(v, end, maxName, className|classBlank), skip(v, end, classBlank)
-	for _, link := range [...]string{"is ", "is: ", "BY ", "by "} {
-		value = len(v) - len(strings.TrimPrefix(v[value:], link))
-	}
-	switch SecrecyOf(v[start:end]) {
-	case secrecyWord:
-		return sc.value(v, value, secrecyOpaque)
-	case secrecyPhrase:
-		w := window(v, value, maxOpaque)
-		word := strings.TrimRight(w[value:until(w, value, classSpace)], ".,;:!?)\"'")
-		if is(at(v, value), classQuote) || is(at(v, value), classAlnum) && len(word) >= 6 && !all(word[1:], classLower|classJoiner) && !all(word, classUpper) {
-			return sc.value(v, value, secrecyWord)
-		}
-	default:
-		if strings.EqualFold(v[max(0, end-len("identified")):end], "identified") && is(at(v, value), classQuote) {
-			return sc.value(v, value, secrecyWord)
-		}
-	}
-	return 0
 }

@@ -74,29 +74,3 @@ func startsPair(v string, i int) bool {
 	}
 	return end > i+1 && at(v, end) == '='
 }
-
-// blockIndent returns the line break and indentation of the YAML block scalar that opens at i, or "" if none does.
-func blockIndent(v string, i int) string {
-	if b := at(v, i); b != '|' && b != '>' {
-		return ""
-	}
-	header := strings.TrimLeft(window(v, i, len("|-\r"))[i+1:], "+-\r")
-	lf := min(len(v), i+len("|-\r")) - len(header)
-	if end := skip(v, lf+1, classBlank); at(v, lf) == '\n' && end > lf+1 {
-		return v[lf:end]
-	}
-	return ""
-}
-
-// blockEnd returns the end of the last line in a row that starts with indent.
-func blockEnd(v string, i int, indent string) int {
-	for {
-		length := strings.IndexByte(v[i+1:], '\n')
-		if length < 0 {
-			return len(v)
-		}
-		if i += 1 + length; !strings.HasPrefix(v[i:], indent) {
-			return i
-		}
-	}
-}

@@ -141,7 +141,7 @@ const (
 var roles = func() map[folded]role {
 	table := map[folded]role{}
 	for r, words := range map[role]string{
-		rolePassword: "password passwords passwd passphrase passcode passwort kennwort mnemonic",
+		rolePassword: "password passwords passwd passphrase passcode passwort kennwort mnemonic passin passout",
 		roleHeader:   "authorization authorisation cookie cookies",
 		roleSecret: "secret secrets credential credentials creds auth pass pwd pw pin otp totp cvv cvc ssn jwt bearer " +
 			"apikey accesskey secretkey privatekey privkey authkey accountkey masterkey appkey psk pat " +
@@ -154,7 +154,8 @@ var roles = func() map[folded]role {
 		roleVariant:   "value val values string str text plain plaintext raw b base hex pem json data header new old current prod dev test v",
 		roleAbout: "id ids name names arn ref uri url endpoint host port file path dir type kind mode method scheme provider " +
 			"count length len size limit usage budget cost policy version at time date age expiry expires ttl days " +
-			"status state result reason required enabled present changed reset scope scopes digest fingerprint sha stdin",
+			"status state result reason required enabled present changed reset scope scopes digest fingerprint sha stdin " +
+			"bypass compass encompass surpass trespass overpass underpass lowpass highpass bandpass multipass oldpwd",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			table[fold(word)] = r
@@ -163,10 +164,10 @@ var roles = func() map[folded]role {
 	return table
 }()
 
-// roleOf also knows the words that are run together with others, as in PGPASSWORD and accesstoken.
+// roleOf also knows the words that are run together with others, as in PGPASSWORD, storepass and accesstoken.
 func roleOf(word string) role {
 	f := fold(word)
-	if r := roles[f]; r != roleNone || len(word) < len("xtoken") {
+	if r := roles[f]; r != roleNone || len(word) < len("dbpwd") {
 		return r
 	}
 	for _, ending := range endings {
@@ -180,7 +181,7 @@ func roleOf(word string) role {
 type ending struct{ word, mask folded }
 
 var endings = func() (list []ending) {
-	for word := range strings.FieldsSeq("password passwd secret token apikey") {
+	for word := range strings.FieldsSeq("password passwd passphrase pass pwd pw secret token apikey") {
 		list = append(list, ending{fold(word), 1<<(5*len(word)) - 1})
 	}
 	return list

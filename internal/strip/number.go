@@ -2,13 +2,18 @@ package strip
 
 import "strings"
 
-// number handles the word v[i:end] that starts with a digit: a card number, or a Telegram bot's token.
+// number handles the word v[i:end] that starts with a digit: a card number, or a token of Telegram, Facebook or ClickHouse.
 func (sc *scanner) number(v string, i, end int) int {
 	switch length := end - i; {
 	case length >= 8 && length <= 10 && strings.HasPrefix(v[end:], ":AA"):
 		if last := skip(v, end+1, classWord); last-end > 30 {
 			return sc.mask(v, i, last)
 		}
+	case (length == 15 || length == 16) && (at(v, end) == '|' || at(v, end) == '%') && all(v[i:end], classDigit) &&
+		skip(window(v, end, 28), end+1, classWord) == end+28:
+		return sc.mask(v, i, skip(v, end+1, classWord))
+	case length == 42 && strings.HasPrefix(v[i:], "4b1d"):
+		return sc.mask(v, i, end)
 	case v[i] < '2' || v[i] > '6':
 	case at(v, i-1) == '.' && is(at(v, i-2), classDigit): // The decimals of a number.
 	case length == 4:
@@ -38,7 +43,7 @@ grouping:
 			}
 			digits, end = append(digits, v[end:end+size]...), end+size
 		}
-		if isCard(string(digits), true) {
+		if isCard(string(digits), true) && !inIBAN(v, start, end) {
 			return sc.mask(v, start, end)
 		}
 	}
@@ -92,4 +97,36 @@ func luhn(digits string) bool {
 		sum += d
 	}
 	return sum%10 == 0
+}
+
+// inIBAN reports whether the groups v[start:end] are part of an IBAN as it is printed: two letters and two check digits,
+// then groups of four.
+func inIBAN(v string, start, end int) bool {
+	const group, longest = len("DE85 "), 42
+	for first := start - group; first >= 0 && end-first <= longest && v[first+4] == ' '; first -= group {
+		if !all(v[first:first+2], classLetter) || !all(v[first+2:first+4], classDigit) || is(at(v, first-1), classAlnum) {
+			continue
+		}
+		for last := end; last-first <= longest; last = skip(window(v, last, group), last+1, classAlnum) {
+			if mod97(mod97(0, v[first+group:last]), v[first:first+4]) == 1 {
+				return true
+			}
+			if at(v, last) != ' ' {
+				break
+			}
+		}
+	}
+	return false
+}
+
+// mod97 goes on with the remainder of ISO 7064 MOD 97-10, in which the letters count from 10.
+func mod97(remainder int, text string) int {
+	for _, b := range []byte(text) {
+		if is(b, classDigit) {
+			remainder = (remainder*10 + int(b-'0')) % 97
+		} else if is(b, classLetter) {
+			remainder = (remainder*100 + int(b&0x1f) + 9) % 97
+		}
+	}
+	return remainder
 }

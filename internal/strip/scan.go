@@ -27,7 +27,7 @@ type hit struct {
 	address    string // unescaped; valid until the next scan
 }
 
-// scanner finds secrets and addresses in one pass. Rules run only at the start of a word that a table knows, and at
+// scanner finds secrets and addresses in one pass. Rules run only at a word whose start or end a table knows, and at
 // a few punctuation marks. Text with escapes is scanned again with one layer of them undone.
 type scanner struct {
 	hits       []hit
@@ -60,6 +60,12 @@ func (sc *scanner) scan(v string) (escapes bool) {
 				} else if rules := wordRules[wordIndex(v[i:])]; rules != 0 {
 					next = sc.word(v, i, ruleSets[rules])
 				}
+			}
+			if end-i == 29 && at(v, i-1) == '_' && strings.HasPrefix(v[end:], "_mmk") { // MaxMind marks a key's end.
+				next = sc.mask(v, skipBack(v, i-1, 6, classAlnum), end+len("_mmk"))
+			}
+			if next <= i && is(at(v, end), classBlank) && mayEndName(v[i:end]) {
+				next = sc.sentence(v, end)
 			}
 			if next > i {
 				escapes = sc.passOver(v[i:next]) || escapes

@@ -55,11 +55,6 @@ func (sc *scanner) word(v string, i int, rules []rule) int {
 		}
 		start, body := i, i+len(r.prefix)
 		switch r.form {
-		case formSentence:
-			if next := sc.sentence(v, body); next > 0 {
-				return next
-			}
-			continue
 		case formURL:
 			return sc.mask(v, body, until(v, body, classSpace|classQuote|classStringEnd))
 		case formScheme:
