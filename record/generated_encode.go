@@ -1051,6 +1051,10 @@ func (v *RetentionClass) AppendJSON(b []byte) []byte {
 		b = append(b, `,"duration":`...)
 		b = appendString(b, string(v.Duration))
 	}
+	if v.Mandatory != nil {
+		b = append(b, `,"mandatory":`...)
+		b = strconv.AppendBool(b, *v.Mandatory)
+	}
 	if v.Name != "" {
 		b = append(b, `,"name":`...)
 		b = appendString(b, string(v.Name))

@@ -943,13 +943,16 @@ func (v *Resource) IsZero() bool {
 // RetentionClass is how long the records of a class are kept, and why.
 type RetentionClass struct {
 	Duration string `json:"duration,omitzero"`
-	Name     string `json:"name,omitzero"`
-	Purpose  string `json:"purpose,omitzero"`
+	// Whether the duration is a duty to keep, which no erasure cuts short.
+	Mandatory *bool  `json:"mandatory,omitzero"`
+	Name      string `json:"name,omitzero"`
+	Purpose   string `json:"purpose,omitzero"`
 }
 
 // IsZero reports whether no field is set.
 func (v *RetentionClass) IsZero() bool {
 	return !(v.Duration != "" ||
+		v.Mandatory != nil ||
 		v.Name != "" ||
 		v.Purpose != "")
 }

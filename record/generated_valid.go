@@ -14,9 +14,10 @@ func (v *Record) Valid() bool {
 				every(v.AuditEvent.Findings, func(item *Finding) bool {
 					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute"))
 				}) &&
-				(!(!v.AuditEvent.Ledger.IsZero()) || (!(!v.AuditEvent.Ledger.Filter.IsZero()) || (!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
-					return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "violation_withdrawn" || *item == "unknown_attribute")
-				})))) &&
+				(!(!v.AuditEvent.Ledger.IsZero()) || ((!(v.AuditEvent.Ledger.Classes != nil) || every(v.AuditEvent.Ledger.Classes, func(item *RetentionClass) bool { return !(item.Mandatory != nil) })) &&
+					(!(!v.AuditEvent.Ledger.Filter.IsZero()) || (!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
+						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "violation_withdrawn" || *item == "unknown_attribute")
+					}))))) &&
 				(!(v.AuditEvent.OtherApprovals != nil) || every(v.AuditEvent.OtherApprovals, func(item *Approval) bool {
 					return !(item.Attestation != "" ||
 						item.MaxCalls != nil)

@@ -74,3 +74,6 @@ func (e *Event) Replaces() []string {
 
 // HasLegalHold reports whether the evidence itself puts e under a legal hold.
 func (e *Event) HasLegalHold() bool { return e.Scope.LegalHold != nil && *e.Scope.LegalHold }
+
+// IsMandatory reports whether the class's duration is a duty to keep.
+func (c *RetentionClass) IsMandatory() bool { return c.Mandatory != nil && *c.Mandatory }
