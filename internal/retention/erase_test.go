@@ -101,6 +101,24 @@ func TestALateApprovalWithOnlyItsRequestIDIsWithheld(t *testing.T) {
 	s.valid()
 }
 
+func TestAnErasureCoversOnlySpansThatBeganBeforeIt(t *testing.T) {
+	s, events := newSite(t), actions("long", 3, 2)
+	s.Write(t, events...)
+	s.run(s.erasing(byResource(events[0])))
+
+	// These come after the processor has forgotten the action, and so have no parent.
+	late, rerun := actions("long", 5, 1)[0], actions("long", 6, 1)[0]
+	late.Correlation, late.OccurredAt = events[0].Correlation, record.Time(s.Now.Add(-time.Millisecond))
+	rerun.Correlation, rerun.OccurredAt = events[0].Correlation, record.Time(s.Now.Add(time.Millisecond))
+	s.Now = s.Now.Add(time.Hour)
+	s.Write(t, late, rerun, amend(rerun, 900))
+	want := ids(rerun, amend(rerun, 900))
+	assert.Equal(t, append(ids(events[1]), want...), s.kept())
+
+	s.run(s.erasing(byResource(events[1])))
+	assert.Equal(t, want, s.kept(), "another erasure does not take the later run for a straggler")
+}
+
 func TestAnAmendmentBetweenPlanAndErasureGoesToo(t *testing.T) {
 	s := newSite(t)
 	events := actions("long", 1, 2)

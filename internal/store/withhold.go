@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/spanseal/spanseal/record"
 )
@@ -13,7 +14,11 @@ import (
 const ReasonLate = "late evidence of an erased action"
 
 // Erased is the events and actions that erasures cover. The zero value is empty.
-type Erased struct{ events, actions map[eventKey]struct{} }
+type Erased struct {
+	events map[eventKey]struct{}
+	// actions holds the time of each action's latest erasure, by its id.
+	actions map[string]time.Time
+}
 
 // Add takes note of an act.
 func (e *Erased) Add(act *record.Event) {
@@ -21,34 +26,38 @@ func (e *Erased) Add(act *record.Event) {
 		return
 	}
 	if e.events == nil {
-		e.events, e.actions = map[eventKey]struct{}{}, map[eventKey]struct{}{}
+		e.events, e.actions = map[eventKey]struct{}{}, map[string]time.Time{}
 	}
 	for _, id := range slices.Concat(act.Ledger.EventIDs, act.Ledger.Withheld) {
 		if key, ok := keyOf(id); ok {
 			e.events[key] = struct{}{}
 		}
 	}
+	at, _ := record.ParseTime(act.OccurredAt) // The schema has checked its form.
 	for _, id := range act.Ledger.ActionIDs {
-		if key, ok := keyOf(id); ok {
-			e.actions[key] = struct{}{}
+		if at.After(e.actions[id]) {
+			e.actions[id] = at
 		}
 	}
 }
 
-func has(set map[eventKey]struct{}, id string) bool {
-	key, ok := keyOf(id)
-	_, found := set[key]
+// Has reports whether an erasure names the event.
+func (e *Erased) Has(eventID string) bool {
+	key, ok := keyOf(eventID)
+	_, found := e.events[key]
 	return ok && found
 }
 
-// Has reports whether an erasure names the event.
-func (e *Erased) Has(eventID string) bool { return has(e.events, eventID) }
-
-// Covers reports whether an event is erased, is of an erased action, or replaces
-// an erased event.
+// Covers reports whether an event is erased, replaces an erased event, or has a
+// span of an erased action that began before the erasure. A later run may use the
+// same ids, and is not covered.
 func (e *Erased) Covers(event *record.Event) bool {
-	return e.Has(event.EventID) || has(e.actions, event.Correlation.ActionID) ||
-		slices.ContainsFunc(event.Replaces(), e.Has)
+	if erased, ok := e.actions[event.Correlation.ActionID]; ok {
+		if began, _ := record.ParseTime(event.OccurredAt); began.Before(erased) {
+			return true
+		}
+	}
+	return e.Has(event.EventID) || slices.ContainsFunc(event.Replaces(), e.Has)
 }
 
 // withholder keeps a Writer from storing erased actions again.
