@@ -34,20 +34,25 @@ var OS = Disk{osFS{}}
 // MkdirAll makes dir and its missing parents.
 func (d Disk) MkdirAll(dir string) error {
 	dir = filepath.Clean(dir)
-	parent := filepath.Dir(dir)
-	err := d.Mkdir(dir)
-	if errors.Is(err, fs.ErrNotExist) && parent != dir {
+	err := d.EnsureDir(dir)
+	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
 		if err := d.MkdirAll(parent); err != nil {
 			return err
 		}
-		err = d.Mkdir(dir)
+		return d.EnsureDir(dir)
 	}
+	return err
+}
+
+// EnsureDir makes dir, unless it exists. Its parent must exist.
+func (d Disk) EnsureDir(dir string) error {
+	err := d.Mkdir(dir)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	// An existing directory may be what a failed attempt left unsynced, unless
 	// its parent is not ours to open.
-	if syncErr := d.SyncDir(parent); err == nil || !errors.Is(syncErr, fs.ErrPermission) {
+	if syncErr := d.SyncDir(filepath.Dir(dir)); err == nil || !errors.Is(syncErr, fs.ErrPermission) {
 		return syncErr
 	}
 	return nil

@@ -55,6 +55,105 @@ func lock(ctx context.Context, backend Backend, name string) (io.Closer, error) 
 	}
 }
 
+// heldLock is a folder's writerLock.
+type heldLock struct {
+	io.Closer
+	folder Appender
+	inode  uint64
+}
+
+func takeWriterLock(folder Appender) (*heldLock, error) {
+	held, err := folder.Lock(writerLock)
+	if errors.Is(err, durable.ErrLocked) {
+		return nil, fmt.Errorf("another writer is using %s; stop it, or give each collector a ledger and anchors of its own: %w", folder, err)
+	} else if err != nil {
+		return nil, err
+	}
+	inode, err := folder.Inode(writerLock)
+	if err != nil {
+		return nil, errors.Join(err, held.Close())
+	}
+	return &heldLock{held, folder, inode}, nil
+}
+
+// claim makes sure that this is the only writer of the only copy of the ledger.
+// The anchors come first, so that no folder is made for a ledger that is missing.
+func (w *Writer) claim(ctx context.Context) (err error) {
+	s := &w.settings
+	if s.Anchors != nil {
+		if s.Anchors, err = w.occupy(s.Anchors); err != nil {
+			return err
+		}
+		if err := checkNoChainGone(ctx, s.Ledger, s.Anchors); err != nil {
+			return err
+		}
+	}
+	if s.Ledger, err = w.occupy(s.Ledger); err != nil {
+		return err
+	}
+	dir, appends := s.Ledger.(Appender)
+	if w.id, err = (&Ledger{s.Ledger}).writerID(ctx); err != nil || !appends {
+		return err
+	}
+	return checkHome(ctx, dir, s.Host)
+}
+
+// occupy makes, pins and locks a Backend, if it is a directory.
+func (w *Writer) occupy(backend Backend) (_ Backend, err error) {
+	if d, ok := backend.(*dir); ok {
+		if err := d.makeFolders("."); err != nil {
+			return nil, err
+		}
+	}
+	if backend, err = pin(backend); err != nil {
+		return nil, err
+	}
+	// Writers with chains of their own can share the anchors.
+	_, alone := w.settings.Ledger.(Appender)
+	if folder, ok := backend.(Appender); ok && alone {
+		held, err := takeWriterLock(folder)
+		if err != nil {
+			return nil, err
+		}
+		w.locks = append(w.locks, held)
+	}
+	return backend, nil
+}
+
+// reclaim locks a folder that has come back as a copy, as after a move to another
+// disk, and has the chains checked against what was written to them.
+func (w *Writer) reclaim(ctx context.Context) error {
+	for i, old := range w.locks {
+		if inode, err := old.folder.Inode(writerLock); err != nil || inode == old.inode {
+			continue // A folder that is away fails where it is used.
+		}
+		ledger := &Ledger{w.settings.Ledger}
+		if f, err := ledger.format(ctx); err != nil {
+			return err
+		} else if f.Writer != w.id {
+			return fmt.Errorf("another ledger has taken the place of %s; put the right one back, or restart the collector", ledger.Backend)
+		}
+		held, err := takeWriterLock(old.folder)
+		if err != nil {
+			return err
+		}
+		w.locks[i] = held
+		_ = old.Close() // Nothing was written to it.
+		for _, c := range w.chains {
+			c.sound = false
+		}
+	}
+	return nil
+}
+
+func (w *Writer) unlock() (err error) {
+	for _, held := range w.locks {
+		err = errors.Join(err, held.Close())
+	}
+	w.locks = nil
+	return err
+}
+
 // writerID returns the id that names this writer's chains, and marks a new
 // ledger with its format. Where files cannot grow, every writer is new.
 func (l *Ledger) writerID(ctx context.Context) (string, error) {

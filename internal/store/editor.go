@@ -32,7 +32,7 @@ type Editor struct {
 }
 
 // OpenEditor opens an existing ledger for acts. It changes nothing.
-func OpenEditor(ctx context.Context, settings Settings) (*Editor, error) {
+func OpenEditor(ctx context.Context, settings Settings) (_ *Editor, err error) {
 	settings.setDefaults()
 	if settings.Anchors != nil {
 		if err := checkNoChainGone(ctx, settings.Ledger, settings.Anchors); err != nil {
@@ -41,6 +41,11 @@ func OpenEditor(ctx context.Context, settings Settings) (*Editor, error) {
 	}
 	if _, err := (&Ledger{settings.Ledger}).format(ctx); err != nil {
 		return nil, fmt.Errorf("not a ledger that a collector writes: %w", err)
+	}
+	for _, backend := range []*Backend{&settings.Ledger, &settings.Anchors} {
+		if *backend, err = pin(*backend); err != nil {
+			return nil, err
+		}
 	}
 	return newEditor(ctx, &settings)
 }

@@ -185,8 +185,8 @@ func (c *chainWriter) load(ctx context.Context, wary bool) (found tail, err erro
 		}
 	}
 	if !kept {
-		c.forked = fmt.Errorf("%w: chain %s no longer holds the %d records that were written to it", ErrDamaged, c.id, c.end.Size)
-		return found, c.forked
+		// The files may come back, and every attempt looks again.
+		return found, fmt.Errorf("%w: chain %s no longer holds the %d records that were written to it", ErrDamaged, c.id, c.end.Size)
 	}
 
 	c.end = at

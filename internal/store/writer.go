@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -58,11 +57,11 @@ func (s *Settings) setDefaults() {
 type Writer struct {
 	settings Settings
 	id       string
-	locks    []io.Closer
 	// finished belongs to Adopt: when it last found each dead chain finished.
 	finished map[string]time.Time
 
-	mu sync.Mutex // guards all below
+	mu    sync.Mutex // guards all below
+	locks []*heldLock
 	// chains holds this writer's chains, also those of classes no longer configured.
 	chains  []*chainWriter
 	byClass map[string]*chainWriter
@@ -85,6 +84,14 @@ func OpenWriter(ctx context.Context, settings Settings) (*Writer, error) {
 		return nil, errors.Join(withRemedy(err), w.unlock())
 	}
 	return w, nil
+}
+
+// Settings returns the settings for an Editor beside this writer, which keeps to
+// the same folders.
+func (w *Writer) Settings() Settings {
+	settings := w.settings
+	settings.Stored = nil
+	return settings
 }
 
 // withRemedy says what to do about an error that waiting does not cure.
@@ -149,39 +156,15 @@ func (w *Writer) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// claim makes sure that this is the only writer of the only copy of the ledger.
-func (w *Writer) claim(ctx context.Context) (err error) {
-	s := &w.settings
-	dir, appends := s.Ledger.(Appender)
-	for _, backend := range []Backend{s.Ledger, s.Anchors} {
-		if !appends {
-			break // Writers with chains of their own can share both.
-		}
-		held, err := tryLock(backend, writerLock)
-		if errors.Is(err, durable.ErrLocked) {
-			return fmt.Errorf("another writer is using %s; stop it, or give each collector a ledger and anchors of its own: %w", backend, err)
-		} else if err != nil {
-			return err
-		}
-		w.locks = append(w.locks, held)
-	}
-	if s.Anchors != nil {
-		if err := checkNoChainGone(ctx, s.Ledger, s.Anchors); err != nil {
-			return err
-		}
-	}
-	if w.id, err = (&Ledger{s.Ledger}).writerID(ctx); err != nil || !appends {
-		return err
-	}
-	return checkHome(ctx, dir, s.Host)
-}
-
 // change runs edit with all chains sound and nobody else changing the ledger.
 func (w *Writer) change(ctx context.Context, edit func() error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
 		return errors.New("the ledger is closed")
+	}
+	if err := w.reclaim(ctx); err != nil {
+		return err
 	}
 	held, err := lock(ctx, w.settings.Ledger, changeLock)
 	if err != nil {
@@ -290,12 +273,4 @@ func (w *Writer) Abandon() error {
 	defer w.mu.Unlock()
 	w.closed = true
 	return w.unlock()
-}
-
-func (w *Writer) unlock() (err error) {
-	for _, held := range w.locks {
-		err = errors.Join(err, held.Close())
-	}
-	w.locks = nil
-	return err
 }
