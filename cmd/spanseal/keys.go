@@ -43,6 +43,7 @@ func changeKeys(cmd *cobra.Command, path string, change func(*keys.Dir, *printer
 		return err
 	}
 	defer dir.Close()
+	warnIfExposed(filepath.Join(path, keys.SigningFile))
 	out, before := newPrinter(cmd.OutOrStdout()), dir.Registry.Fingerprint()
 	if err := change(dir, out); err != nil {
 		return err
@@ -162,6 +163,7 @@ func publicKey(ctx context.Context, signer string) (ed25519.PublicKey, error) {
 		if err != nil {
 			return nil, err
 		}
+		warnIfExposed(signer)
 		return keys.PublicOf(private), nil
 	}
 	versions, err := client.Versions(ctx)

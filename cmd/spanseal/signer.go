@@ -70,7 +70,18 @@ func openSigner(key, registry string) (seal.Signer, error) {
 	if err != nil {
 		return nil, withHint(err, "--signer takes the signing.pem that 'spanseal init' wrote")
 	}
+	warnIfExposed(key)
 	return signer, nil
+}
+
+// warned holds the key files that were warned of: a command may open one twice.
+var warned = map[string]bool{}
+
+func warnIfExposed(keyFile string) {
+	if warning := keys.Exposure(keyFile); warning != nil && !warned[keyFile] {
+		warned[keyFile] = true
+		newPrinter(os.Stderr).line("warning: %s", warning.Error())
+	}
 }
 
 // openVault returns nil if key names a file. It goes by the environment, as the

@@ -3,7 +3,9 @@ package auditledgerexporter
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"sync"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
@@ -40,6 +42,22 @@ func (h *health) forget(p *pipeline) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.hosts, p)
+}
+
+// watch reports the result of a write. One that outlasts the limit is reported as
+// failing meanwhile, and goes on: a client's own timeouts and retries take a minute.
+func watch(limit time.Duration, report func(error), write func() error) error {
+	reported := make(chan struct{})
+	timer := time.AfterFunc(limit, func() {
+		defer close(reported)
+		report(fmt.Errorf("the ledger's storage or the signer has not answered for %s", limit))
+	})
+	err := write()
+	if !timer.Stop() {
+		<-reported
+	}
+	report(err)
+	return err
 }
 
 func (h *health) stored(err error) {

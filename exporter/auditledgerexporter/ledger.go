@@ -14,6 +14,7 @@ import (
 	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/keys"
 )
 
 const (
@@ -21,6 +22,8 @@ const (
 	checkpointInterval = 50 * time.Second
 	checkpointTimeout  = 10 * time.Second
 	checkpointRetry    = 5 * time.Second
+	// stallAfter is how long a write may take before it counts as failing.
+	stallAfter = 5 * time.Second
 )
 
 // ledger is an open writer, with its checkpoint loop.
@@ -32,14 +35,23 @@ type ledger struct {
 	users     int
 	pause     time.Duration
 
+	// turn is held during a write, so that waiting for another is no stall.
+	turn sync.Mutex
+
 	stop context.CancelFunc
 	done sync.WaitGroup
 }
 
 func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*ledger, error) {
+	defer time.AfterFunc(stallAfter, func() {
+		set.Logger.Warn("Opening the ledger takes long. Check that its storage, the anchors and the signer answer.")
+	}).Stop()
 	settings, err := config.settings(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if warning := keys.Exposure(config.Signer.KeyFile); warning != nil {
+		set.Logger.Warn("The signing key is not private.", zap.Error(warning))
 	}
 	if settings.Anchors == nil {
 		set.Logger.Warn("No anchors are configured, so 'spanseal verify' cannot show that this ledger is whole.")
@@ -63,7 +75,7 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	}
 	set.Logger.Info("Opened the ledger.", zap.Stringer("ledger", settings.Ledger))
 
-	pruner := &pruner{&config.Retention, settings, set.Logger, l.telemetry}
+	pruner := &pruner{&config.Retention, l.writer.Settings(), set.Logger, l.telemetry}
 	published := pruner.publish(ctx)
 
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -80,8 +92,9 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 }
 
 func (l *ledger) store(ctx context.Context, batch *handoff.Batch) error {
-	err := l.writer.Append(ctx, batch.Events, batch.RepeatSince)
-	l.health.stored(err)
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	err := watch(stallAfter, l.health.stored, func() error { return l.writer.Append(ctx, batch.Events, batch.RepeatSince) })
 	if err != nil {
 		l.telemetry.failed("append")
 		return fmt.Errorf("write ledger: %w", err)
@@ -105,11 +118,13 @@ func (l *ledger) keepCheckpointing(ctx context.Context, last error) {
 }
 
 func (l *ledger) checkpoint(ctx context.Context) error {
+	l.turn.Lock()
+	defer l.turn.Unlock()
 	// Stopping waits for a checkpoint under way, which is then no failure.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)
 	defer cancel()
-	err := l.writer.Checkpoint(ctx)
-	l.health.checkpointed(err)
+	// A disk that hangs does not heed the timeout.
+	err := watch(checkpointTimeout+stallAfter, l.health.checkpointed, func() error { return l.writer.Checkpoint(ctx) })
 	if err != nil {
 		l.telemetry.failed("checkpoint")
 	} else {

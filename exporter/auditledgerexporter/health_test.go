@@ -1,0 +1,55 @@
+package auditledgerexporter
+
+import (
+	"os"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/store/storetest"
+)
+
+func (r *rig) observeLog() *observer.ObservedLogs {
+	core, log := observer.New(zap.WarnLevel)
+	r.set.Logger = zap.New(core)
+	return log
+}
+
+func TestAWriteThatHangsIsReportedWithinSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		log, traces := r.observeLog(), r.start(t)
+		held, err := r.Settings.Ledger.(store.Appender).Lock("change.lock")
+		require.NoError(t, err)
+		sent := make(chan error)
+		go func() { sent <- send(t, traces, storetest.Events(0, 2)) }()
+		time.Sleep(6 * time.Second)
+		synctest.Wait()
+		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
+		assert.Equal(t, 1, log.FilterMessageSnippet("The ledger cannot be written").Len())
+
+		require.NoError(t, held.Close())
+		require.NoError(t, <-sent)
+		require.NoError(t, traces.Shutdown(t.Context()))
+		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, r.statuses)
+		r.requireValid(t, 2)
+	})
+}
+
+func TestAKeyThatEveryoneCanReadIsWarnedOf(t *testing.T) {
+	for mode, warnings := range map[os.FileMode]int{0o600: 0, 0o440: 0, 0o644: 1} {
+		r := newRig(t)
+		require.NoError(t, os.Chmod(r.config.Signer.KeyFile, mode))
+		log, traces := r.observeLog(), r.start(t)
+		require.NoError(t, send(t, traces, storetest.Events(0, 1)))
+		require.NoError(t, traces.Shutdown(t.Context()))
+		assert.Equal(t, warnings, log.FilterMessageSnippet("The signing key is not private").Len(), mode)
+	}
+}
