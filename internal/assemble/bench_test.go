@@ -15,7 +15,7 @@ func BenchmarkAction(bench *testing.B) {
 			action := assemble.Group(facts)[0]
 			bench.ReportAllocs()
 			for bench.Loop() {
-				settings.Action(action, context)
+				settings.Action(action, action.Context(context))
 			}
 		})
 	}

@@ -100,18 +100,32 @@ func (s *sheet) gather(sources []source) {
 
 // describesAnother reports whether v stands beside another id than the one that won.
 func (s *sheet) describesAnother(f *fact.Fact, v *fact.Value) bool {
-	ids := []fact.Field{v.Field.Spec().Of}
-	if ids[0] == fact.ReleaseID { // which defaults to the acting agent
-		ids = append(ids, fact.AgentID)
-	}
-	for _, field := range ids {
+	id := describedID(f, v)
+	return id != nil && id.Text != s.raw(id.Field)
+}
+
+// describedID returns the id in f that a type or a version stands beside, or nil.
+func describedID(f *fact.Fact, v *fact.Value) *fact.Value {
+	for _, field := range describedFields(v.Field) {
 		for i := range f.Values {
-			if id := &f.Values[i]; id.Field == field && id.Usable() && (id.Flags^v.Flags)&fact.FlagResource == 0 {
-				return id.Text != s.raw(field)
+			if id := &f.Values[i]; id.Field == field && id.Flags&fact.FlagInvalid == 0 && (id.Flags^v.Flags)&fact.FlagResource == 0 {
+				return id
 			}
 		}
 	}
-	return false
+	return nil
+}
+
+// describedFields returns the ids that a field may describe, the likelier first.
+func describedFields(field fact.Field) []fact.Field {
+	switch of := field.Spec().Of; of {
+	case 0:
+		return nil
+	case fact.ReleaseID: // which defaults to the acting agent
+		return []fact.Field{of, fact.AgentID}
+	default:
+		return []fact.Field{of}
+	}
 }
 
 func (s *sheet) actor(id, kind fact.Field) record.Actor {

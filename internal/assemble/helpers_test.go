@@ -49,7 +49,8 @@ func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
 	return assembleAll(t, spantest.Traces(sent...))
 }
 
-func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settings, facts, context []*fact.Fact) {
+func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settings, facts []*fact.Fact, context *assemble.Contexts) {
+	context = &assemble.Contexts{}
 	defaults, err := read.Defaults(key, spantest.Defaults())
 	require.NoError(t, err)
 	var stored []byte
@@ -59,19 +60,19 @@ func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settin
 	require.NoError(t, err)
 	for i := range decoded {
 		if f := &decoded[i]; f.IsContext() {
-			context = append(context, f)
+			context.Add(f)
 		} else {
 			facts = append(facts, f)
 		}
 	}
-	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}, facts, fact.Distinct(context)
+	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}, facts, context
 }
 
 func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
 	settings, facts, context := readAll(t, traces)
 	var events []record.Event
 	for _, action := range assemble.Group(slices.Clone(facts)) {
-		events = append(events, valid(t, settings.Action(action, context)))
+		events = append(events, valid(t, settings.Action(action, action.Context(context))))
 	}
 	for _, f := range slices.DeleteFunc(facts, func(f *fact.Fact) bool { return !f.DecidesApproval() }) {
 		valid(t, settings.Approval(f))

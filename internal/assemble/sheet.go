@@ -47,7 +47,7 @@ func (s *sheet) offer(v *fact.Value, r rank) {
 	case spec.Kind == fact.KindList:
 		s.lists = append(s.lists, rankedValue{v, r})
 	default:
-		if s.disputed[v.Field] = true; v.Field == fact.LegalHold && v.Text == "true" {
+		if s.disputed[v.Field] = true; isHold(v) {
 			s.values[v.Field] = v
 		}
 	}
@@ -125,7 +125,10 @@ func (s *sheet) text(field fact.Field) string {
 				s.b.find(record.FindingCodeValuesDiffer, field.Spec().Path)
 			}
 		case rankSibling: // nothing says which of them speaks for this action
-			return ""
+			if !isHold(v) {
+				return ""
+			}
+			s.dispute(v, field.Spec().Path)
 		default:
 			s.dispute(v, field.Spec().Path)
 		}

@@ -57,21 +57,18 @@ func (c *Checker) Assemble(each func(*record.Event)) ([]Split, error) {
 		return nil, err
 	}
 	var facts []*fact.Fact
-	context := map[fact.Key][]*fact.Fact{}
+	var context assemble.Contexts
 	for i := range all {
 		if f := &all[i]; f.IsContext() {
-			context[f.Home()] = append(context[f.Home()], f)
+			context.Add(f)
 		} else {
 			facts = append(facts, f)
 		}
 	}
-	for key, facts := range context {
-		context[key] = fact.Distinct(facts)
-	}
 	actions := assemble.Group(facts)
 	slices.SortStableFunc(actions, func(x, y assemble.Action) int { return cmp.Compare(x.Members[0].Start, y.Members[0].Start) })
 	for _, a := range actions {
-		event := c.settings.Action(a, a.Context(func(key fact.Key) []*fact.Fact { return context[key] }))
+		event := c.settings.Action(a, a.Context(&context))
 		each(&event)
 	}
 	return splits(all), nil

@@ -1,78 +1,150 @@
 package engine
 
 import (
-	"context"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/keep"
 )
 
-// visitContext wakes the actions that a context speaks for if it has changed,
-// and removes it once nothing is left for it to speak for.
-func (s *sweep) visitContext(ctx context.Context, t *thread) error {
-	if len(t.facts) == 0 {
-		return nil
-	}
-	changed := t.head == nil || t.head.seen != t.contextSum
-	if t.expiring && !changed && s.now.Sub(time.Unix(0, t.contextLast)) >= s.settings.LateWindow {
-		// Two threads are enough to see whether there is one besides the context.
-		others, err := s.actionThreads(ctx, t.facts[0], 2)
-		if err != nil {
-			return err
-		}
-		if len(others) == 0 {
-			s.remove(t)
-			return nil
-		}
-	}
-	if t.head == nil || t.expiring {
-		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
-	}
-	if !changed {
-		return nil
-	}
-	s.changes.Put = append(s.changes.Put, (&head{seen: t.contextSum}).row(t.id))
-	woken, err := s.spokenFor(ctx, t.facts[0])
-	for _, id := range woken {
-		s.alarms.add(keep.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
-	}
-	return err
+// fetch returns a thread, and reads it now if the sweep has not yet.
+func (s *sweep) fetch(id keep.Thread) *thread {
+	t := s.want(id)
+	s.failure = cmp.Or(s.failure, s.load(s.ctx))
+	return t
 }
 
-// spokenFor returns the threads of an execution, or for placed context only
-// those under its span, so that a long trace is not woken whole at every step.
-func (s *sweep) spokenFor(ctx context.Context, f *fact.Fact) (threads []keep.Thread, err error) {
-	if !f.IsPlaced() {
-		return s.actionThreads(ctx, f, math.MaxInt32)
-	}
-	seen := map[keep.Thread]bool{}
-	for mailboxes := []keep.Thread{mailboxOf(f.Home())}; len(mailboxes) > 0; {
-		mail, err := s.reader.Load(ctx, mailboxes)
-		if err != nil {
-			return nil, err
+// Placed implements assemble.ContextSource.
+func (s *sweep) Placed(place fact.Key) []*fact.Fact { return s.fetch(threadOf(place)).facts }
+
+// Session implements assemble.ContextSource.
+func (s *sweep) Session(execution fact.Key) *assemble.Session {
+	return s.session(s.fetch(threadOf(execution)))
+}
+
+func (s *sweep) session(t *thread) *assemble.Session {
+	switch {
+	case t.session != nil:
+	case t.isLong():
+		t.session = s.openLong(t)
+	case len(t.facts) > 0:
+		t.session = &assemble.Session{}
+		for _, f := range t.facts {
+			t.session.Add(f)
 		}
-		mailboxes = nil
-		for _, rows := range mail {
-			for _, row := range rows {
-				switch to := linkTarget(row.Slot); {
-				case seen[to]:
-				case row.Slot[0] == slotNested:
-					seen[to], mailboxes = true, append(mailboxes, to)
-				default:
-					seen[to], threads = true, append(threads, to)
-				}
+	}
+	return t.session
+}
+
+// checksum tells apart the contexts that give an action different records.
+func checksum(context []*fact.Fact) uint64 {
+	if len(context) == 0 {
+		return 0
+	}
+	encoded := make([]byte, 0, 1024)
+	for _, f := range context {
+		encoded = f.Append(encoded)
+	}
+	hash := sha256.Sum256(encoded)
+	return binary.BigEndian.Uint64(hash[:])
+}
+
+// visitContext wakes the actions that a context speaks for if it has changed,
+// and removes it once nothing is left for it to speak for.
+func (s *sweep) visitContext(t *thread) {
+	long := t.isLong()
+	changed := len(t.facts) > 0 && (long || t.head == nil || t.head.seen != t.contextSum)
+	if len(t.facts) == 0 && !long {
+		return
+	}
+	if t.expiring && !changed && s.removeContext(t) {
+		return
+	}
+	if t.expiring || t.head == nil && !long {
+		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+	}
+	switch {
+	case !changed:
+	case long:
+		s.session(t)
+	default:
+		s.changes.Put = append(s.changes.Put, (&head{seen: t.contextSum}).row(t.id))
+		if f := t.facts[0]; f.IsPlaced() {
+			s.wakeUnder(f)
+		} else {
+			s.wakeNow(s.actionThreads(t.id, math.MaxInt32)...)
+		}
+	}
+}
+
+// removeContext reports whether the context was no longer needed.
+func (s *sweep) removeContext(t *thread) bool {
+	execution := t.id
+	if len(t.facts) > 0 {
+		execution = threadOf(t.facts[0].Key(fact.ExecutionID))
+	}
+	last := time.Unix(0, max(t.contextLast, t.head.through))
+	// Two threads are enough to see whether there is one besides the context.
+	if t.session != nil || s.now.Sub(last) < s.settings.LateWindow || len(s.actionThreads(execution, 2)) > 0 {
+		return false
+	}
+	if t.isLong() {
+		s.remove(s.readArchive(t))
+		s.sessions.take(t.id)
+	}
+	s.remove(t)
+	t.facts, t.head = nil, nil
+	return true
+}
+
+func (s *sweep) wakeNow(threads ...keep.Thread) {
+	for _, id := range threads {
+		s.alarms.add(keep.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
+	}
+}
+
+// wakeUnder wakes only the actions that ask placed context's span, so that a
+// long trace is not woken whole at every step.
+func (s *sweep) wakeUnder(f *fact.Fact) {
+	if s.reached == nil {
+		s.reached = map[keep.Thread]int{}
+	}
+	mailboxes := []keep.Thread{mailboxOf(f.Home())}
+	for left := assemble.MaxDepth; len(mailboxes) > 0; {
+		if left == 0 {
+			if session := s.Session(f.Key(fact.ExecutionID)); session == nil || !session.Contested(nil) {
+				return
+			}
+			left = math.MaxInt
+		}
+		mail, err := s.reader.Load(s.ctx, mailboxes)
+		s.failure = cmp.Or(s.failure, err)
+		if mailboxes = nil; left != math.MaxInt {
+			left--
+		}
+		for _, row := range slices.Concat(mail...) {
+			to := linkTarget(row.Slot)
+			switch reached, ok := s.reached[to]; {
+			case ok && reached >= left:
+			case row.Slot[0] == slotNested:
+				s.reached[to], mailboxes = left, append(mailboxes, to)
+			default:
+				s.reached[to] = math.MaxInt
+				s.wakeNow(to)
 			}
 		}
 	}
-	return threads, nil
 }
 
-// actionThreads lists threads of f's execution, without that of its context.
-func (s *sweep) actionThreads(ctx context.Context, f *fact.Fact, limit int) ([]keep.Thread, error) {
-	own := threadOf(f.Key(fact.ExecutionID))
-	threads, err := s.reader.Threads(ctx, own.Execution, limit)
-	return slices.DeleteFunc(threads, func(t keep.Thread) bool { return t == own }), err
+// actionThreads lists threads of an execution, without that of its context.
+func (s *sweep) actionThreads(context keep.Thread, limit int) []keep.Thread {
+	threads, err := s.reader.Threads(s.ctx, context.Execution, limit)
+	s.failure = cmp.Or(s.failure, err)
+	return slices.DeleteFunc(threads, func(t keep.Thread) bool { return t == context })
 }

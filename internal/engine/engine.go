@@ -58,9 +58,10 @@ type Engine struct {
 	recent   recent
 
 	// These belong to the goroutine that steps.
-	parcel parcel        // of the latest sweep, which then need not be decoded
-	behind bool          // the latest step may have left work that is due
-	pause  time.Duration // what the ledger asked for with the latest batch
+	sessions sessionCache
+	parcel   parcel        // of the latest sweep, which then need not be decoded
+	behind   bool          // the latest step may have left work that is due
+	pause    time.Duration // what the ledger asked for with the latest batch
 }
 
 // New returns an Engine that works on store.

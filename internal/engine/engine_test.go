@@ -10,7 +10,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/spantest"
 	"github.com/spanseal/spanseal/record"
@@ -262,22 +261,7 @@ func TestAnActionCostsTheSameInALargeExecution(t *testing.T) {
 		costs = append(costs, r.store.read-before)
 	}
 	require.Len(t, r.ledger, 200)
-	require.Equal(t, costs[1], costs[199], "rows read")
-}
-
-func TestContextPastItsLimitIsLeftOutAndWakesNothingMore(t *testing.T) {
-	r := setUp(t)
-	r.send(a.Request(), a.Policy("block"))
-	for i := range fact.MaxContext + 1 {
-		r.send(a.Context(attrs{"scope.region": fmt.Sprint(i)}))
-	}
-	r.pass(maxWait)
-	r.expect(incomplete)
-	require.True(t, r.ledger[0].HasFinding(record.FindingCodeLimitExceeded))
-	require.Empty(t, r.ledger[0].Scope.Region)
-	r.send(a.Context(attrs{"scope.region": "one more"}))
-	r.pass(2 * maxWait)
-	r.expect(incomplete)
+	require.Equal(t, costs[2*shortSession], costs[199], "rows read")
 }
 
 func TestATieThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {

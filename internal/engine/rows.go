@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/keep"
 )
@@ -101,7 +102,8 @@ func readTime(b []byte) int64 {
 }
 
 // head is what the engine remembers of an action's latest record. For context,
-// it has only seen, as of when the execution's actions were last woken.
+// seen is as of when its actions were last woken. That of a long session has
+// only through, its latest arrival, and event, which changes with each sweep.
 type head struct {
 	event   [16]byte
 	content [16]byte // the hash of the event without its id and parents
@@ -131,6 +133,7 @@ type thread struct {
 	// contextSum is a checksum of the context rows.
 	contextSum  uint64
 	contextLast int64 // their latest arrival
+	session     *assemble.Session
 
 	expiring bool // an alarm of QueueExpire woke it
 	visited  bool // its group has been dealt with in this sweep
@@ -148,13 +151,8 @@ func (t *thread) decode(rows []keep.Row) error {
 			err = t.decodeFacts(value, readTime([]byte(slot[1:9])))
 		case kind == slotContext && len(slot) > 8 && len(value) > 8:
 			t.contextLast = max(t.contextLast, readTime(value))
-			if len(t.facts) > fact.MaxContext {
-				continue
-			}
 			t.contextSum += binary.BigEndian.Uint64([]byte(slot[1:9]))
-			if err = t.decodeFacts(value[8:], readTime(value)); len(t.facts) > fact.MaxContext {
-				t.contextSum = 1 // past the limit, no further row changes a record
-			}
+			err = t.decodeFacts(value[8:], readTime(value))
 		case kind == slotLink && len(slot) == linkSlotSize:
 			t.links = append(t.links, linkTarget(slot))
 		case kind == slotHead && len(value) == headSize:

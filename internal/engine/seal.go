@@ -91,11 +91,8 @@ func (s *sweep) survey(a *action) {
 			a.since = min(a.since, f.Arrived)
 		}
 	}
-	a.context = a.Context(func(key fact.Key) []*fact.Fact {
-		context := s.threads[threadOf(key)]
-		a.seen += context.contextSum
-		return context.facts
-	})
+	a.context = a.Context(s)
+	a.seen = checksum(a.context)
 	var joined map[*thread]bool
 	for _, m := range a.Members {
 		arrived(m.Fact)

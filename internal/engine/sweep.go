@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/keep"
 )
@@ -17,6 +18,12 @@ type sweep struct {
 	threads map[keep.Thread]*thread
 	wanted  []*thread // named, but not loaded yet
 	spare   []thread  // allocated together
+
+	// ctx and failure serve the reads that assembly asks for. A failure ends the sweep.
+	ctx     context.Context
+	failure error
+	// reached says how far below each mailbox actions have been woken.
+	reached map[keep.Thread]int
 
 	changes keep.Changes
 	alarms  alarms
@@ -43,12 +50,16 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 	if err := s.load(ctx); err != nil {
 		return keep.Changes{}, err
 	}
+	s.ctx = ctx
 	s.parcel.reset()
 	for _, t := range woken {
 		if t.id != contextOf(t.id) {
 			s.visit(t)
-		} else if err := s.visitContext(ctx, t); err != nil {
-			return keep.Changes{}, err
+		} else {
+			s.visitContext(t)
+		}
+		if s.failure != nil {
+			return keep.Changes{}, s.failure
 		}
 	}
 	s.changes.Alarms = s.alarms.list
@@ -73,7 +84,7 @@ func (s *sweep) want(id keep.Thread) *thread {
 
 // load reads the wanted threads, their context, and all that ids tie to them.
 func (s *sweep) load(ctx context.Context) error {
-	for len(s.wanted) > 0 {
+	for depth := 0; len(s.wanted) > 0; depth++ {
 		round := s.wanted
 		s.wanted = nil
 		ids := make([]keep.Thread, len(round))
@@ -97,7 +108,7 @@ func (s *sweep) load(ctx context.Context) error {
 				s.want(other)
 			}
 			for _, f := range t.facts {
-				if key, ok := f.Above(); ok {
+				if key, ok := f.Above(); ok && (depth < assemble.MaxDepth || !f.IsContext()) {
 					s.want(threadOf(key))
 				}
 			}

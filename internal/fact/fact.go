@@ -14,8 +14,6 @@ const (
 	MaxParameters = 128
 	MaxListItems  = 1000
 	MaxSpans      = 1000
-	// MaxContext is the number of different things that an execution's context may say.
-	MaxContext = 128
 )
 
 // Fact is one span, span event or log record.
@@ -181,8 +179,10 @@ func (f *Fact) Inferred(field Field) bool {
 // IsContext reports whether f speaks for its whole execution.
 func (f *Fact) IsContext() bool { return f.Decision == "" && f.Call == "" && f.Request == "" }
 
-// IsPlaced reports whether f is context that speaks only for the spans under it.
-func (f *Fact) IsPlaced() bool { return f.SpanID != [8]byte{} && f.IsContext() }
+// IsPlaced reports whether f is a framework's context that speaks only for the spans under it.
+func (f *Fact) IsPlaced() bool {
+	return f.Marks&MarkEnclosing != 0 && f.SpanID != [8]byte{} && f.IsContext()
+}
 
 // DecidesApproval reports whether f holds an approval that is no longer pending.
 func (f *Fact) DecidesApproval() bool {

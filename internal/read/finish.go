@@ -33,21 +33,29 @@ func (r *Reader) finish(d *Draft) {
 		}
 	}
 	d.markIf(fact.MarkLate, d.End != 0 && !r.origin.LateBefore.IsZero() && d.End < r.origin.LateBefore.UnixNano())
-	if d.IsContext() {
-		d.Values = slices.DeleteFunc(d.Values, func(v fact.Value) bool { return !v.Field.Spec().Shared })
-		// Even with nothing to say, a span may link an agent to its tools.
-		if d.Marks &= fact.MarkEnclosing; d.Marks != 0 && d.IsPlaced() {
-			r.emitted++
-			r.emit(&d.Fact)
-		}
-		if len(d.Values) == 0 {
-			return
-		}
-		// Spans that say the same become equal facts, which are kept once.
-		d.Fact = fact.Fact{Organization: d.Organization, Execution: d.Execution, Marks: d.Marks, Values: d.Values}
+	if d.IsContext() && !r.reduceContext(d) {
+		return
 	}
 	r.emitted++
 	r.emit(&d.Fact)
+}
+
+// reduceContext leaves of d what speaks for its execution, and reports whether
+// there is any. It emits a framework's placed context first.
+func (r *Reader) reduceContext(d *Draft) bool {
+	d.Values = slices.DeleteFunc(d.Values, func(v fact.Value) bool { return !v.Field.Spec().Shared })
+	// Even with nothing to say, a span may link an agent to its tools.
+	if d.Marks &= fact.MarkEnclosing; d.IsPlaced() {
+		r.emitted++
+		r.emit(&d.Fact)
+	}
+	// Without a place, spans that say the same become equal facts, which are kept once.
+	reduced := fact.Fact{Organization: d.Organization, Execution: d.Execution, Marks: d.Marks, Values: d.Values}
+	if d.Marks == 0 && slices.ContainsFunc(d.Values, func(v fact.Value) bool { return v.Flags&fact.FlagResource == 0 }) {
+		reduced.TraceID, reduced.SpanID, reduced.Start, reduced.End = d.TraceID, d.SpanID, d.Start, d.End
+	}
+	d.Fact = reduced
+	return len(d.Values) > 0
 }
 
 // isEvidence reports whether the draft has an id of ours. Ordinary services
