@@ -189,6 +189,7 @@ func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
 	place := Failure{ChainID: c.ID, Sequence: new(claims.Sequence), EventID: claims.EventID}
 	line.failure = cmp.Or(line.failure, c.succession.follow(line.signing))
 	if line.failure != nil {
+		place.Action = line.failure.Action
 		c.report.failRecord(place.with(line.failure.Step, line.failure.Code, "%s", line.failure.Detail))
 	}
 	if err == nil {

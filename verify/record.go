@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
@@ -29,12 +30,23 @@ func Record(text []byte, registry *keys.Registry) *Report {
 func checkRecord(r *record.Record, signed record.Hash, parseErr error, registry *keys.Registry) *Failure {
 	failure := parseFailure(parseErr)
 	if failure == nil {
-		failure = checkSeal(r, signed, registry)
+		failure = Seal(r, signed, registry)
 	}
 	if failure != nil && r != nil {
 		failure.ChainID, failure.Sequence, failure.EventID = r.Integrity.ChainID, new(r.AuditEvent.Sequence), r.AuditEvent.EventID
+		failure.Action = actionOf(r)
 	}
 	return failure
+}
+
+// actionOf names a record's action as people know it.
+func actionOf(r *record.Record) string {
+	asked := &r.AuditEvent.RequestedAction
+	name := asked.Action
+	if calls := r.AuditEvent.ToolCalls; name == "" && len(calls) > 0 {
+		name = calls[0].Tool
+	}
+	return strings.TrimSpace(fmt.Sprintf("%.100s %.100s", name, asked.Resource.ID))
 }
 
 func parseFailure(err error) *Failure {
@@ -50,9 +62,14 @@ func parseFailure(err error) *Failure {
 	return &Failure{Code: code, Step: StepSchema, Detail: fmt.Sprintf("%.300s", err)}
 }
 
-func checkSeal(r *record.Record, signed record.Hash, registry *keys.Registry) *Failure {
+// Seal checks the hash of what record.Parse returned, and its signature unless
+// the registry is nil. It is no verdict: it takes the record's word for its place,
+// and so for being among those that the registry pins for a revoked key.
+func Seal(r *record.Record, signed record.Hash, registry *keys.Registry) *Failure {
 	if hash := signed.String(); hash != r.Integrity.RecordHash {
 		return &Failure{Code: CodeRecordHashMismatch, Step: StepHash, Detail: "changed after signing: the content now has the hash " + hash}
+	} else if registry == nil {
+		return nil
 	}
 	key, failure := recordKey(r, registry)
 	if failure != nil {

@@ -70,6 +70,8 @@ type Failure struct {
 	// Sequence is nil if the failure is at no place in a chain.
 	Sequence *int64 `json:"sequence"`
 	EventID  string `json:"event_id"`
+	// Action is the action and the resource that a failed record names.
+	Action string `json:"action,omitempty"`
 	// Detail is for people. It may quote the input.
 	Detail string `json:"detail"`
 }
@@ -135,6 +137,16 @@ func (r *Report) step(step Step) *StepResult {
 		i, r.Steps = len(r.Steps), append(r.Steps, StepResult{Step: step, Status: StatusValid})
 	}
 	return &r.Steps[i]
+}
+
+// Advice says what to do about the failures, each thing once.
+func (r *Report) Advice() (all []string) {
+	for _, f := range r.Failures {
+		if advice := f.Code.Advice(); !slices.Contains(all, advice) {
+			all = append(all, advice)
+		}
+	}
+	return all
 }
 
 // fail records a failure, which outweighs all else.

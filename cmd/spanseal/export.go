@@ -44,7 +44,7 @@ LEDGER may be a bundle, to pass on a part of it. Export overwrites nothing.`,
 		Args: cobra.ExactArgs(1),
 		RunE: x.run,
 	}
-	x.filters.add(cmd)
+	x.filters.addForReading(cmd)
 	x.signer.add(cmd)
 	cmd.Flags().StringArrayVar(&x.artifacts, "artifacts", nil, "a file to attach, or a folder at `PATH` to look through")
 	cmd.Flags().StringVarP(&x.output, "output", "o", "bundle.zip", "the `FILE` to write")

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/strip"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -20,6 +20,12 @@ type filterFlags struct {
 	ids, types, findings, actors, resources, organizations []string
 	// A time is a list so that an empty one can be told from none.
 	since, until []string
+	attestations []string
+	keyFile      string
+
+	cmd *cobra.Command
+	// lookup is set by filter.
+	lookup *desk.Lookup
 }
 
 func (f *filterFlags) add(cmd *cobra.Command) {
@@ -32,21 +38,32 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.organizations, "organization", nil, "an organization's `REF`")
 	flags.StringArrayVar(&f.since, "since", nil, "from this `TIME` on: 2027-01-02, 2027-01-02T09:00:00+01:00, or 36h or 7d ago")
 	flags.StringArrayVar(&f.until, "until", nil, "before this `TIME`, or up to the end of this day; UTC unless it has an offset")
+	flags.StringVar(&f.keyFile, "fingerprint-key", "", "the collector's fingerprint key `FILE`, to look for e-mail addresses and masked ids")
+	f.cmd = cmd
+}
+
+// addForReading also adds the filters that a signed act cannot record.
+func (f *filterFlags) addForReading(cmd *cobra.Command) {
+	f.add(cmd)
+	cmd.Flags().StringArrayVar(&f.attestations, "attestation", nil, "`KIND`: self_reported if any decision is, or verified_sender if all are")
 }
 
 // filter returns what the flags say. A value that nothing could match is an error.
-func (f *filterFlags) filter() (desk.Filter, error) {
-	var filter desk.Filter
-	var errs [8]error
+func (f *filterFlags) filter() (filter desk.Filter, err error) {
+	if f.lookup, err = f.openLookup(); err != nil {
+		return filter, err
+	}
+	var errs [9]error
 	now := time.Now()
-	filter.IDs, errs[0] = storedValues("id", f.ids)
-	filter.Actors, errs[1] = storedValues("actor", f.actors)
-	filter.Resources, errs[2] = storedValues("resource", f.resources)
-	filter.Organizations, errs[3] = storedValues("organization", f.organizations)
+	filter.IDs, errs[0] = f.storedValues("id", f.ids)
+	filter.Actors, errs[1] = f.storedValues("actor", f.actors)
+	filter.Resources, errs[2] = f.storedValues("resource", f.resources)
+	filter.Organizations, errs[3] = f.storedValues("organization", f.organizations)
 	filter.Types, errs[4] = namedValues("type", f.types, record.EventTypeValues())
 	filter.Findings, errs[5] = namedValues("finding", f.findings, record.FindingCodeValues())
 	filter.Since, errs[6] = timeValue("since", f.since, now, 0)
 	filter.Until, errs[7] = timeValue("until", f.until, now, 24*time.Hour)
+	filter.Attestations, errs[8] = namedValues("attestation", f.attestations, record.AttestationValues())
 	if err := errors.Join(errs[:]...); err != nil {
 		return filter, err
 	}
@@ -56,19 +73,42 @@ func (f *filterFlags) filter() (desk.Filter, error) {
 	return filter, nil
 }
 
-const pseudonymHint = "records hold an e-mail address as its pseudonym; 'spanseal pseudonym' gives it to whoever has the fingerprint key"
+const fingerprintKeyHint = "pass the collector's fingerprint.key as --fingerprint-key, or ask its keeper to run 'spanseal pseudonym'"
 
-var addressPattern = regexp.MustCompile(`^[^\s@:/]+@[^\s@:/]+\.\pL{2,}$`)
+// openLookup reads --fingerprint-key, and holds it against the ledger that the command names first.
+func (f *filterFlags) openLookup() (*desk.Lookup, error) {
+	if !f.cmd.Flags().Changed("fingerprint-key") {
+		return desk.NewLookup(nil), nil
+	}
+	key, err := strip.LoadKey(f.keyFile)
+	if err == nil {
+		var from source
+		defer from.close()
+		if err := from.open(f.cmd.Context(), f.cmd.Flags().Arg(0)); err != nil {
+			return nil, err
+		}
+		from.Damaged = func(error) {} // The command tells of it.
+		err = from.CheckKey(f.cmd.Context(), key)
+	}
+	if err != nil {
+		return nil, withHint(err, "--fingerprint-key takes the fingerprint.key that the collector used for these records")
+	}
+	return desk.NewLookup(key), nil
+}
 
-func storedValues(flag string, values []string) ([]string, error) {
+// storedValues returns the values as records hold them, so that no hold, bundle or page has the real ones.
+func (f *filterFlags) storedValues(flag string, values []string) (stored []string, _ error) {
 	for _, value := range values {
 		if strings.TrimSpace(value) == "" {
 			return nil, fmt.Errorf("--%s is empty", flag)
-		} else if addressPattern.MatchString(value) {
-			return nil, withHint(fmt.Errorf("--%s is an e-mail address, which no record holds", flag), pseudonymHint)
 		}
+		value, err := f.lookup.Stored(value)
+		if err != nil {
+			return nil, withHint(fmt.Errorf("--%s %w", flag, err), fingerprintKeyHint)
+		}
+		stored = append(stored, value)
 	}
-	return values, nil
+	return stored, nil
 }
 
 // namedValues reads names, whole or by their last part, in any letter case.
@@ -76,7 +116,7 @@ func namedValues[T ~string](flag string, values []string, known []T) ([]T, error
 	var chosen []T
 	for _, list := range values {
 		for value := range strings.SplitSeq(list, ",") {
-			name := "." + strings.ToLower(strings.TrimSpace(value))
+			name := "." + strings.ReplaceAll(strings.ToLower(strings.TrimSpace(value)), "-", "_")
 			i := slices.IndexFunc(known, func(k T) bool { return strings.HasSuffix("."+string(k), name) })
 			if i < 0 {
 				return nil, withHint(fmt.Errorf("--%s %q is unknown", flag, value), fmt.Sprintf("it takes one or more of %s", known))

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/desk/story"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -19,6 +21,7 @@ func init() { register(newFind) }
 
 type findCommand struct {
 	filters filterFlags
+	keys    keysFlag
 	format  format
 	all     bool
 }
@@ -30,15 +33,17 @@ func newFind() *cobra.Command {
 		Short: "List the latest record of each action",
 		Long: `Find lists the actions whose latest record meets every filter, in the order of
 the ledger. A filter that is given twice takes either value. LEDGER may be a
-bundle. Find verifies nothing.
+bundle. Find marks a record that was changed after signing; with --keys it
+checks signatures too.
 
-The exit status is 1 if nothing is found.`,
+The exit status is 1 if nothing is found, and 2 if a record cannot be trusted.`,
 		Example: `  spanseal find data/ledger --type violation --since 7d
   spanseal find data/ledger --resource inv_1042 --all --format json`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.run,
 	}
-	f.filters.add(cmd)
+	f.filters.addForReading(cmd)
+	f.keys.add(cmd, optional)
 	f.format.add(cmd)
 	cmd.Flags().BoolVar(&f.all, "all", false, "also list amended records, approvals and the ledger's own acts")
 	return cmd
@@ -49,7 +54,7 @@ func (f *findCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	from, err := openSource(cmd, args[0])
+	from, err := openChecked(cmd, args[0], &f.keys)
 	if err != nil {
 		return err
 	}
@@ -76,21 +81,28 @@ func (f *findCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 var recordLayout = layout[store.Entry]{
-	tableHeader: []string{"OCCURRED (UTC)", "OUTCOME", "ACTION", "RESOURCE", "RESULT", "EVENT", "FINDINGS"},
+	tableHeader: []string{"OCCURRED (UTC)", "OUTCOME", "ACTION", "RESOURCE", "DECISION", "RESULT", "EVENT", "FINDINGS"},
 	tableRow: func(entry store.Entry) []string {
 		e := &entry.Record.AuditEvent
-		b := story.Sketch(e)
-		result := cmp.Or(string(e.Execution.Status), string(e.Approval.Decision))
-		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, result, e.EventID, findingCodes(e)}
+		b := story.Sketch(&entry)
+		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, string(e.Execution.Status), e.EventID, findingCodes(e)}
 	},
 	csvHeader: []string{
 		"occurred_at", "recorded_at", "event_type", "organization", "requester", "agent", "action", "resource_type", "resource_id",
 		"amount", "currency", "policy_id", "policy_version", "policy_decision", "approval_decision", "reviewer", "tools", "call_ids",
 		"receipts", "status", "business_outcome", "findings", "missing", "execution_id", "decision_id", "event_id", "amends",
-		"chain_id", "sequence",
+		"chain_id", "sequence", "policy_attestation", "approval_attestation", "defaulted", "flaw",
 	},
 	csvRow: recordCells,
-	json:   func(entry store.Entry) ([]byte, error) { return bytes.TrimSpace(entry.Bytes), nil },
+	json:   recordJSON,
+}
+
+// recordJSON wraps a flawed record, so that no program takes it for a sound one.
+func recordJSON(entry store.Entry) ([]byte, error) {
+	if entry.Flaw != "" {
+		return fmt.Appendf(nil, `{"flaw":%q,"record":%s}`, entry.Flaw, bytes.TrimSpace(entry.Bytes)), nil
+	}
+	return bytes.TrimSpace(entry.Bytes), nil
 }
 
 func recordCells(entry store.Entry) []string {
@@ -105,12 +117,17 @@ func recordCells(entry store.Entry) []string {
 	}
 	list := func(items []string) string { return strings.Join(items, " ") }
 	r, p := &e.RequestedAction, &e.Policy
+	kind := string(e.EventType)
+	if entry.Flaw != "" {
+		kind = story.OutcomeOf(&entry)
+	}
 	return []string{
-		e.OccurredAt, e.RecordedAt, string(e.EventType), e.Scope.OrganizationRef, e.Actors.Requester.ID, e.Actors.Agent.ID,
+		e.OccurredAt, e.RecordedAt, kind, e.Scope.OrganizationRef, e.Actors.Requester.ID, e.Actors.Agent.ID,
 		r.Action, r.Resource.Type, r.Resource.ID, r.Amount.Value, r.Amount.Currency, p.PolicyID, p.PolicyVersion, string(p.Decision),
 		string(e.Approval.Decision), e.Approval.Reviewer.ID, list(tools), list(calls), list(receipts),
 		string(e.Execution.Status), string(e.Execution.BusinessOutcome), findingCodes(e), list(e.Missing),
 		e.Correlation.ExecutionID, p.DecisionID, e.EventID, list(e.Replaces()), entry.Claims.ChainID, strconv.FormatInt(e.Sequence, 10),
+		string(desk.PolicyAttestation(e)), string(desk.ApprovalAttestation(e, &e.Approval)), list(e.Defaulted), entry.Flaw,
 	}
 }
 

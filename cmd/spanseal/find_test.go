@@ -1,15 +1,9 @@
 package main
 
 import (
-	"context"
-	"time"
-
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/spanseal/spanseal/internal/desk/desktest"
-	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 )
@@ -25,14 +19,5 @@ func incident(ts *testscript.TestScript, _ bool, _ []string) {
 	cancelled.RequestedAction.Action, cancelled.RequestedAction.Resource = "invoice.cancel", violation.RequestedAction.Resource
 	odd.RequestedAction.Action, odd.RequestedAction.Resource.ID = "=cmd|x", "a\x1b[2J\tb\n"
 	events := []record.Event{desktest.Pending(1), desktest.Decided(1), violation, cancelled, odd, desktest.Pending(4), desktest.Decided(5)}
-
-	signer, err := seal.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
-	ts.Check(err)
-	ctx := context.Background()
-	w, err := store.OpenWriter(ctx, store.Settings{
-		Ledger: store.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: store.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
-	})
-	ts.Check(err)
-	ts.Check(w.Append(ctx, events, time.Time{}))
-	ts.Check(w.Close(ctx))
+	writeLedger(ts, events)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,29 +42,32 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 	if err == nil {
 		err = log.Update(cmd.Context())
 	}
-	if err != nil {
+	if errors.Is(err, store.ErrDamaged) {
+		return withHint(err, "a hold or another act of the ledger was changed or removed, so no list would be true; 'spanseal verify' says what to do")
+	} else if err != nil {
 		return err
 	}
+	var void []*record.Event
 	acts, caveat := log.Events(), "Not verified: --keys checks the signatures of holds and releases."
 	if cmd.Flags().Changed("keys") {
-		if acts, err = h.obeyed(cmd, log); err != nil {
+		if acts, void, err = h.obeyed(cmd, log); err != nil {
 			return err
 		}
 		caveat = "Signatures were checked. 'spanseal verify' also checks that no hold is gone."
 	}
 	defer newPrinter(cmd.ErrOrStderr()).line("%s", caveat)
-	return printHolds(newPrinter(cmd.OutOrStdout()), acts)
+	return printHolds(newPrinter(cmd.OutOrStdout()), acts, void)
 }
 
-// obeyed returns the acts without the releases that are void, and warns of void ones.
-func (h *holdsCommand) obeyed(cmd *cobra.Command, log *store.ActLog) ([]*record.Event, error) {
+// obeyed returns the acts without the releases that are void, and all void ones, of which it warns.
+func (h *holdsCommand) obeyed(cmd *cobra.Command, log *store.ActLog) (acts, void []*record.Event, _ error) {
 	registry, err := h.keys.load(cmd.Context())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	void, err := log.Void(registry)
+	void, err = log.Void(registry)
 	if err != nil {
-		return nil, withHint(err, "--keys takes this ledger's registry, as it is since the last rotation")
+		return nil, nil, withHint(err, "--keys takes this ledger's registry, as it is since the last rotation")
 	}
 	acts, stderr := log.Events(), newPrinter(cmd.ErrOrStderr())
 	for _, act := range void {
@@ -76,10 +80,10 @@ func (h *holdsCommand) obeyed(cmd *cobra.Command, log *store.ActLog) ([]*record.
 		default:
 		}
 	}
-	return acts, nil
+	return acts, void, nil
 }
 
-func printHolds(out *printer, acts []*record.Event) error {
+func printHolds(out *printer, acts, void []*record.Event) error {
 	holds := retention.Holds(acts)
 	for _, hold := range holds {
 		var flags []string
@@ -91,7 +95,11 @@ func printHolds(out *printer, acts []*record.Event) error {
 		if flags == nil {
 			flags = []string{"everything"}
 		}
-		out.line("%s  %s  %s", hold.ID, hold.PlacedAt, hold.Reason)
+		mark := ""
+		if slices.ContainsFunc(void, func(e *record.Event) bool { return e.EventID == hold.ID }) {
+			mark = "NOT VALIDLY SIGNED: "
+		}
+		out.line("%s  %s  %s%s", hold.ID, hold.PlacedAt, mark, hold.Reason)
 		out.line("  %s", strings.Join(flags, " "))
 	}
 	out.line("%s in force.", count(int64(len(holds)), "hold"))

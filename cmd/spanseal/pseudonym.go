@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/strip"
 )
 
@@ -25,14 +26,15 @@ func newPseudonym() *cobra.Command {
 	var job pseudonymJob
 	cmd := &cobra.Command{
 		Use:   "pseudonym --key FILE [--fingerprint] {VALUE... | --list FILE}",
-		Short: "Print the pseudonym of an address or the fingerprint of a value",
-		Long: `Pseudonym prints what stands in the ledger for an e-mail address, or with
---fingerprint for a value such as a tool's arguments. It needs the fingerprint
-key that the collector used.
+		Short: "Print what records hold in place of an address, a masked id or a value",
+		Long: `Pseudonym prints what stands in the ledger for an e-mail address or a masked
+id, such as one that looks like a card number. With --fingerprint it does so for
+a value such as a tool's arguments. It needs the key that the collector used.
 
 Arguments give one result a line. A list gives each result followed by what it
-stands for. Addresses are picked out of any text, such as a CSV export; with
---fingerprint each line that is not blank is one value, spaces included.`,
+stands for. Addresses are picked out of any text, such as a CSV export. A line
+with none is taken as one id. With --fingerprint each line that is not blank
+is one value, spaces included.`,
 		Example: `  spanseal pseudonym --key data/keys/fingerprint.key ann@example.org
   spanseal pseudonym --key data/keys/fingerprint.key --list staff.csv
   spanseal pseudonym --key data/keys/fingerprint.key --fingerprint '{"invoice":"inv_7"}'`,
@@ -48,6 +50,7 @@ stands for. Addresses are picked out of any text, such as a CSV export; with
 				return withHint(err, "--key takes the fingerprint.key that the collector uses")
 			}
 			job.stripper, job.out, job.notes = strip.New(key), newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
+			job.lookup = desk.NewLookup(key)
 			switch list {
 			case "":
 				return job.values(args)
@@ -71,6 +74,7 @@ stands for. Addresses are picked out of any text, such as a CSV export; with
 
 type pseudonymJob struct {
 	stripper    *strip.Stripper
+	lookup      *desk.Lookup
 	fingerprint bool
 	out, notes  *printer
 }
@@ -85,14 +89,19 @@ func (j *pseudonymJob) each(text string, show func(result, subject string)) int 
 	for _, address := range addresses {
 		show(j.stripper.Pseudonym(address), address)
 	}
+	id := strings.TrimSpace(text)
+	if stored, _ := j.lookup.Stored(id); len(addresses) == 0 && stored != id {
+		show(stored, id)
+		return 1
+	}
 	return len(addresses)
 }
 
 func (j *pseudonymJob) values(values []string) error {
 	for i, value := range values {
 		if j.each(value, func(result, _ string) { j.out.line("%s", result) }) == 0 {
-			return withHint(fmt.Errorf("argument %d is not an e-mail address", i+1),
-				"other ids stand in the ledger as they are; for a value's fingerprint add --fingerprint")
+			return withHint(fmt.Errorf("argument %d is not an e-mail address, and would not be masked", i+1),
+				"as an id it stands in the ledger as it is; for a value's fingerprint add --fingerprint")
 		}
 	}
 	return j.out.err
@@ -117,7 +126,7 @@ func (j *pseudonymJob) list(name string, from io.Reader) error {
 		}
 		found := j.each(line, func(result, subject string) { j.out.line("%s  %s", result, subject) })
 		if results += found; found == 0 && strings.Trim(line, " \t,;\"") != "" {
-			j.notes.line("%s: line %d has no e-mail address; skipped", name, number)
+			j.notes.line("%s: line %d has no e-mail address and nothing that would be masked; skipped", name, number)
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
@@ -126,7 +135,7 @@ func (j *pseudonymJob) list(name string, from io.Reader) error {
 		return err
 	}
 	if results == 0 {
-		return withHint(fmt.Errorf("%s holds nothing to look up", name), "give e-mail addresses, or one value a line with --fingerprint")
+		return withHint(fmt.Errorf("%s holds nothing to look up", name), "give e-mail addresses or masked ids, or one value a line with --fingerprint")
 	}
 	return j.out.err
 }

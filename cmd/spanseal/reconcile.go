@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/desk/reconcile"
 )
 
@@ -16,6 +17,7 @@ func init() { register(newReconcile) }
 
 type reconcileCommand struct {
 	filters  filterFlags
+	keys     keysFlag
 	format   format
 	settings reconcile.Settings
 }
@@ -31,7 +33,9 @@ this can.
 
 FILE is CSV or JSON Lines with the columns receipt_ref or call_id, or both, and
 perhaps before_digest and after_digest. Give the filters and --system that say
-what the list covers. LEDGER may be a bundle. Reconcile verifies nothing.
+what the list covers. LEDGER may be a bundle. A record that was changed after
+signing accounts for no change; with --keys, signatures are checked too. Ids
+that records hold masked are compared only with --fingerprint-key.
 
 The exit status is 1 if there are differences.`,
 		Example: `  spanseal reconcile data/ledger payments.csv --system bank --since 2027-01-01 --until 2027-01-31
@@ -39,7 +43,8 @@ The exit status is 1 if there are differences.`,
 		Args: cobra.ExactArgs(2),
 		RunE: r.run,
 	}
-	r.filters.add(cmd)
+	r.filters.addForReading(cmd)
+	r.keys.add(cmd, optional)
 	r.format.add(cmd)
 	cmd.Flags().StringVar(&r.settings.System, "system", "", "compare only the effects in the system of this `NAME`")
 	cmd.Flags().StringVar(&r.settings.List.ReceiptColumn, "receipt-column", "", "the `NAME` of the list's column of receipts")
@@ -57,7 +62,7 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer file.Close()
-	from, err := openSource(cmd, args[0])
+	from, err := openChecked(cmd, args[0], &r.keys)
 	if err != nil {
 		return err
 	}
@@ -65,6 +70,7 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 
 	out := newRowWriter(cmd.OutOrStdout(), r.format, differenceLayout)
 	r.settings.List.File, r.settings.Actions, r.settings.Report = file, from.Latest(cmd.Context(), filter), out.write
+	r.settings.List.Lookup = r.filters.lookup
 	summary, err := reconcile.Run(r.settings)
 	if _, ok := errors.AsType[reconcile.ListError](err); ok {
 		if err = fmt.Errorf("%s: %w", args[1], err); errors.Is(err, reconcile.ErrNoIDs) {
@@ -79,10 +85,15 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 	if summary.Uncompared > 0 {
 		from.stderr.line("Not compared: %s with no receipt or no system. A column call_id could match such calls.", count(summary.Uncompared, "recorded change"))
 	}
-	if err := from.finish(); err != nil || summary.Differences == 0 {
+	switch err := from.finish(); {
+	case err != nil:
 		return err
+	case summary.Masked > 0:
+		return withHint(fmt.Errorf("%s not compared: the id %w", count(summary.Masked, "row"), desk.ErrMasked), fingerprintKeyHint)
+	case summary.Differences > 0:
+		return exitStatus(1)
 	}
-	return exitStatus(1)
+	return nil
 }
 
 var differenceLayout = layout[reconcile.Difference]{

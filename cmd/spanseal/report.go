@@ -36,7 +36,7 @@ The page is written whatever the verdict. The exit status is that of verify.`,
 		Args: cobra.ExactArgs(1),
 		RunE: r.run,
 	}
-	r.filters.add(cmd)
+	r.filters.addForReading(cmd)
 	r.keys.add(cmd, required)
 	r.anchors.add(cmd, optional)
 	r.roots.add(cmd)
@@ -60,7 +60,7 @@ func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer from.close()
-	settings := report.Settings{Desk: from.Desk, Filter: filter, Bundle: from.manifest, Now: time.Now()}
+	settings := report.Settings{Desk: from.Desk, Filter: filter, Registry: registry, Bundle: from.manifest, Now: time.Now()}
 	if from.manifest != nil {
 		settings.Artifacts = from.manifest.Artifacts()
 	} else if settings.Checkpoints, err = r.anchors.open(ctx); err != nil {

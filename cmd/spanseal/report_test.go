@@ -51,7 +51,7 @@ func TestReportsHintsListWhatItCounts(t *testing.T) {
 			page, err := os.ReadFile(file)
 			require.NoError(t, err)
 			concerns := hintedConcern.FindAllStringSubmatch(string(page), -1)
-			require.Len(t, concerns, 3)
+			require.Len(t, concerns, 4)
 			for _, concern := range concerns {
 				hint := strings.Replace(html.UnescapeString(concern[3]), "LEDGER", s.Ledger, 1)
 				t.Run(concern[1], func(t *testing.T) {

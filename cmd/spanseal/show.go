@@ -29,6 +29,7 @@ const (
 
 func newShow() *cobra.Command {
 	var filters filterFlags
+	var registry keysFlag
 	cmd := &cobra.Command{
 		Use:   "show LEDGER ID",
 		Short: "Tell what happened in one action or execution",
@@ -36,20 +37,22 @@ func newShow() *cobra.Command {
 what the tool was given and what came of it, with a timeline, the findings,
 what is missing, the amendments, and later actions on the same resource.
 
-ID is whatever --id takes. LEDGER may be a bundle. Show verifies nothing.`,
+ID is whatever --id takes. LEDGER may be a bundle. Show marks a record that
+was changed after signing; with --keys it checks signatures too.`,
 		Example: `  spanseal show data/ledger dec_inv_1042
   spanseal show bundle.zip execution:run_7`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			filters.ids = append(filters.ids, args[1:]...)
-			return show(cmd, args[0], &filters)
+			return show(cmd, args[0], &filters, &registry)
 		},
 	}
-	filters.add(cmd)
+	filters.addForReading(cmd)
+	registry.add(cmd, optional)
 	return cmd
 }
 
-func show(cmd *cobra.Command, location string, flags *filterFlags) error {
+func show(cmd *cobra.Command, location string, flags *filterFlags, registry *keysFlag) error {
 	ctx := cmd.Context()
 	filter, err := flags.filter()
 	if err != nil {
@@ -57,7 +60,7 @@ func show(cmd *cobra.Command, location string, flags *filterFlags) error {
 	} else if filter.IsZero() {
 		return withHint(errors.New("no ID was given"), "'spanseal find' lists actions with their ids")
 	}
-	from, err := openSource(cmd, location)
+	from, err := openChecked(cmd, location, registry)
 	if err != nil {
 		return err
 	}
@@ -126,6 +129,10 @@ func printStory(out *printer, s story.Story) {
 	if s.Remark != "" && (len(s.Findings) == 0 || s.Findings[0].Text != s.Remark) {
 		out.line("%s", s.Remark)
 	}
+	heading(out, "Warning", len(s.Warnings) > 0)
+	for _, warning := range s.Warnings {
+		out.line("  %s", warning)
+	}
 	heading(out, "Findings", len(s.Findings)+len(s.Claims) > 0)
 	for _, f := range s.Findings {
 		out.line("  %s (%s)", f.Text, strings.TrimSuffix(string(f.Code)+" at "+f.Where, " at "))
@@ -135,6 +142,9 @@ func printStory(out *printer, s story.Story) {
 	}
 	if heading(out, "Not supplied", s.Missing != "") {
 		out.line("  %s", s.Missing)
+	}
+	if heading(out, "Taken from the collector's defaults, not observed", s.Defaulted != "") {
+		out.line("  %s", s.Defaulted)
 	}
 	out.line("")
 	printAnswers(out, "%-25s%s", s.Answers)
@@ -180,7 +190,7 @@ func printLater(out *printer, action store.Entry, candidates []store.Entry, more
 			r.ID != resource.ID || r.Type != resource.Type && r.Type != "" && resource.Type != ""
 	})
 	for _, entry := range later[:min(len(later), shownLater)] {
-		b := story.Sketch(&entry.Record.AuditEvent)
+		b := story.Sketch(&entry)
 		out.line("  %s  %s  %s: %s by %s", b.At.Format(time.DateTime), b.EventID, b.Outcome, b.Action, cmp.Or(b.Requester, b.Agent, "someone unrecorded"))
 	}
 	if more || len(later) > shownLater {

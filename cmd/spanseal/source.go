@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/desk/story"
+	"github.com/spanseal/spanseal/internal/store"
 )
 
 // deskMemory makes the garbage collector work harder before a command that
@@ -27,8 +27,8 @@ type source struct {
 	file     *os.File
 	size     int64
 
-	stderr  *printer
-	damaged int64
+	stderr          *printer
+	damaged, flawed int64
 }
 
 // openSource opens what an argument names. Damaged records are told of and passed over.
@@ -46,7 +46,22 @@ func openSource(cmd *cobra.Command, location string) (*source, error) {
 			s.stderr.line("spanseal: %.300s", err)
 		}
 	}
+	s.Flawed = func(entry store.Entry) {
+		if s.flawed++; s.flawed <= shownFailures {
+			s.stderr.line("spanseal: %.600s", story.Flaw(&entry))
+		}
+	}
 	return s, nil
+}
+
+// openChecked is openSource for a command with an optional --keys.
+func openChecked(cmd *cobra.Command, location string, registry *keysFlag) (s *source, err error) {
+	if s, err = openSource(cmd, location); err == nil && cmd.Flags().Changed("keys") {
+		if s.Registry, err = registry.load(cmd.Context()); err != nil {
+			s.close()
+		}
+	}
+	return s, err
 }
 
 func (s *source) open(ctx context.Context, location string) (err error) {
@@ -78,9 +93,16 @@ func (s *source) close() {
 	}
 }
 
-// finish ends a command that read without verifying. It fails if records were passed over.
+// finish ends a command that read without verifying. It fails if records were flawed or passed over.
 func (s *source) finish() error {
-	s.stderr.line("Not verified: 'spanseal verify' checks that these records are genuine and that none is gone.")
+	if s.Registry == nil {
+		s.stderr.line("Not verified: only hashes were checked. --keys checks signatures, and 'spanseal verify' also that no record is gone.")
+	} else {
+		s.stderr.line("Hashes and signatures were checked. Only 'spanseal verify' checks that no record is gone or was rewritten with a stolen key.")
+	}
+	if s.flawed > 0 {
+		return withHint(fmt.Errorf("%s cannot be trusted", count(s.flawed, "record")), "keep the files as they are; 'spanseal verify' shows all that is wrong, and what to do")
+	}
 	if s.damaged > 0 {
 		return withHint(fmt.Errorf("the answer is incomplete: %s could not be read", count(s.damaged, "place")), "'spanseal verify' shows what is damaged")
 	}
@@ -94,9 +116,6 @@ func (s *source) nothingFound(filter *desk.Filter) error {
 		s.stderr.line("hint: a collector seals an action after 'settle' or 'max_wait', by default 10 seconds or 2 minutes")
 	} else {
 		s.stderr.line("No record meets the filters.")
-	}
-	if slices.ContainsFunc(filter.Terms(), func(t desk.Term) bool { return strings.Contains(strings.Join(t.Values, ""), "@") }) {
-		s.stderr.line("hint: %s", pseudonymHint)
 	}
 	if err := s.finish(); err != nil {
 		return err

@@ -33,10 +33,17 @@ func printReport(w io.Writer, r *verify.Report) error {
 	shown := r.Failures[:min(len(r.Failures), shownFailures)]
 	for _, failure := range shown {
 		out.line("%s%s", failure.Code, failurePlace(failure))
+		out.line("  %s", failure.Code.Meaning())
+		if failure.Action != "" {
+			out.line("  It names the action %s.", failure.Action)
+		}
 		out.line("  %s", failure.Detail)
 	}
 	if more := r.FailureCount - int64(len(shown)); more > 0 {
 		out.line("... and %d more; --json lists further ones", more)
+	}
+	for _, advice := range r.Advice() {
+		out.line("What to do: %s", advice)
 	}
 	if len(shown) > 0 {
 		out.line("")

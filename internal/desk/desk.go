@@ -1,5 +1,6 @@
 // Package desk answers questions about the records of a ledger or a bundle. It
-// verifies nothing.
+// checks each record that it yields by itself, and sets the Flaw of one that
+// fails. Only the verifier can show that no record is gone.
 //
 // The same event id, in one chain or in several, is one event. A record is the
 // latest of its action unless another names it in parent_event_id or
@@ -21,6 +22,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/inorder"
 	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/keys"
 )
 
 // Entries is a sequence of records. It ends at its first error. The entries are
@@ -33,6 +35,11 @@ type Desk struct {
 	// Damaged, if set, is told once of each line or segment that cannot be
 	// read, and reading goes on. Otherwise damage is an error.
 	Damaged func(error)
+	// Registry, if set, has signatures checked besides hashes.
+	Registry *keys.Registry
+	// Flawed, if set, is told once of each flawed record that a question reads,
+	// also of one that is no part of the answer.
+	Flawed func(store.Entry)
 
 	// indexes is the ledger, for look-ups.
 	ledger, indexes *store.Ledger
@@ -87,13 +94,18 @@ func (d *Desk) tolerate(err error) error {
 	if d.Damaged == nil || !errors.Is(err, store.ErrDamaged) {
 		return err
 	}
-	if text := err.Error(); !d.told[text] {
-		if len(d.told) < maxTold {
-			d.told[text] = true
-		}
+	if d.isNews(err.Error()) {
 		d.Damaged(err)
 	}
 	return nil
+}
+
+func (d *Desk) isNews(text string) bool {
+	news := !d.told[text]
+	if len(d.told) < maxTold {
+		d.told[text] = true
+	}
+	return news
 }
 
 // search yields the records that have one of the ids, by way of the indexes.
@@ -109,8 +121,11 @@ func (d *Desk) searchIn(ctx context.Context, segments []store.Segment, ids []str
 					yield(store.Entry{}, err)
 					return
 				}
-			} else if d.sees(entry.Line) && !yield(entry, nil) {
-				return
+			} else if d.sees(entry.Line) {
+				d.check(&entry)
+				if d.warn(&entry); !yield(entry, nil) {
+					return
+				}
 			}
 		}
 	}
@@ -146,7 +161,7 @@ func (d *Desk) scan(ctx context.Context, segments []store.Segment, s sieve) Entr
 		}
 	}
 	return func(yield func(store.Entry, error) bool) {
-		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), parse) {
+		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), d.parse) {
 			for _, err := range b.errs {
 				if err = d.tolerate(err); err != nil {
 					yield(store.Entry{}, err)
@@ -154,7 +169,7 @@ func (d *Desk) scan(ctx context.Context, segments []store.Segment, s sieve) Entr
 				}
 			}
 			for _, entry := range b.entries {
-				if !yield(entry, nil) {
+				if d.warn(&entry); !yield(entry, nil) {
 					return
 				}
 			}
@@ -181,12 +196,13 @@ func (d *Desk) sift(ctx context.Context, segment store.Segment, s sieve) (b batc
 	return b
 }
 
-func parse(b batch) batch {
+func (d *Desk) parse(b batch) batch {
 	b.entries = make([]store.Entry, 0, len(b.lines))
 	for _, line := range b.lines {
 		if entry, err := line.Parse(); err != nil {
 			b.errs = append(b.errs, line.Damaged(err))
 		} else {
+			d.check(&entry)
 			b.entries = append(b.entries, entry)
 		}
 	}

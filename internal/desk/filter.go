@@ -25,6 +25,8 @@ type Filter struct {
 	Actors        []string `json:"actor,omitempty"`
 	Resources     []string `json:"resource,omitempty"`
 	Organizations []string `json:"organization,omitempty"`
+	// Attestations are of a record's weakest decision. A hold cannot have them.
+	Attestations []record.Attestation `json:"attestation,omitempty"`
 	// Since is the earliest occurred_at, and Until the first that is too late.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
@@ -46,7 +48,8 @@ func (f *Filter) Terms() []Term {
 	}
 	return slices.DeleteFunc([]Term{
 		{"id", f.IDs}, {"type", texts(f.Types)}, {"finding", texts(f.Findings)}, {"actor", f.Actors},
-		{"resource", f.Resources}, {"organization", f.Organizations}, {"since", at(f.Since)}, {"until", at(f.Until)},
+		{"resource", f.Resources}, {"organization", f.Organizations}, {"attestation", texts(f.Attestations)},
+		{"since", at(f.Since)}, {"until", at(f.Until)},
 	}, func(t Term) bool { return len(t.Values) == 0 })
 }
 
@@ -66,6 +69,7 @@ func (f *Filter) Match(e *record.Event) bool {
 	return oneOf(f.Types, e.EventType) && oneOf(f.Organizations, e.Scope.OrganizationRef) &&
 		oneOf(f.Resources, e.RequestedAction.Resource.ID) &&
 		(len(f.Findings) == 0 || slices.ContainsFunc(f.Findings, e.HasFinding)) &&
+		(len(f.Attestations) == 0 || slices.Contains(f.Attestations, Attestation(e))) &&
 		(len(f.Actors) == 0 || f.matchActor(e)) && (len(f.IDs) == 0 || f.matchID(e)) && f.matchTime(e)
 }
 
@@ -101,6 +105,12 @@ func (f *Filter) matchTime(e *record.Event) bool {
 func Occurred(e *record.Event) time.Time {
 	at, _ := record.ParseTime(e.OccurredAt) // The schema has checked its form.
 	return at
+}
+
+// ResultUnknown reports whether nobody knows what came of an action, or of one of its calls.
+func ResultUnknown(e *record.Event) bool {
+	return e.Execution.Status == record.ExecutionStatusUnknown ||
+		slices.ContainsFunc(e.ToolCalls, func(c record.Call) bool { return c.Status == record.CallStatusUnknown })
 }
 
 // indexed returns values of which the indexes hold one for each match, or nil.

@@ -45,6 +45,8 @@ type Entry struct {
 	// Claims is what the line says of its place in the chain: the tombstone
 	// that it is, or would leave.
 	Claims Tombstone
+	// Flaw is for a reader that checks the record: the verifier's code for what is wrong.
+	Flaw string
 }
 
 // IsTombstone reports whether the line stands for a removed record.

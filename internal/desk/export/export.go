@@ -17,6 +17,7 @@ import (
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/desk/report"
+	"github.com/spanseal/spanseal/internal/desk/story"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/stamp"
 	"github.com/spanseal/spanseal/internal/store"
@@ -36,7 +37,8 @@ type Settings struct {
 	// Artifacts are files, and folders to look through, to attach from.
 	Artifacts []string
 	Signer    seal.Signer
-	// Registry, if set, has the pins of revoked keys for the bundle to prove.
+	// Registry, if set, has the pins of revoked keys for the bundle to prove, and the
+	// keys against which the records are checked.
 	Registry *keys.Registry
 	// Authority, if set, timestamps the bundle.
 	Authority *stamp.Authority
@@ -55,11 +57,14 @@ type export struct {
 	redacted     map[record.Redaction]int64
 	// last is the sequence of each chain up to which proofs may be needed.
 	last map[string]int64
+	// untrusted says that the registry does not vouch for the key of a record that was written.
+	untrusted bool
 }
 
 // Write writes a bundle and returns its manifest.
 func Write(ctx context.Context, w io.Writer, settings Settings) (*bundle.Manifest, error) {
 	x := &export{Settings: &settings, held: desk.Set{}, wanted: desk.Set{}, redacted: map[record.Redaction]int64{}}
+	x.Desk.Registry = x.Registry
 	var err error
 	if x.artifacts, err = findArtifacts(ctx, x.Artifacts, x.From); err != nil {
 		return nil, err
@@ -143,6 +148,10 @@ func (x *export) stage(ctx context.Context, file *os.File) (*bundle.Archive, []b
 
 func (x *export) add(ctx context.Context, out *bundle.Writer, p *prover, entry *store.Entry) error {
 	e := &entry.Record.AuditEvent
+	if desk.Changed(entry) {
+		return fmt.Errorf("%w: %s", store.ErrDamaged, story.Flaw(entry))
+	}
+	x.untrusted = x.untrusted || entry.Flaw != ""
 	proof, err := p.prove(ctx, entry)
 	if err != nil {
 		return err
@@ -192,8 +201,11 @@ func (x *export) account(ctx context.Context, chosen *bundle.Archive) (io.Reader
 		return nil, err
 	}
 	var page bytes.Buffer
-	err = report.Write(ctx, &page, report.Settings{Desk: d, Bundle: &x.manifest, Artifacts: slices.Sorted(maps.Values(x.artifacts.attached)), Now: x.Now})
-	if err != nil {
+	settings := report.Settings{Desk: d, Bundle: &x.manifest, Artifacts: slices.Sorted(maps.Values(x.artifacts.attached)), Now: x.Now}
+	if x.untrusted {
+		settings.Registry = x.Registry
+	}
+	if err := report.Write(ctx, &page, settings); err != nil {
 		return nil, fmt.Errorf("write the account: %w", err)
 	}
 	return &page, nil

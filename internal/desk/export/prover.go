@@ -78,8 +78,7 @@ func (x *export) extend(ctx context.Context, tree *store.Tree, last *store.Signe
 func (p *prover) prove(ctx context.Context, entry *store.Entry) (bundle.Proof, error) {
 	sequence := entry.Claims.Sequence
 	hashes, err := p.hashes(ctx, sequence)
-	if err == nil && (entry.Signed.String() != entry.Claims.RecordHash ||
-		tlog.CheckRecord(hashes, p.Size, p.Root, sequence, seal.Leaf(entry.Signed)) != nil) {
+	if err == nil && tlog.CheckRecord(hashes, p.Size, p.Root, sequence, seal.Leaf(entry.Signed)) != nil {
 		err = fmt.Errorf("%w: record %d of chain %s does not match the signed checkpoint", store.ErrDamaged, sequence, p.Chain)
 	}
 	return bundle.Proof{Sequence: sequence, Hashes: hashes}, err

@@ -15,6 +15,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -46,6 +47,8 @@ type List struct {
 	File io.ReadSeeker
 	// ReceiptColumn and CallColumn, if set, take the place of the usual names.
 	ReceiptColumn, CallColumn string
+	// Lookup gives the ids as records hold them. Nil is one without a key.
+	Lookup *desk.Lookup
 }
 
 // headings holds the names of each column, as fold writes them.

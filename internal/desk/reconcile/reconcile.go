@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/desk/story"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -28,6 +29,8 @@ const (
 	KindStatusDiffers Kind = "status_differs"
 	// KindResultUnknown is a change whose call is on record with an unknown result.
 	KindResultUnknown Kind = "result_unknown"
+	// KindRecordFlawed is a record that fails its checks. It accounts for no change.
+	KindRecordFlawed Kind = "record_not_trusted"
 )
 
 // Difference is one disagreement.
@@ -47,6 +50,8 @@ type Summary struct {
 	// Uncompared counts the recorded changes that lack the system or the kind of id
 	// by which to look for them in the list.
 	Uncompared int64
+	// Masked counts the rows that could not be looked for without the fingerprint key.
+	Masked int64
 }
 
 // Settings say what is compared.
@@ -74,6 +79,7 @@ type comparison struct {
 
 // Run compares a list with the actions.
 func Run(settings Settings) (Summary, error) {
+	settings.List.Lookup = cmp.Or(settings.List.Lookup, desk.NewLookup(nil))
 	t, err := readTable(&settings.List)
 	if err != nil {
 		return Summary{}, ListError{err}
@@ -84,6 +90,10 @@ func Run(settings Settings) (Summary, error) {
 			return c.summary, err
 		}
 		e := &entry.Record.AuditEvent
+		if entry.Flaw != "" {
+			c.report(Difference{Kind: KindRecordFlawed, EventID: e.EventID, Detail: story.Flaw(&entry)})
+			continue
+		}
 		for _, calls := range [][]record.Call{e.ToolCalls, e.RefusedCalls} {
 			for i := range calls {
 				c.compare(e, &calls[i])
@@ -140,6 +150,9 @@ func in(system string) string {
 // unlisted takes a recorded change that no row matches. It is a difference only
 // if the list should have it, and could have shown it.
 func (c *comparison) unlisted(d Difference, system, detail string) {
+	if c.masked && (c.List.Lookup.Hides(d.Receipt) || c.List.Lookup.Hides(d.Call)) {
+		return // It may be one of the rows that count as Masked.
+	}
 	if c.System != "" && system == "" || d.Receipt == "" && len(c.callIDs.order) == 0 && len(c.rows) > 0 {
 		c.summary.Uncompared++
 		return
@@ -186,10 +199,13 @@ var errChanged = errors.New("it changed while it was read")
 func (c *comparison) reportUnmatched() error {
 	rest := c.rows
 	err := c.List.each(func(change Change) error {
-		if len(rest) == 0 || rest[0].receipt != keyOf(change.Receipt) || rest[0].call != keyOf(change.Call) {
+		switch again := c.List.rowOf(&change); {
+		case len(rest) == 0 || rest[0].receipt != again.receipt || rest[0].call != again.call:
 			return errChanged
-		}
-		if !rest[0].matched {
+		case rest[0].matched:
+		case again.masked:
+			c.summary.Masked++
+		default:
 			d := Difference{Kind: KindNoRecord, Receipt: change.Receipt, Call: change.Call, Line: change.Line, Detail: "no chosen action has it"}
 			if change.Receipt == "" && change.Call == "" {
 				d.Detail = "the row has no id"

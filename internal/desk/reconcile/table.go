@@ -25,16 +25,25 @@ type row struct {
 	receipt, call, before, after key
 	line                         int32
 	matched                      bool
+	// masked says that one of its ids is left out, for want of the fingerprint key.
+	masked bool
 }
 
-func rowOf(c *Change) row {
-	return row{receipt: keyOf(c.Receipt), call: keyOf(c.Call), before: keyOf(c.Before), after: keyOf(c.After), line: int32(c.Line)}
+func (l *List) rowOf(c *Change) row {
+	receipt, receiptErr := l.Lookup.Stored(c.Receipt)
+	call, callErr := l.Lookup.Stored(c.Call)
+	return row{
+		receipt: keyOf(receipt), call: keyOf(call), before: keyOf(c.Before), after: keyOf(c.After), line: int32(c.Line),
+		masked: receiptErr != nil || callErr != nil,
+	}
 }
 
 // table holds a list in under 50 bytes a change.
 type table struct {
 	rows              []row
 	receipts, callIDs index
+	// masked says that a row is.
+	masked bool
 }
 
 // index finds rows by one of their keys.
@@ -52,11 +61,14 @@ func readTable(list *List) (*table, error) {
 		if len(blocks) == 0 || len(blocks[len(blocks)-1]) == blockRows {
 			blocks = append(blocks, make([]row, 0, blockRows))
 		}
-		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], rowOf(&c))
+		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], list.rowOf(&c))
 		return nil
 	})
 	rows := slices.Concat(blocks...)
-	return &table{rows, newIndex(rows, func(r *row) key { return r.receipt }), newIndex(rows, func(r *row) key { return r.call })}, err
+	return &table{
+		rows, newIndex(rows, func(r *row) key { return r.receipt }), newIndex(rows, func(r *row) key { return r.call }),
+		slices.ContainsFunc(rows, func(r row) bool { return r.masked }),
+	}, err
 }
 
 func newIndex(rows []row, keyOf func(*row) key) index {

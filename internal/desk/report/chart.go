@@ -166,7 +166,7 @@ func stack(c counts, start time.Time, x, width float64, top int) bar {
 			continue
 		}
 		below += n
-		name := story.Outcome(outcomes[i])
+		name := outcomes[i]
 		next := math.Min(y-leastHeight, plotTop+plotHeight*(1-float64(below)/float64(top)))
 		b.Boxes = append(b.Boxes, box{Class: name, X: x + 0.12*width, Width: 0.76 * width, Y: next, Height: y - next})
 		y, parts = next, append(parts, fmt.Sprintf("%s %s", story.Number(n), name))

@@ -35,6 +35,8 @@ type page struct {
 	CompleteShare                                               string
 	Median, P95, Longest                                        time.Duration
 
+	Policies, Approvals attestations
+
 	Concerns, Unresolved []concern
 	Chart                chart
 	Legend               []counted
@@ -54,7 +56,9 @@ type page struct {
 	Clipped bool
 	outages []outage
 
-	Rows    []row
+	Rows []row
+	// Listed holds what each row says first, by event id.
+	Listed  map[string]*story.Brief
 	LeftOut int
 	// StoriesFirst says that this is a bundle of so few actions that figures would be in the way.
 	StoriesFirst bool
@@ -73,13 +77,6 @@ type counted struct {
 	N                 int
 }
 
-// concern is a kind of action that someone should look at.
-type concern struct {
-	Title, Class, Flags string
-	Total               int
-	part[story.Brief]
-}
-
 type row struct {
 	story.Story
 	Moments part[story.Moment]
@@ -89,14 +86,8 @@ type row struct {
 func newPage(s *Settings, t *tally) *page {
 	p := &page{
 		Settings: s, Actions: t.actions, Complete: t.complete, Period: periodOf(t),
-		Violations: t.violations.total, Unapproved: t.unapproved.total, Unknown: t.unknown.total, Pending: t.pending.total,
-		Concerns: concerns(
-			newConcern("Violations", "violation", typeHint(s.Filter, record.EventTypeActionViolation), &t.violations),
-			newConcern("Calls with no approval seen", "incomplete", findingHint(s.Filter, record.FindingCodeApprovalNotSeen), &t.unapproved)),
-		Unresolved: concerns(
-			newConcern("Result unknown", "incomplete", unknownHint(s.Filter), &t.unknown),
-			newConcern("Waiting for approval", "pending", typeHint(s.Filter, record.EventTypeActionPending), &t.pending)),
-		Attached: head(s.Artifacts, shownOmissions),
+		Violations: t.violations.total, Unapproved: t.findings[record.FindingCodeApprovalNotSeen], Unknown: t.unknown.total, Pending: t.pending.total,
+		Policies: t.policies, Approvals: t.approvals, Listed: map[string]*story.Brief{}, Attached: head(s.Artifacts, shownOmissions),
 	}
 	p.addScope(t)
 	if s.Verdict != nil {
@@ -113,19 +104,6 @@ func newPage(s *Settings, t *tally) *page {
 		p.addFigures(t)
 	}
 	return p
-}
-
-func newConcern(title, class, flags string, list *shortlist) concern {
-	c := concern{Title: title, Class: class, Flags: flags, Total: list.total}
-	for _, kept := range head(list.trim(), shownByConcern).Shown {
-		c.Shown = append(c.Shown, story.Sketch(&kept.entry.Record.AuditEvent))
-	}
-	c.More = c.Total - len(c.Shown)
-	return c
-}
-
-func concerns(all ...concern) []concern {
-	return slices.DeleteFunc(all, func(c concern) bool { return c.Total == 0 })
 }
 
 func periodOf(t *tally) string {
@@ -164,12 +142,17 @@ func (p *page) addFigures(t *tally) {
 	p.CompleteShare = fmt.Sprintf("%g%%", float64(1000*t.complete/t.actions)/10)
 	slices.Sort(t.delays)
 	quantile := func(q float64) time.Duration {
+		if len(t.delays) == 0 {
+			return 0
+		}
 		seconds := t.delays[int(math.Ceil(q*float64(len(t.delays))))-1]
 		return time.Duration(min(float64(seconds)*1000, 1<<42)) * time.Millisecond
 	}
 	p.Median, p.P95, p.Longest = quantile(0.5), quantile(0.95), quantile(1)
 	for i, outcome := range slices.Backward(outcomes[:]) {
-		p.Legend = append(p.Legend, counted{Name: story.Outcome(outcome), N: t.byOutcome[i]})
+		if t.byOutcome[i] > 0 || outcome != story.OutcomeChanged && outcome != story.OutcomeUntrusted {
+			p.Legend = append(p.Legend, counted{Name: outcome, N: t.byOutcome[i]})
+		}
 	}
 	codes := commonest(t.findings)
 	slices.SortStableFunc(codes, func(a, b record.FindingCode) int { return cmp.Compare(b.Severity(), a.Severity()) })
@@ -204,10 +187,16 @@ func (p *page) addRecorder(periods []period) {
 	p.Outages = head(p.outages, shownLines)
 }
 
-func (p *page) addRows(dossiers []desk.Dossier) {
-	for i := range dossiers {
-		s := story.Tell(&dossiers[i])
-		p.Rows = append(p.Rows, row{s, head(s.Timeline, shownMoments), len(dossiers) <= openRows})
+// addRows lists the actions with flaws, whatever the filter, and then the chosen ones.
+func (p *page) addRows(flawed, chosen []desk.Dossier) {
+	for _, dossier := range slices.Concat(flawed, chosen) {
+		if id := dossier.Latest.Claims.EventID; p.Listed[id] == nil {
+			s := story.Tell(&dossier)
+			p.Rows, p.Listed[id] = append(p.Rows, row{Story: s, Moments: head(s.Timeline, shownMoments)}), &s.Brief
+		}
+	}
+	for i := range p.Rows {
+		p.Rows[i].Open = len(p.Rows) <= openRows
 	}
 	p.LeftOut = max(0, p.Actions-len(p.Rows))
 	p.StoriesFirst = p.Bundle != nil && len(p.Rows) > 0 && len(p.Rows) <= openRows && p.LeftOut == 0

@@ -30,7 +30,7 @@ if (search) {
     for (const row of rows) row.open = open && !row.hidden;
     toggle.textContent = open ? "Close all" : "Open all";
   });
-  for (const link of document.querySelectorAll(".concern a")) link.addEventListener("click", () => reveal(link.hash.slice(1)));
+  for (const link of document.querySelectorAll(".concern a, #verdict a")) link.addEventListener("click", () => reveal(link.hash.slice(1)));
   reveal(location.hash.slice(1));
 }
 

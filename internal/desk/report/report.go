@@ -20,6 +20,7 @@ import (
 	"github.com/spanseal/spanseal/internal/desk/story"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/internal/termtext"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
 
@@ -29,6 +30,8 @@ type Settings struct {
 	Filter desk.Filter
 	// Verdict is nil for the account in a bundle, which cannot vouch for itself.
 	Verdict *verify.Report
+	// Registry tells which records to mark, unless Verdict has found no failure.
+	Registry *keys.Registry
 	// Checkpoints is the anchors or the ledger. It is nil for a bundle.
 	Checkpoints store.Backend
 	// Bundle is the manifest, if Desk reads a bundle, and Artifacts the paths of its artifacts.
@@ -73,6 +76,10 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	t := newTally()
 	var others []store.Entry
 	filter := settings.Filter
+	flawed, flaws, err := settings.flawed(ctx)
+	if err != nil {
+		return err
+	}
 	for entry, err := range settings.Desk.Latest(ctx, filter) {
 		if err != nil {
 			return err
@@ -81,7 +88,6 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	}
 	if t.actions == 0 && settings.Bundle != nil {
 		// A bundle may hold nothing but approvals, or acts of the ledger.
-		var err error
 		if others, _, err = desk.Collect(settings.Desk.All(ctx, filter), listedRecent); err != nil {
 			return err
 		}
@@ -101,15 +107,30 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	if err != nil {
 		return err
 	}
-	p.addRows(dossiers)
+	p.addRows(flawed, dossiers)
+	p.addConcerns(t, flawed, flaws)
 	return pageTemplate.Execute(w, p)
+}
+
+// flawed has the desk check signatures, and returns the dossiers with flaws. After
+// a verdict with no failure, that would only do the verifier's work again.
+func (s *Settings) flawed(ctx context.Context) ([]desk.Dossier, int, error) {
+	if s.Registry == nil || s.Verdict != nil && s.Verdict.Status != verify.StatusFailed {
+		return nil, 0, nil
+	}
+	s.Desk.Registry = s.Registry
+	return s.Desk.FlawedDossiers(ctx, listedByConcern)
 }
 
 // listed returns the actions that the page lists: those of concern, then the newest.
 func (t *tally) listed() []store.Entry {
 	var all []store.Entry
 	seen := desk.Set{}
-	for _, kept := range slices.Concat(t.violations.trim(), t.unapproved.trim(), t.unknown.trim(), t.pending.trim(), t.recent.trim()) {
+	concerning := slices.Clone(t.violations.trim())
+	for _, code := range attentionCodes() {
+		concerning = append(concerning, t.byFinding[code].trim()...)
+	}
+	for _, kept := range slices.Concat(concerning, t.unknown.trim(), t.pending.trim(), t.recent.trim()) {
 		if seen.Add(desk.KeyOf(kept.entry.Claims.EventID)) {
 			all = append(all, *kept.entry)
 		}

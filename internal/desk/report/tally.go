@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/desk/story"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
-// outcomes are the types of actions, gravest first.
-var outcomes = [...]record.EventType{
-	record.EventTypeActionViolation, record.EventTypeActionIncomplete, record.EventTypeActionPending,
-	record.EventTypeActionDenied, record.EventTypeActionCompleted,
+// outcomes are those of actions, gravest first.
+var outcomes = [...]string{
+	story.OutcomeChanged, story.OutcomeUntrusted, "violation", "incomplete", story.OutcomeUnknown, "pending", "denied", "completed",
 }
 
 // counts has a number for each of outcomes.
@@ -41,21 +41,49 @@ type tally struct {
 	missing       map[string]int
 	organizations map[string]int
 
-	violations, unapproved, unknown, pending, recent shortlist
+	policies, approvals attestations
+
+	violations, unknown, pending, recent shortlist
+	// byFinding has a list for each of attentionCodes.
+	byFinding map[record.FindingCode]*shortlist
+}
+
+// attestations counts the actions that have a kind of decision.
+type attestations struct{ All, SelfReported int }
+
+func (a *attestations) add(by record.Attestation) {
+	if by != "" {
+		a.All++
+	}
+	if by == record.AttestationSelfReported {
+		a.SelfReported++
+	}
+}
+
+// attentionCodes returns the findings that need attention and make no violation, gravest first.
+func attentionCodes() []record.FindingCode {
+	first := []record.FindingCode{record.FindingCodeViolationWithdrawn, record.FindingCodeApprovalNotSeen}
+	return append(first, slices.DeleteFunc(record.FindingCodeValues(), func(c record.FindingCode) bool {
+		return !c.NeedsAttention() || c.Severity() == record.SeverityViolation || slices.Contains(first, c)
+	})...)
 }
 
 func newTally() *tally {
 	newest, oldest := shortlist{limit: listedByConcern, order: -1}, shortlist{limit: listedByConcern, order: 1}
+	byFinding := map[record.FindingCode]*shortlist{}
+	for _, code := range attentionCodes() {
+		byFinding[code] = new(newest)
+	}
 	return &tally{
 		findings: map[record.FindingCode]int{}, missing: map[string]int{}, organizations: map[string]int{},
-		violations: newest, unapproved: newest, unknown: oldest, pending: oldest, recent: shortlist{limit: listedRecent, order: -1},
+		violations: newest, byFinding: byFinding, unknown: oldest, pending: oldest, recent: shortlist{limit: listedRecent, order: -1},
 	}
 }
 
 func (t *tally) add(entry store.Entry) {
 	e := &entry.Record.AuditEvent
-	outcome, at := slices.Index(outcomes[:], e.EventType), desk.Occurred(e)
-	if outcome < 0 {
+	outcome, at := slices.Index(outcomes[:], story.OutcomeOf(&entry)), desk.Occurred(e)
+	if !e.EventType.IsAction() {
 		return
 	}
 	if t.actions++; t.actions == 1 || at.Before(t.first) {
@@ -66,6 +94,12 @@ func (t *tally) add(entry store.Entry) {
 	}
 	t.byOutcome[outcome]++
 	t.histogram.add(at, outcome, t.first, t.last)
+	t.recent.add(entry, at)
+	if entry.Flaw != "" {
+		return // Nothing else that it says can be counted.
+	}
+	t.policies.add(desk.PolicyAttestation(e))
+	t.approvals.add(desk.ApprovalAttestation(e, &e.Approval))
 	t.delays = append(t.delays, float32(delay(e, at).Seconds()))
 	if complete(e) {
 		t.complete++
@@ -73,17 +107,17 @@ func (t *tally) add(entry store.Entry) {
 	for i, f := range e.Findings {
 		if i == 0 || e.Findings[i-1].Code != f.Code {
 			t.findings[f.Code]++
+			if list := t.byFinding[f.Code]; list != nil {
+				list.add(entry, at)
+			}
 		}
 	}
 	countNames(t.missing, e.Missing...)
 	countNames(t.organizations, e.Scope.OrganizationRef)
 
-	t.recent.add(entry, at)
 	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
-	t.unapproved.addIf(e.HasFinding(record.FindingCodeApprovalNotSeen), entry, at)
 	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
-	t.unknown.addIf(e.Execution.Status == record.ExecutionStatusUnknown ||
-		slices.ContainsFunc(e.ToolCalls, func(c record.Call) bool { return c.Status == record.CallStatusUnknown }), entry, at)
+	t.unknown.addIf(desk.ResultUnknown(e), entry, at)
 }
 
 // complete reports whether no required field and no step of the evidence is lacking.

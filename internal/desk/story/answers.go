@@ -19,7 +19,7 @@ func answers(d *desk.Dossier) []Answer {
 		answer("Who asked?", asked(e)...),
 		answer("Were they allowed to?", allowed(e)...),
 		answer("How was it classified?", classified(e)...),
-		answer("Did it need approval?", needed[e.Policy.Decision]),
+		answer("Did it need approval?", attested(needed[e.Policy.Decision], desk.PolicyAttestation(e))),
 		approved,
 		answer("What went to the tool?", eachCall(e, true, sent)...),
 		answer("What came back?", append(eachCall(e, true, returned), result(e)...)...),
@@ -62,8 +62,9 @@ var needed = map[record.PolicyDecision]string{
 func allowed(e *record.Event) []string {
 	p := &e.Policy
 	return []string{
-		cmp.Or(verdicts[p.Decision], when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes) > 0, "No policy decision was seen")),
+		cmp.Or(attested(verdicts[p.Decision], desk.PolicyAttestation(e)), when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes) > 0, "No policy decision was seen")),
 		opt("Rules: %s", clause(p.MatchedRuleIDs...)), opt("Reasons: %s", clause(p.ReasonCodes...)),
+		opt("Judged: arguments with %s", short(p.ArgumentsDigest)),
 		opt("Scopes: %s", clause(e.RequestedAction.Scopes...)),
 	}
 }
@@ -97,17 +98,26 @@ func decision(a *record.Approval) string {
 	return phrase(decisions[a.Decision], opt("by %s", a.Reviewer.ID))
 }
 
+// attested says beside a decision that no verified sender vouches for it.
+func attested(decision string, by record.Attestation) string {
+	return phrase(decision, when(by == record.AttestationSelfReported, "(self-reported)"))
+}
+
+func attestedDecision(e *record.Event, a *record.Approval) string {
+	return attested(decision(a), desk.ApprovalAttestation(e, a))
+}
+
 func approvals(d *desk.Dossier) []string {
 	e := &d.Latest.Record.AuditEvent
-	lines := approval("", &e.Approval)
+	lines := approval("", e, &e.Approval)
 	for i := range e.OtherApprovals {
-		lines = append(lines, approval("Also:", &e.OtherApprovals[i])...)
+		lines = append(lines, approval("Also:", e, &e.OtherApprovals[i])...)
 	}
 	shown := append([]record.Approval{e.Approval}, e.OtherApprovals...)
 	for _, entry := range d.Approvals {
 		a := &entry.Record.AuditEvent.Approval
 		if !slices.ContainsFunc(shown, func(s record.Approval) bool { return s.RequestID == a.RequestID && s.Decision == a.Decision }) {
-			lines = append(lines, approval("In a record of its own, and not in the action's:", a)...)
+			lines = append(lines, approval("In a record of its own, and not in the action's:", &entry.Record.AuditEvent, a)...)
 		}
 	}
 	if lines == nil && e.Policy.Decision != "" {
@@ -116,18 +126,24 @@ func approvals(d *desk.Dossier) []string {
 	return lines
 }
 
-func approval(label string, a *record.Approval) []string {
+func approval(label string, e *record.Event, a *record.Approval) []string {
 	if a.IsZero() {
 		return nil
 	}
-	preview := ""
+	var limit, preview string
+	if a.MaxCalls != nil {
+		limit = "allows " + Count(*a.MaxCalls, "change")
+	}
 	if a.PreviewShown != nil {
 		preview = cmp.Or(when(*a.PreviewShown, "a preview was shown"), "no preview was shown")
 	}
 	return []string{
-		phrase(label, decision(a), opt("(%s)", clause(string(a.Reviewer.Type), opt("roles: %s", clause(a.Reviewer.Roles...)))), opt("at %s", clock(a.DecidedAt))),
+		phrase(label, decision(a), opt("(%s)", join("; ", []string{
+			when(desk.ApprovalAttestation(e, a) == record.AttestationSelfReported, "self-reported"),
+			clause(string(a.Reviewer.Type), opt("roles: %s", clause(a.Reviewer.Roles...))),
+		})), opt("at %s", clock(a.DecidedAt))),
 		opt("Covering %s", clause(pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),
-		opt("Request: %s", clause(a.RequestID, opt("needs the role %s", a.RequiredRole), opt("valid until %s", clock(a.ExpiresAt)), preview,
+		opt("Request: %s", clause(a.RequestID, opt("needs the role %s", a.RequiredRole), opt("valid until %s", clock(a.ExpiresAt)), limit, preview,
 			opt("reason %s", a.ReasonCode), opt("reassigned from %s", a.ReassignedFrom),
 			opt("overridden under %s", a.Override.AuthorityReference), opt("appeal %s", a.Appeal.Status))),
 	}
@@ -160,6 +176,9 @@ func sent(e *record.Event, c *record.Call) []string {
 	if e.Approval.Decision == record.ApprovalDecisionApproved && c.ArgumentsDigest != "" {
 		compared = cmp.Or(when(same && !mismatch, "the same as approved"),
 			when(!same && mismatch && len(e.ToolCalls) == 1, "not the same as approved"))
+	}
+	if c.ArgumentsDigest != "" && c.ArgumentsDigest != e.Policy.ArgumentsDigest && len(e.ToolCalls) == 1 && e.HasFinding(record.FindingCodePolicyMismatch) {
+		compared = clause(compared, "not those that the policy judged")
 	}
 	return []string{
 		clause(phrase(cmp.Or(c.Tool, "An unnamed tool"), c.ToolVersion), pairs(c.Parameters),

@@ -36,6 +36,25 @@ var explanations = map[record.FindingCode]string{
 // Explain says in plain words what a finding means.
 func Explain(code record.FindingCode) string { return explanations[code] }
 
+var titles = map[record.FindingCode]string{
+	record.FindingCodeViolationWithdrawn:   "Withdrawn violations",
+	record.FindingCodeApprovalNotSeen:      "Calls with no approval seen",
+	record.FindingCodeConflictingEvidence:  "Conflicting evidence",
+	record.FindingCodeAmbiguousID:          "Evidence that fits several decisions",
+	record.FindingCodeCallsMissing:         "Calls that were not reported",
+	record.FindingCodeOutcomeWithoutEffect: "Goals achieved with no call",
+	record.FindingCodeLimitExceeded:        "More evidence than a record holds",
+	record.FindingCodeSchemaInvalid:        "Evidence that could not be stored",
+	record.FindingCodeStateMismatch:        "Changes that did not turn out as expected",
+	record.FindingCodeRetriedWhileUnknown:  "Calls that may have taken effect twice",
+	record.FindingCodeSelfApproval:         "Requests approved by an interested party",
+	record.FindingCodeUntrustedClaim:       "Claims from untrusted senders",
+	record.FindingCodeUnknownAttribute:     "Attributes with unknown names",
+}
+
+// Title heads a list of the actions with a finding that needs attention and makes no violation.
+func Title(code record.FindingCode) string { return titles[code] }
+
 // Finding is a record's finding with its meaning.
 type Finding struct {
 	Code record.FindingCode

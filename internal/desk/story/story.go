@@ -19,10 +19,13 @@ import (
 type Brief struct {
 	EventID string
 	At      time.Time
-	Outcome string
+	// Outcome is as OutcomeOf gives it. Tone is the same, or "attention" where that would reassure.
+	Outcome, Tone string
 	// Action is what was asked for, or else the tools that were called.
 	Action, Resource string
 	Requester, Agent string
+	// Decision is the one that counts, and says whether it is self-reported.
+	Decision string
 	// Remark is what a reader should know first.
 	Remark string
 }
@@ -30,12 +33,16 @@ type Brief struct {
 // Story is one action, or one record of another kind.
 type Story struct {
 	Brief
+	// Warnings tell of records that failed their checks, and what to do.
+	Warnings []string
 	Findings []Finding
 	// Claims are statements from senders that were not trusted to make them.
-	Claims   []string
-	Answers  []Answer
-	Missing  string
-	Timeline []Moment
+	Claims  []string
+	Answers []Answer
+	Missing string
+	// Defaulted are the fields that the collector's settings supplied, and no span.
+	Defaulted string
+	Timeline  []Moment
 	// Records tell of the latest record, those it amends, and its approvals.
 	Records []Entry
 	IDs     []Answer
@@ -53,28 +60,46 @@ type Answer struct {
 type Entry struct{ EventID, Recorded, What, Place string }
 
 // Sketch tells a record in a line.
-func Sketch(e *record.Event) Brief {
+func Sketch(entry *store.Entry) Brief {
+	e := &entry.Record.AuditEvent
+	b := Brief{
+		EventID: e.EventID, At: desk.Occurred(e), Outcome: OutcomeOf(entry), Tone: tone(entry),
+		Action: action(e), Resource: clause(e.RequestedAction.Resource.ID),
+		Requester: clause(e.Actors.Requester.ID), Agent: clause(e.Actors.Agent.ID), Decision: decided(e), Remark: remark(e),
+	}
+	if entry.Flaw != "" {
+		mark(&b, entry)
+	}
+	return b
+}
+
+func action(e *record.Event) string {
 	var tools []string
 	for _, call := range slices.Concat(e.ToolCalls, e.RefusedCalls) {
 		tools = append(tools, call.Tool)
 	}
-	return Brief{
-		EventID: e.EventID, At: desk.Occurred(e), Outcome: Outcome(e.EventType),
-		Action:    cmp.Or(clause(e.RequestedAction.Action), clause(slices.Compact(tools)...)),
-		Resource:  clause(e.RequestedAction.Resource.ID),
-		Requester: clause(e.Actors.Requester.ID), Agent: clause(e.Actors.Agent.ID), Remark: remark(e),
+	return cmp.Or(clause(e.RequestedAction.Action), clause(slices.Compact(tools)...))
+}
+
+// decided leaves out the policy that asked for an approval, unless it alone is self-reported.
+func decided(e *record.Event) string {
+	byPolicy, byReviewer := desk.PolicyAttestation(e), desk.ApprovalAttestation(e, &e.Approval)
+	policy, approval := attested(spaced(e.Policy.Decision), byPolicy), when(byReviewer != "", attested(string(e.Approval.Decision), byReviewer))
+	if e.Policy.Decision == record.PolicyDecisionRequireApproval && byReviewer != "" && (byReviewer == byPolicy || byPolicy != record.AttestationSelfReported) {
+		return approval
 	}
+	return clause(policy, approval)
 }
 
 func remark(e *record.Event) string {
 	for _, f := range e.Findings { // The weightiest comes first.
-		if f.Code.Severity() > record.SeverityInforms || f.Code == record.FindingCodeUntrustedClaim {
+		if f.Code.NeedsAttention() {
 			return Explain(f.Code)
 		}
 	}
 	switch {
 	case e.EventType == record.EventTypeApprovalDecided:
-		return phrase(decision(&e.Approval)) + "."
+		return attestedDecision(e, &e.Approval) + "."
 	case !e.EventType.IsAction():
 		return phrase(opt("Reason: %s", e.Ledger.Reason))
 	case e.EventType == record.EventTypeActionPending:
@@ -90,18 +115,18 @@ func remark(e *record.Event) string {
 	case len(e.Findings) > 0:
 		return Explain(e.Findings[0].Code)
 	case e.Approval.Decision == record.ApprovalDecisionApproved:
-		return phrase(decision(&e.Approval)) + "; " + spaced(e.Execution.Status) + "."
+		return attestedDecision(e, &e.Approval) + "; " + spaced(e.Execution.Status) + "."
 	default:
-		return "Allowed by policy; " + spaced(e.Execution.Status) + "."
+		return attested("Allowed by policy", desk.PolicyAttestation(e)) + "; " + spaced(e.Execution.Status) + "."
 	}
 }
 
 func denial(e *record.Event) string {
 	switch a := &e.Approval; {
 	case e.Policy.Decision == record.PolicyDecisionBlock:
-		return phrase("Blocked by policy", opt("(%s)", clause(e.Policy.ReasonCodes...))) + "."
+		return attested("Blocked by policy", desk.PolicyAttestation(e)) + opt(": %s", clause(e.Policy.ReasonCodes...)) + "."
 	case !slices.Contains([]record.ApprovalDecision{"", record.ApprovalDecisionApproved, record.ApprovalDecisionPending}, a.Decision):
-		return phrase(decision(a)) + "."
+		return attestedDecision(e, a) + "."
 	default:
 		return "Every call was refused."
 	}
@@ -111,8 +136,12 @@ func denial(e *record.Event) string {
 func Tell(d *desk.Dossier) Story {
 	e := &d.Latest.Record.AuditEvent
 	s := Story{
-		Brief: Sketch(e), Findings: findings(e), Answers: answers(d), Missing: clause(e.Missing...),
-		Timeline: timeline(e), Records: records(d), IDs: ids(e),
+		Brief: Sketch(&d.Latest), Findings: findings(e), Answers: answers(d), Missing: clause(e.Missing...),
+		Defaulted: clause(e.Defaulted...), Timeline: timeline(e), Records: records(d), IDs: ids(e),
+	}
+	if flaws := d.Flaws(); len(flaws) > 0 {
+		mark(&s.Brief, &flaws[0])
+		s.Warnings = warnings(flaws)
 	}
 	for i := range e.UntrustedClaims {
 		s.Claims = append(s.Claims, claim(&e.UntrustedClaims[i]))
@@ -130,10 +159,14 @@ func records(d *desk.Dossier) []Entry {
 	var all []Entry
 	add := func(entry *store.Entry, what string) {
 		e := &entry.Record.AuditEvent
+		if entry.Flaw != "" {
+			what = strings.ToUpper(OutcomeOf(entry)) + ", and now says: " + what
+		}
 		all = append(all, Entry{e.EventID, clock(e.RecordedAt), what, phrase(entry.Claims.ChainID, fmt.Sprintf("#%d", e.Sequence))})
 	}
 	for i := range d.Approvals {
-		add(&d.Approvals[i], phrase("Decision:", decision(&d.Approvals[i].Record.AuditEvent.Approval)))
+		e := &d.Approvals[i].Record.AuditEvent
+		add(&d.Approvals[i], phrase("Decision:", attestedDecision(e, &e.Approval)))
 	}
 	versions := append(slices.Clone(d.Earlier), d.Latest)
 	held := func(id string) bool {

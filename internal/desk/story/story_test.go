@@ -22,6 +22,7 @@ func entry(e record.Event) store.Entry {
 func TestEveryFindingIsExplained(t *testing.T) {
 	for _, code := range record.FindingCodeValues() {
 		assert.NotEmpty(t, story.Explain(code), code)
+		assert.Equal(t, code.NeedsAttention() && code.Severity() != record.SeverityViolation, story.Title(code) != "", code)
 	}
 }
 

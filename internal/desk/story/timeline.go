@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -32,10 +33,10 @@ func parse(text string) time.Time {
 
 func facts(e *record.Event) []fact {
 	p := &e.Policy
-	all := []fact{{record.RolePolicy, parse(p.EvaluatedAt), opt("Policy decision: %s", spaced(p.Decision))}}
+	all := []fact{{record.RolePolicy, parse(p.EvaluatedAt), opt("Policy decision: %s", attested(spaced(p.Decision), desk.PolicyAttestation(e)))}}
 	for _, a := range append([]record.Approval{e.Approval}, e.OtherApprovals...) {
 		all = append(all, fact{record.RoleApproval, parse(a.RequestedAt), "Approval requested"},
-			fact{record.RoleApproval, parse(a.DecidedAt), when(!undecided(&a), decision(&a))})
+			fact{record.RoleApproval, parse(a.DecidedAt), when(!undecided(&a), attestedDecision(e, &a))})
 	}
 	return slices.DeleteFunc(all, func(f fact) bool { return f.at.IsZero() || f.what == "" })
 }
