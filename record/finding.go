@@ -20,7 +20,7 @@ func (c FindingCode) Severity() Severity {
 		FindingCodeApprovalReused, FindingCodePolicyMismatch, FindingCodeViolationDisputed:
 		return SeverityViolation
 	case FindingCodeApprovalNotSeen, FindingCodeConflictingEvidence, FindingCodeAmbiguousID, FindingCodeCallsMissing,
-		FindingCodeOutcomeWithoutEffect, FindingCodeLimitExceeded, FindingCodeSchemaInvalid:
+		FindingCodeOutcomeWithoutEffect, FindingCodeLimitExceeded, FindingCodeEvidenceLost, FindingCodeSchemaInvalid:
 		return SeverityIncomplete
 	default:
 		return SeverityInforms

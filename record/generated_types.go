@@ -575,6 +575,7 @@ const (
 	FindingCodeCallsMissing            FindingCode = "calls_missing"
 	FindingCodeOutcomeWithoutEffect    FindingCode = "outcome_without_effect"
 	FindingCodeLimitExceeded           FindingCode = "limit_exceeded"
+	FindingCodeEvidenceLost            FindingCode = "evidence_lost"
 	FindingCodeSchemaInvalid           FindingCode = "schema_invalid"
 	FindingCodeInvalidValue            FindingCode = "invalid_value"
 	FindingCodeAttributesDropped       FindingCode = "attributes_dropped"
@@ -608,6 +609,7 @@ func FindingCodeValues() []FindingCode {
 		FindingCodeCallsMissing,
 		FindingCodeOutcomeWithoutEffect,
 		FindingCodeLimitExceeded,
+		FindingCodeEvidenceLost,
 		FindingCodeSchemaInvalid,
 		FindingCodeInvalidValue,
 		FindingCodeAttributesDropped,

@@ -12,11 +12,11 @@ func (v *Record) Valid() bool {
 			((!(!v.AuditEvent.Approval.IsZero()) || !(v.AuditEvent.Approval.Attestation != "" ||
 				v.AuditEvent.Approval.MaxCalls != nil)) &&
 				every(v.AuditEvent.Findings, func(item *Finding) bool {
-					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute"))
+					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "evidence_lost" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute"))
 				}) &&
 				(!(!v.AuditEvent.Ledger.IsZero()) || ((!(v.AuditEvent.Ledger.Classes != nil) || every(v.AuditEvent.Ledger.Classes, func(item *RetentionClass) bool { return !(item.Mandatory != nil) })) &&
 					(!(!v.AuditEvent.Ledger.Filter.IsZero()) || (!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
-						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "violation_withdrawn" || *item == "unknown_attribute")
+						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "evidence_lost" || *item == "violation_withdrawn" || *item == "unknown_attribute")
 					}))))) &&
 				(!(v.AuditEvent.OtherApprovals != nil) || every(v.AuditEvent.OtherApprovals, func(item *Approval) bool {
 					return !(item.Attestation != "" ||
@@ -318,7 +318,7 @@ func (v *Event) Valid() bool {
 							v.Approval.Decision == "approved"))))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied")) ||
 			!(some(v.Findings, func(item *Finding) bool {
-				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "ambiguous_id" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "schema_invalid"))
+				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "ambiguous_id" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "evidence_lost" || item.Code == "schema_invalid"))
 			}))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.violation")) ||
 			some(v.Findings, func(item *Finding) bool {
@@ -346,7 +346,7 @@ func (v *Execution) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Finding) Valid() bool {
 	return (v.Code != "" &&
-		(v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
+		(v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "evidence_lost" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
 		(!(v.Count != 0) || (v.Count >= 1 &&
 			v.Count <= 9007199254740991)))
 }
@@ -361,7 +361,7 @@ func (v *Fingerprinting) Valid() bool {
 func (v *HoldFilter) Valid() bool {
 	return ((!(v.Actor != nil) || every(v.Actor, func(item *string) bool { return *item != "" })) &&
 		(!(v.Finding != nil) || every(v.Finding, func(item *FindingCode) bool {
-			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "approval_not_seen" || *item == "conflicting_evidence" || *item == "ambiguous_id" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim" || *item == "violation_withdrawn" || *item == "unknown_attribute")
+			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "approval_not_seen" || *item == "conflicting_evidence" || *item == "ambiguous_id" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "evidence_lost" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim" || *item == "violation_withdrawn" || *item == "unknown_attribute")
 		})) &&
 		(!(v.ID != nil) || every(v.ID, func(item *string) bool { return *item != "" })) &&
 		(!(v.Organization != nil) || every(v.Organization, func(item *string) bool { return *item != "" })) &&

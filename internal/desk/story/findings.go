@@ -15,6 +15,7 @@ var explanations = map[record.FindingCode]string{
 	record.FindingCodeCallsMissing:            "The evidence points to a tool call that was not reported.",
 	record.FindingCodeOutcomeWithoutEffect:    "The goal is said to be achieved, but no tool call was reported.",
 	record.FindingCodeLimitExceeded:           "There was more evidence than one record can list.",
+	record.FindingCodeEvidenceLost:            "Stored evidence was damaged before it was recorded. The record says only what the rest shows.",
 	record.FindingCodeSchemaInvalid:           "The event could not be stored as it was, so the record holds little more than its ids.",
 	record.FindingCodeInvalidValue:            "A value did not fit its field and was left out.",
 	record.FindingCodeAttributesDropped:       "The sender's telemetry library dropped attributes before sending.",
