@@ -1,5 +1,7 @@
 package record
 
+import "strings"
+
 // ListMissing returns the paths of the required fields that e lacks.
 func (e *Event) ListMissing() []string {
 	missing := []string{}
@@ -72,6 +74,11 @@ func Minimal(e *Event) Event {
 			RedactionStatus: RedactionStatusNone,
 		},
 		Findings: []Finding{{Code: FindingCodeSchemaInvalid}},
+	}
+	for _, path := range e.Defaulted {
+		if group, _, _ := strings.Cut(path, "."); group == "correlation" || group == "scope" || group == "privacy" {
+			m.Defaulted = append(m.Defaulted, path)
+		}
 	}
 	// An event can be made too large on purpose, and that must not hide a violation.
 	for _, code := range FindingCodeValues() {

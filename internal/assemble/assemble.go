@@ -34,6 +34,8 @@ type builder struct {
 	redactions []record.Redaction
 	// standIns are the paths of ids that no span supplied.
 	standIns []string
+	// defaulted are the paths of fields that only the defaults supplied.
+	defaulted []string
 	// policyInferred says that only a dialect gave the policy decision.
 	policyInferred bool
 	// parameterBytes counts the parameters so far.
@@ -102,6 +104,16 @@ func (b *builder) finish(e *record.Event) {
 	e.Findings = append([]record.Finding{}, slices.CompactFunc(b.findings, func(x, y record.Finding) bool {
 		return x.Code == y.Code && x.Path == y.Path
 	})...)
+	unknown := 0
+	e.Findings = slices.DeleteFunc(e.Findings, func(f record.Finding) bool {
+		if f.Code != record.FindingCodeUnknownAttribute {
+			return false
+		}
+		unknown++
+		return unknown > fact.MaxUnknownNames
+	})
+	slices.Sort(b.defaulted)
+	e.Defaulted = slices.Compact(b.defaulted)
 
 	slices.SortFunc(b.redactions, func(x, y record.Redaction) int {
 		return cmp.Or(strings.Compare(x.Path, y.Path), cmp.Compare(x.Method, y.Method))
@@ -128,6 +140,8 @@ func (b *builder) exceeded(path string, count int) {
 // remark turns a value's flags into findings.
 func (b *builder) remark(v *fact.Value) {
 	switch spec := v.Field.Spec(); {
+	case v.Field == fact.UnknownAttribute:
+		b.find(record.FindingCodeUnknownAttribute, v.Text)
 	case v.Flags&fact.FlagInvalid != 0:
 		b.find(record.FindingCodeInvalidValue, spec.Path)
 	case v.Flags&fact.FlagUntrusted != 0 && v.Field == fact.Organization:

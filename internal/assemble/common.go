@@ -52,6 +52,9 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *she
 		OrganizationRef: a.Key.Organization, Environment: s.text(fact.Environment),
 		RetentionClass: s.text(fact.RetentionClass), Region: s.text(fact.Region), LegalHold: s.boolean(fact.LegalHold),
 	}
+	if !slices.ContainsFunc(a.Members, func(m Member) bool { return m.Marks&fact.MarkDefaultOrganization == 0 }) {
+		b.defaulted = append(b.defaulted, fact.Organization.Spec().Path)
+	}
 	e.Actors = record.Actors{
 		Requester:        s.actor(fact.RequesterID, fact.RequesterType),
 		Agent:            s.actor(fact.AgentID, fact.AgentType),
@@ -68,6 +71,7 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *she
 	if agent := s.values[fact.AgentID]; e.Components.Agent.ID == "" && e.Actors.Agent.ID != "" {
 		e.Components.Agent.ID = agent.Text
 		b.redact(fact.ReleaseID.Spec().Path, agent.Flags)
+		s.noteDefault(fact.ReleaseID, fact.AgentID)
 	}
 	e.Privacy = record.Privacy{Classification: s.text(fact.Classification), AccessPolicyRef: s.text(fact.AccessPolicy)}
 	b.evidence(e, a, s)
@@ -158,6 +162,9 @@ func (b *builder) request(e *record.Event, s *sheet) {
 	// A tool's name stands for the action only if the action has one tool.
 	if s.disputed[fact.Action] && s.values[fact.Action].Flags&fact.FlagInferred != 0 {
 		s.values[fact.Action] = nil
+	}
+	if s.values[fact.ActionEnvironment] == nil {
+		s.noteDefault(fact.ActionEnvironment, fact.Environment)
 	}
 	e.RequestedAction = record.RequestedAction{
 		Action:          s.text(fact.Action),

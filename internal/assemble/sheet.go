@@ -133,7 +133,15 @@ func (s *sheet) text(field fact.Field) string {
 			s.dispute(v, field.Spec().Path)
 		}
 	}
+	s.noteDefault(field, field)
 	return s.b.text(v)
+}
+
+// noteDefault lists a field as defaulted if the defaults supplied the one that gave its value.
+func (s *sheet) noteDefault(field, from fact.Field) {
+	if s.values[from] != nil && s.ranks[from] == rankDefault {
+		s.b.defaulted = append(s.b.defaulted, field.Spec().Path)
+	}
 }
 
 func (b *builder) text(v *fact.Value) string {

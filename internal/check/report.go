@@ -111,7 +111,8 @@ func summarise(e *record.Event) Action {
 
 // faults reports whether a finding shows something wrong with the action or its telemetry.
 func faults(f record.Finding) bool {
-	return f.Code.Severity() > record.SeverityInforms || f.Code == record.FindingCodeInvalidValue || f.Code == record.FindingCodeAttributesDropped
+	return f.Code.Severity() > record.SeverityInforms || f.Code == record.FindingCodeInvalidValue ||
+		f.Code == record.FindingCodeAttributesDropped || f.Code == record.FindingCodeUnknownAttribute
 }
 
 // supply says what would supply the field at a path in a record.

@@ -36,7 +36,7 @@ func TestTheSampleStateGoesOn(t *testing.T) {
 	r.restartFrom(disk)
 	// The ledger of the release that wrote the sample is not at hand.
 	r.fail, r.ledger, r.anyParent = nil, nil, true
-	r.send(a.Approval("approved"))
+	r.send(a.Approval("approved").From(attrs{"=deployment.environment": "production"}).With(attrs{"approval.resaon": "x"}))
 	r.pass(settle + time.Second)
 	r.expect(denied, completed)
 	require.NotEmpty(t, r.ledger[1].Correlation.ParentEventID)

@@ -8,7 +8,6 @@ import (
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/keep"
-	"github.com/spanseal/spanseal/record"
 )
 
 // action is an action of the group in hand, with what the engine knows of it.
@@ -64,12 +63,11 @@ func (s *sweep) sealApprovals(t *thread) {
 				done[row.Slot] = true
 			}
 		}
-		timely := *f
-		timely.Marks &^= fact.MarkLate
+		answer := f
 		if f.Inferred(fact.ApprovalDecision) { // a framework may send one answer as a span and as a log record
-			timely = fact.Fact{Call: f.Call, Request: f.Request, Values: []fact.Value{{Text: f.Get(fact.ApprovalDecision)}}}
+			answer = &fact.Fact{Call: f.Call, Request: f.Request, Values: []fact.Value{{Text: f.Get(fact.ApprovalDecision)}}}
 		}
-		hash := sha256.Sum256(timely.Append(nil))
+		hash := sha256.Sum256(answer.AppendIdentity(nil))
 		if slot := string(slotApproval) + string(hash[:16]); !done[slot] {
 			done[slot] = true
 			s.changes.Put = append(s.changes.Put, keep.Row{Thread: t.id, Slot: slot})
@@ -134,10 +132,15 @@ func (s *sweep) sealIfReady(a *action) {
 		s.changes.Put = append(s.changes.Put, old.row(a.root.id))
 		return
 	}
-	ended := event.EventType == record.EventTypeActionCompleted || event.EventType == record.EventTypeActionDenied
-	if !overdue && (!ended || len(event.Missing) > 0) {
-		s.wake(a, deadline, deadline)
-		return
+	if wait, ready := assemble.Wait(&event, s.settings.Settle); !overdue {
+		if !ready {
+			s.wake(a, deadline, deadline)
+			return
+		}
+		if quiet = last.Add(wait); s.now.Before(quiet) {
+			s.wake(a, deadline, quiet)
+			return
+		}
 	}
 
 	var replaces [][16]byte

@@ -14,6 +14,8 @@ const (
 	MaxParameters = 128
 	MaxListItems  = 1000
 	MaxSpans      = 1000
+	// MaxUnknownNames is how many mistyped names are reported.
+	MaxUnknownNames = 16
 )
 
 // Fact is one span, span event or log record.
@@ -110,6 +112,8 @@ const (
 	MarkNested
 	// MarkQuoted says that this span's own placed context does too.
 	MarkQuoted
+	// MarkDefaultOrganization says that the operator's defaults named the organization.
+	MarkDefaultOrganization
 )
 
 // Value is one field of a fact.
@@ -198,17 +202,33 @@ func Compare(a, b *Fact) int {
 	if c := cmp.Or(bytes.Compare(a.SpanID[:], b.SpanID[:]), cmp.Compare(a.Event, b.Event)); c != 0 {
 		return c
 	}
-	x, y := *a, *b
-	x.Marks &^= MarkLate
-	y.Marks &^= MarkLate
-	return bytes.Compare(x.Append(nil), y.Append(nil))
+	return bytes.Compare(a.AppendIdentity(nil), b.AppendIdentity(nil))
+}
+
+// AppendIdentity appends what all copies of f's span share, whenever they were
+// sent and whichever release read them.
+func (f *Fact) AppendIdentity(b []byte) []byte {
+	same := *f
+	same.Marks &^= MarkLate | MarkDefaultOrganization
+	if !f.IsContext() && slices.ContainsFunc(f.Values, isAdded) {
+		same.Values = slices.DeleteFunc(slices.Clone(f.Values), isAdded)
+	}
+	return same.Append(b)
+}
+
+// isAdded reports whether facts stored for schema 1.0.0 lack v.
+func isAdded(v Value) bool { return v.Field > ArtifactDigest || v.IsAmbient() }
+
+// IsAmbient reports whether v is from an ordinary attribute of the resource.
+func (v *Value) IsAmbient() bool {
+	return v.Flags&(FlagResource|FlagInferred) == FlagResource|FlagInferred
 }
 
 // Distinct sorts facts by time and drops repeats. The copy that came first stays,
 // so a resend is never late.
 func Distinct(facts []*Fact) []*Fact {
 	slices.SortFunc(facts, func(a, b *Fact) int {
-		return cmp.Or(Compare(a, b), cmp.Compare(a.Marks, b.Marks), cmp.Compare(a.Arrived, b.Arrived))
+		return cmp.Or(Compare(a, b), cmp.Compare(a.Marks&MarkLate, b.Marks&MarkLate), cmp.Compare(a.Arrived, b.Arrived))
 	})
 	return slices.CompactFunc(facts, func(a, b *Fact) bool { return Compare(a, b) == 0 })
 }

@@ -108,6 +108,8 @@ const (
 	ManifestRef
 	ArtifactRef
 	ArtifactDigest
+	// UnknownAttribute holds, as an invalid value, a name of ours that no field has.
+	UnknownAttribute
 
 	// FieldCount is one more than the highest field.
 	FieldCount
@@ -218,4 +220,5 @@ var specs = [FieldCount]Spec{
 	ManifestRef:         {Name: "evidence.manifest_ref", Soft: true},
 	ArtifactRef:         {Name: "evidence.artifact.ref", Path: "evidence.artifacts[].ref"},
 	ArtifactDigest:      {Name: "evidence.artifact.digest", Kind: KindDigest, Path: "evidence.artifacts[].digest"},
+	UnknownAttribute:    {Name: "unknown_attribute", Shared: true},
 }

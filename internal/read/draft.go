@@ -23,6 +23,7 @@ type Draft struct {
 	// name is the span's, not yet stripped. It names the tool if nothing else does.
 	name       string
 	parameters int
+	unknown    int // names
 	isLog      bool
 	ended      bool // showsEnd, for its events to look up
 	// idFlags say what was stripped from each id.
@@ -47,6 +48,9 @@ type attribute struct {
 var attributes, groups = func() (map[string]attribute, []fact.Field) {
 	byName, groups := map[string]attribute{fact.Organization.Spec().Name: {field: fact.Organization}}, []fact.Field(nil)
 	for field := fact.CorrelationID; field < fact.FieldCount; field++ {
+		if field == fact.UnknownAttribute {
+			continue
+		}
 		spec := field.Spec()
 		byName[spec.Name] = attribute{field: field}
 		switch spec.Kind {
@@ -78,8 +82,10 @@ func (d *Draft) readAttributes(all pcommon.Map) (tagged bool) {
 			name, ok := strings.CutPrefix(key, Prefix)
 			if !ok {
 				d.hints |= dialect.Hint(key)
+				continue
 			}
-			if !ok || !d.setNamed(name, value) {
+			if !d.setNamed(name, value) {
+				d.noteUnknown(name)
 				continue
 			}
 		}
@@ -105,6 +111,14 @@ func (d *Draft) setNamed(name string, value pcommon.Value) bool {
 		}
 	}
 	return false
+}
+
+// noteUnknown keeps the name of an attribute that is left out.
+func (d *Draft) noteUnknown(name string) {
+	if d.unknown++; d.unknown <= fact.MaxUnknownNames {
+		name, _ = d.stripper.Text(name)
+		d.add(fact.UnknownAttribute, fact.FlagInvalid, Prefix+name)
+	}
 }
 
 // Has reports whether the field was sent, even with a value that did not fit.

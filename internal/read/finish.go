@@ -19,6 +19,7 @@ func (r *Reader) finish(d *Draft) {
 		}
 		d.Organization = ""
 	}
+	d.markIf(shared.Marks&fact.MarkDefaultOrganization, d.Organization == "")
 	d.inherit(shared, fact.Organization, fact.Sender)
 	d.limitParameters()
 	for i := range d.Values {
@@ -55,7 +56,8 @@ func (r *Reader) reduceContext(d *Draft) bool {
 		reduced.TraceID, reduced.SpanID, reduced.Start, reduced.End = d.TraceID, d.SpanID, d.Start, d.End
 	}
 	d.Fact = reduced
-	return len(d.Values) > 0
+	// An ordinary span with an execution_id is no context merely for its resource's environment.
+	return slices.ContainsFunc(d.Values, func(v fact.Value) bool { return !v.IsAmbient() })
 }
 
 // isEvidence reports whether the draft has an id of ours. Ordinary services
@@ -83,8 +85,13 @@ func (r *Reader) readShared() *Draft {
 		d.Organization, d.idFlags[fact.Organization] = "", 0
 		d.setText(fact.Organization, r.origin.Organization, 0)
 	}
-	if d.Organization == "" {
-		d.Organization = r.settings.Organization
+	if d.Organization == "" && r.settings.Organization != "" {
+		d.Organization, d.Marks = r.settings.Organization, fact.MarkDefaultOrganization
+	}
+	for _, name := range [...]string{"deployment.environment.name", "deployment.environment"} {
+		if value, ok := r.resource.Attributes().Get(name); ok && !d.Has(fact.Environment) {
+			d.set(fact.Environment, value, fact.FlagInferred)
+		}
 	}
 	// Each span takes a copy, so keep only what a resource may supply, and that once.
 	var seen [fact.FieldCount]bool

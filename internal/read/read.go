@@ -136,6 +136,9 @@ func (r *Reader) readTags(d *Draft, attributes pcommon.Map) bool {
 func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) {
 	d, parent := r.event.reset(), &r.span
 	if !r.readTags(d, event.Attributes()) {
+		// Its span reports the mistake, as the event says nothing else.
+		parent.Values = append(parent.Values, d.Values[:min(len(d.Values), max(0, fact.MaxUnknownNames-parent.unknown))]...)
+		parent.unknown += d.unknown
 		return
 	}
 	at := event.Timestamp()
