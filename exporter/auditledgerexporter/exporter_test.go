@@ -80,9 +80,11 @@ func (r *rig) requireValid(t *testing.T, records int) *verify.Report {
 
 func send(t *testing.T, traces exporter.Traces, events []record.Event) error {
 	t.Helper()
-	batch := &handoff.Batch{Events: events}
-	err := traces.ConsumeTraces(handoff.NewContext(t.Context(), batch), ptrace.NewTraces())
-	require.Equal(t, err == nil, batch.Confirmed())
+	var greeting handoff.Greeting
+	err := traces.ConsumeTraces(handoff.NewContext(t.Context(), &greeting), ptrace.NewTraces())
+	if err == nil {
+		err = greeting.Ledgers().Store(t.Context(), &handoff.Batch{Events: events})
+	}
 	require.False(t, consumererror.IsPermanent(err))
 	return err
 }
@@ -123,9 +125,9 @@ func TestSignalsShareOneWriter(t *testing.T) {
 
 	require.NoError(t, send(t, traces, storetest.Events(0, 2)))
 	require.NoError(t, traces.Shutdown(t.Context()))
-	batch := &handoff.Batch{Events: storetest.Events(1, 3)}
-	require.NoError(t, logs.ConsumeLogs(handoff.NewContext(t.Context(), batch), plog.NewLogs()))
-	assert.True(t, batch.Confirmed())
+	var greeting handoff.Greeting
+	require.NoError(t, logs.ConsumeLogs(handoff.NewContext(t.Context(), &greeting), plog.NewLogs()))
+	require.NoError(t, greeting.Ledgers().Store(t.Context(), &handoff.Batch{Events: storetest.Events(1, 3)}))
 	require.NoError(t, logs.Shutdown(t.Context()))
 	assert.Len(t, r.requireValid(t, 4).Chains, 1)
 }

@@ -91,7 +91,8 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	return l, nil
 }
 
-func (l *ledger) store(ctx context.Context, batch *handoff.Batch) error {
+// Store implements handoff.Ledger.
+func (l *ledger) Store(ctx context.Context, batch *handoff.Batch) error {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	err := watch(stallAfter, l.health.stored, func() error { return l.writer.Append(ctx, batch.Events, batch.RepeatSince) })
@@ -100,8 +101,28 @@ func (l *ledger) store(ctx context.Context, batch *handoff.Batch) error {
 		return fmt.Errorf("write ledger: %w", err)
 	}
 	batch.Pause = l.pause
-	batch.Confirm()
 	return nil
+}
+
+// Recall implements handoff.Ledger.
+func (l *ledger) Recall(ctx context.Context, ids []string) (map[string]string, error) {
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	return l.writer.Recall(ctx, ids)
+}
+
+// Erasures implements handoff.Ledger.
+func (l *ledger) Erasures(ctx context.Context) (erased map[string]time.Time, err error) {
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	err = watch(stallAfter, l.health.stored, func() (err error) {
+		erased, err = l.writer.Erasures(ctx)
+		return err
+	})
+	if err != nil {
+		l.telemetry.failed("append") // which reads the same acts first
+	}
+	return erased, err
 }
 
 func (l *ledger) keepCheckpointing(ctx context.Context, last error) {

@@ -93,13 +93,13 @@ func (p *pipeline) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	return p.consume(ctx, logs.LogRecordCount())
 }
 
-// consume stores the events in ctx. The spans or logs only stand for them, and
-// are never read, so no client can have one signed.
+// consume answers audit_event's greeting, after which that calls the ledger
+// itself. Spans and logs are never read, so no client can have one signed.
 func (p *pipeline) consume(ctx context.Context, items int) error {
-	batch := handoff.FromContext(ctx)
-	if batch == nil && items == 0 {
+	greeting := handoff.FromContext(ctx)
+	if greeting == nil && items == 0 {
 		return nil
-	} else if batch == nil {
+	} else if greeting == nil {
 		p.warn.Do(func() { p.set.Logger.Error(errNoEvents.Error()) })
 		return errNoEvents
 	}
@@ -109,5 +109,6 @@ func (p *pipeline) consume(ctx context.Context, items int) error {
 	if l == nil {
 		return errNotRunning
 	}
-	return l.store(ctx, batch)
+	greeting.Answer(l)
+	return nil
 }

@@ -61,6 +61,9 @@ func (s *sweep) visitContext(t *thread) {
 	long := t.isLong()
 	changed := len(t.facts) > 0 && (long || t.head == nil || t.head.seen != t.contextSum)
 	if len(t.facts) == 0 && !long {
+		if t.expiring { // all that it had is damaged
+			s.remove(t)
+		}
 		return
 	}
 	if t.expiring && !changed && s.removeContext(t) {

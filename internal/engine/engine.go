@@ -5,12 +5,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/handoff"
@@ -43,8 +46,9 @@ type Settings struct {
 	MaxBacklog                   int
 	Assemble                     assemble.Settings
 	Now                          func() time.Time
-	// Send offers a batch to the ledger.
-	Send func(context.Context, *handoff.Batch) error
+	Ledger                       handoff.Ledger
+	// Logger may be nil.
+	Logger *zap.Logger
 }
 
 // Engine takes facts from any number of goroutines. Step and Run belong to one.
@@ -62,10 +66,15 @@ type Engine struct {
 	parcel   parcel        // of the latest sweep, which then need not be decoded
 	behind   bool          // the latest step may have left work that is due
 	pause    time.Duration // what the ledger asked for with the latest batch
+	erasures erasures
+	// resumed says that the ledger is known to hold what the state remembers, up to the event confirmed.
+	resumed, parcelLost bool
+	confirmed           [16]byte
 }
 
 // New returns an Engine that works on store.
 func New(settings Settings, store keep.Store) *Engine {
+	settings.Logger = cmp.Or(settings.Logger, zap.NewNop())
 	e := &Engine{settings: settings, store: store, started: settings.Now()}
 	e.backlog.Store(&keep.Backlog{})
 	return e
@@ -96,10 +105,19 @@ func (e *Engine) overloaded() bool {
 // delivers its parcel. It reports whether there was work. Nothing new is assembled while the ledger
 // fails, so the outbox stays small and in order.
 func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
+	if !e.resumed {
+		if err := e.resume(ctx); err != nil {
+			return false, fmt.Errorf("comparing the state with the ledger: %w", err)
+		}
+		e.resumed = true
+	}
 	deliver := func(p keep.Parcel) error { return e.deliver(ctx, p) }
 	if worked, err = e.store.Deliver(ctx, deliver); worked || err != nil {
 		e.behind = true
 		return worked, err
+	}
+	if err := e.followErasures(ctx); err != nil {
+		return false, fmt.Errorf("following the ledger's erasures: %w", err)
 	}
 	e.behind = false
 	now := e.settings.Now()
@@ -122,17 +140,15 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 
 func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
 	batch, err := e.parcel.batch(stored)
-	if err != nil {
-		return err
+	if err != nil || len(batch.Events) == 0 {
+		e.resumed, e.parcelLost = false, true // the next step seals its events again
+		return nil
 	}
-	if err := e.settings.Send(ctx, batch); err != nil {
+	if err := e.settings.Ledger.Store(ctx, batch); err != nil {
 		return fmt.Errorf("writing %d events: %w", len(batch.Events), err)
 	}
-	if !batch.Confirmed() {
-		return fmt.Errorf("no ledger confirmed %d events, so they are kept: "+
-			"audit_ledger must follow audit_event in its pipeline, with no batch, queue or filter between them", len(batch.Events))
-	}
-	e.pause = batch.Pause
+	e.pause, e.confirmed = batch.Pause, parseID(batch.Events[len(batch.Events)-1].EventID)
+	e.erasures.notice(batch.Events)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -164,9 +163,9 @@ func TestAFailingLedgerLosesNothing(t *testing.T) {
 
 func TestOnlyALedgersConfirmationCounts(t *testing.T) {
 	r := setUp(t)
-	r.engine.settings.Send = func(context.Context, *handoff.Batch) error { return nil }
+	r.engine.settings.Ledger = handoff.Ledgers{}
 	r.send(a.Request(), a.Policy("block"))
-	require.ErrorContains(t, r.tryPass(settle), "no ledger confirmed")
+	require.ErrorContains(t, r.tryPass(settle), "no ledger answered")
 	r.powerCut()
 	r.pass(0)
 	r.expect(denied)

@@ -59,14 +59,14 @@ func (m *machine) start() {
 	m.engine = engine.New(engine.Settings{
 		Settle: 10 * time.Second, MaxWait: time.Minute, LateWindow: 24 * time.Hour, UnresolvedWindow: 24 * time.Hour,
 		Assemble: assemble.Settings{Defaults: defaults}, Now: settings.Now,
-		Send: func(ctx context.Context, batch *handoff.Batch) error {
-			err := m.writer.Append(ctx, batch.Events, batch.RepeatSince)
-			if err == nil {
-				batch.Confirm()
-			}
-			return err
-		},
+		Ledger: writerLedger{m.writer},
 	}, m.state)
+}
+
+type writerLedger struct{ *store.Writer }
+
+func (l writerLedger) Store(ctx context.Context, batch *handoff.Batch) error {
+	return l.Append(ctx, batch.Events, batch.RepeatSince)
 }
 
 func (m *machine) powerCut() {

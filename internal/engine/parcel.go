@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -63,19 +62,20 @@ func (p *parcel) add(e *record.Event, content [16]byte, replaces [][16]byte, rep
 // identify gives an event its parents, and an id that follows from them and
 // from its content: whoever assembles the same history gets the same ids.
 func identify(e *record.Event, content [16]byte, replaces [][16]byte) [16]byte {
-	text := func(id [16]byte) string { return "evt_" + hex.EncodeToString(id[:]) }
 	input := append(make([]byte, 0, 64), content[:]...)
 	for i, id := range replaces {
 		if input = append(input, id[:]...); i == 0 {
-			e.Correlation.ParentEventID = text(id)
+			e.Correlation.ParentEventID = eventID(id)
 		} else {
-			e.Correlation.Supersedes = append(e.Correlation.Supersedes, text(id))
+			e.Correlation.Supersedes = append(e.Correlation.Supersedes, eventID(id))
 		}
 	}
 	hash := sha256.Sum256(input)
-	e.EventID = text([16]byte(hash[:]))
+	e.EventID = eventID([16]byte(hash[:]))
 	return [16]byte(hash[:])
 }
+
+func eventID(id [16]byte) string { return "evt_" + hex.EncodeToString(id[:]) }
 
 func (p *parcel) pack(now time.Time) keep.Parcel {
 	p.body = p.body[:p.fixed]
@@ -86,12 +86,8 @@ func (p *parcel) pack(now time.Time) keep.Parcel {
 // batch returns the events of a stored parcel: p's own if it is that parcel,
 // which saves decoding them.
 func (p *parcel) batch(stored keep.Parcel) (*handoff.Batch, error) {
-	if !bytes.Equal(p.body, stored.Body) {
-		batch, err := unpack(stored.Body)
-		if err != nil {
-			return nil, fmt.Errorf("the outbox is damaged, or was written by a later release: %w", err)
-		}
-		return batch, nil
+	if len(stored.Body) == 0 || !bytes.Equal(p.body, stored.Body) {
+		return unpack(stored.Body)
 	}
 	batch := &handoff.Batch{Events: p.events}
 	if p.repeatSince != math.MaxInt64 {

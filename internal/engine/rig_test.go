@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -52,6 +53,7 @@ type rig struct {
 	defaults map[string]string
 	ledger   []record.Event
 	batches  []*handoff.Batch
+	erased   map[string]time.Time
 	// fail is the ledger's answer; with lands set, it has stored the batch all the same.
 	fail  error
 	lands bool
@@ -74,7 +76,7 @@ func (r *rig) start() {
 	r.engine = New(Settings{
 		Settle: settle, MaxWait: maxWait, LateWindow: day, UnresolvedWindow: 30 * day, MaxBacklog: 10,
 		Assemble: assemble.Settings{Defaults: defaults, Skew: 2 * time.Second},
-		Now:      func() time.Time { return r.now }, Send: r.write,
+		Now:      func() time.Time { return r.now }, Ledger: r,
 	}, r.store)
 }
 
@@ -90,7 +92,24 @@ func (r *rig) restartFrom(disk *vfs.MemFS) {
 // powerCut loses all that was not synced.
 func (r *rig) powerCut() { r.restartFrom(r.disk.CrashClone(vfs.CrashCloneCfg{})) }
 
-func (r *rig) write(_ context.Context, batch *handoff.Batch) error {
+func (r *rig) Recall(_ context.Context, ids []string) (map[string]string, error) {
+	found := map[string]string{}
+	for _, e := range r.ledger {
+		if slices.Contains(ids, e.EventID) {
+			found[e.EventID] = e.EventID
+		}
+		if e.EventType.IsAction() && slices.Contains(ids, e.Correlation.ActionID) {
+			found[e.Correlation.ActionID] = e.EventID
+		}
+	}
+	return found, nil
+}
+
+func (r *rig) Erasures(context.Context) (map[string]time.Time, error) {
+	return maps.Clone(r.erased), nil
+}
+
+func (r *rig) Store(_ context.Context, batch *handoff.Batch) error {
 	r.batches = append(r.batches, batch)
 	if r.fail != nil && !r.lands {
 		return r.fail
@@ -106,9 +125,6 @@ func (r *rig) write(_ context.Context, batch *handoff.Batch) error {
 			require.True(r.t, r.anyParent || slices.ContainsFunc(r.ledger, func(old record.Event) bool { return old.EventID == id }), "the parent comes first")
 		}
 		r.ledger = append(r.ledger, e)
-	}
-	if r.fail == nil {
-		batch.Confirm()
 	}
 	return r.fail
 }
@@ -165,7 +181,9 @@ func (s *countingStore) note(rows []keep.Row) {
 		s.rows = map[rowKey]bool{}
 	}
 	for _, row := range rows {
-		s.rows[rowKey{row.Thread, row.Slot}] = true
+		if row.Thread != notes {
+			s.rows[rowKey{row.Thread, row.Slot}] = true
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"fmt"
 	"iter"
 
 	"github.com/spanseal/spanseal/internal/assemble"
@@ -26,6 +25,8 @@ const (
 	slotApproval = 'a'
 	// slotHead: the latest record of the action that has this thread's key.
 	slotHead = 'h'
+	// slotDamaged and a former slot: a row that could not be decoded.
+	slotDamaged = 'x'
 )
 
 // threadOf returns a key's thread. Threads of context have no id, and that of
@@ -134,25 +135,28 @@ type thread struct {
 	contextSum  uint64
 	contextLast int64 // their latest arrival
 	session     *assemble.Session
+	// damaged are the rows that decode could not read, and lost those that are set aside.
+	damaged []keep.Row
+	lost    loss
 
 	expiring bool // an alarm of QueueExpire woke it
 	visited  bool // its group has been dealt with in this sweep
 	isRoot   bool // an action has its key
 }
 
-func (t *thread) decode(rows []keep.Row) error {
+func (t *thread) decode(rows []keep.Row) {
 	if t.rows = rows; len(rows) > 1 {
 		t.facts = make([]*fact.Fact, 0, len(rows)+1)
 	}
 	for _, row := range rows {
-		var err error
+		ok := true
 		switch kind, slot, value := row.Slot[0], row.Slot, row.Value; {
 		case kind == slotFacts && len(slot) > 8:
-			err = t.decodeFacts(value, readTime([]byte(slot[1:9])))
+			ok = t.decodeFacts(value, readTime([]byte(slot[1:9])))
 		case kind == slotContext && len(slot) > 8 && len(value) > 8:
 			t.contextLast = max(t.contextLast, readTime(value))
 			t.contextSum += binary.BigEndian.Uint64([]byte(slot[1:9]))
-			err = t.decodeFacts(value[8:], readTime(value))
+			ok = t.decodeFacts(value[8:], readTime(value))
 		case kind == slotLink && len(slot) == linkSlotSize:
 			t.links = append(t.links, linkTarget(slot))
 		case kind == slotHead && len(value) == headSize:
@@ -160,18 +164,22 @@ func (t *thread) decode(rows []keep.Row) error {
 				event: [16]byte(value), content: [16]byte(value[16:]),
 				seen: binary.BigEndian.Uint64(value[32:]), through: readTime(value[40:]), expires: readTime(value[48:]),
 			}
-		case kind != slotApproval:
-			err = fmt.Errorf("a row of kind %q is damaged, or was written by a later release", kind)
+		case kind == slotDamaged:
+			t.lost.add(lossOf(slot[1:]))
+		default:
+			ok = kind == slotApproval || kind == slotNested
 		}
-		if err != nil {
-			return fmt.Errorf("state of execution %x: %w", t.id.Execution, err)
+		if !ok {
+			t.damaged = append(t.damaged, row)
 		}
 	}
-	return nil
 }
 
-func (t *thread) decodeFacts(stored []byte, arrived int64) error {
+func (t *thread) decodeFacts(stored []byte, arrived int64) (ok bool) {
 	facts, err := fact.Decode(stored)
+	if err != nil || len(facts) == 0 {
+		return false
+	}
 	for i := range facts {
 		f := &facts[i]
 		f.Arrived = arrived
@@ -185,5 +193,5 @@ func (t *thread) decodeFacts(stored []byte, arrived int64) error {
 			t.links = append(t.links, mailboxOf(f.Key(fact.CallID)))
 		}
 	}
-	return err
+	return true
 }

@@ -18,6 +18,7 @@ type action struct {
 	// joined are the threads of earlier actions that a tie has made part of this one.
 	joined []*thread
 	seen   uint64
+	lost   loss
 	// since is the first arrival that no record covers, last the latest among
 	// the action's own spans, and through the latest of all.
 	since, last, through int64
@@ -40,6 +41,7 @@ func (s *sweep) sealGroup(group []*thread) (settled bool) {
 	for i := range actions {
 		s.survey(&actions[i])
 	}
+	s.surveyLoss(group, actions)
 	settled = true
 	for i := range actions {
 		if a := &actions[i]; a.root.head == nil || a.root.head.seen != a.seen {
@@ -126,6 +128,7 @@ func (s *sweep) sealIfReady(a *action) {
 		return
 	}
 	event := s.settings.Assemble.Action(a.Action, a.context)
+	a.lost.mark(&event)
 	content := s.parcel.draft(&event)
 	if old := a.root.head; old != nil && old.content == content && len(a.joined) == 0 {
 		old.seen, old.through = a.seen, a.through

@@ -72,7 +72,8 @@ func (s *sweep) readArchive(context *thread) *thread {
 	archive := &thread{id: archiveOf(context.id)}
 	rows, err := s.reader.Load(s.ctx, []keep.Thread{archive.id})
 	if err == nil {
-		err = archive.decode(rows[0])
+		archive.decode(rows[0])
+		s.setAside(context, archive.damaged)
 	}
 	s.failure = cmp.Or(s.failure, err)
 	return archive

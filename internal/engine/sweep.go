@@ -25,6 +25,9 @@ type sweep struct {
 	// reached says how far below each mailbox actions have been woken.
 	reached map[keep.Thread]int
 
+	// gapRows counts the damaged rows that no action's record speaks of.
+	gapRows int64
+
 	changes keep.Changes
 	alarms  alarms
 }
@@ -56,15 +59,18 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 		if t.id != contextOf(t.id) {
 			s.visit(t)
 		} else {
+			s.recordGap(t)
 			s.visitContext(t)
 		}
 		if s.failure != nil {
 			return keep.Changes{}, s.failure
 		}
 	}
+	s.sealGap()
 	s.changes.Alarms = s.alarms.list
 	if len(s.parcel.events) > 0 {
 		s.changes.Outbox = []keep.Parcel{s.parcel.pack(s.now)}
+		s.changes.Put = append(s.changes.Put, s.receipt())
 	}
 	return s.changes, nil
 }
@@ -96,9 +102,8 @@ func (s *sweep) load(ctx context.Context) error {
 			return err
 		}
 		for i, t := range round {
-			if err := t.decode(rows[i]); err != nil {
-				return err
-			}
+			t.decode(rows[i])
+			s.setAside(t, t.damaged)
 			if t.id == contextOf(t.id) {
 				t.facts = fact.Distinct(t.facts)
 			} else if len(t.facts) > 0 {
@@ -117,10 +122,10 @@ func (s *sweep) load(ctx context.Context) error {
 	return nil
 }
 
-// visit deals with the group of threads that are tied to start.
-func (s *sweep) visit(start *thread) {
+// group returns the threads that are tied to start, the first time that it is asked for any of them.
+func (s *sweep) group(start *thread) []*thread {
 	if start.visited {
-		return
+		return nil
 	}
 	start.visited = true
 	group := []*thread{start}
@@ -131,11 +136,21 @@ func (s *sweep) visit(start *thread) {
 			}
 		}
 	}
+	return group
+}
+
+// visit deals with the group of threads that are tied to start.
+func (s *sweep) visit(start *thread) {
+	group := s.group(start)
+	if group == nil {
+		return
+	}
 	settled := s.sealGroup(group)
 
 	var expires int64
 	expiring := false
 	for _, t := range group {
+		settled = settled && t.damaged == nil // its rows are moving
 		if expiring = expiring || t.expiring && len(t.rows) > 0; t.head != nil {
 			expires = max(expires, t.head.expires)
 		}

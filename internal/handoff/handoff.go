@@ -1,21 +1,35 @@
-// Package handoff carries finished events from the audit_event processor to the
-// audit_ledger exporter, and the exporter's receipt back.
+// Package handoff joins the audit_event processor to the audit_ledger exporters
+// of its pipelines.
 //
-// The events travel in the call's context, beside the spans that stand for
-// them. No client can write there, so no span can pass for a finished event.
-// A queue or batch between the two components cannot fake the receipt either:
-// the events then stay in the processor's outbox instead of being lost.
+// At its start the processor sends a Greeting down each pipeline, in the call's
+// context, where no client can write. Each ledger that gets it answers with
+// itself. From then on the processor calls the ledgers directly, so no sampler
+// or other exporter can hold up an event, and no span can pass for one.
 package handoff
 
 import (
 	"context"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/spanseal/spanseal/record"
 )
 
-// Batch is one delivery. Receivers must not change its events, or keep the
+// Ledger is what the processor needs of a ledger. Any error is worth a retry.
+type Ledger interface {
+	// Store returns nil once each event is durable, or is withheld as erased.
+	Store(ctx context.Context, batch *Batch) error
+	// Recall takes event ids and action ids, and leaves out those that the ledger
+	// lacks. It maps an event that was ever stored or withheld to itself, and an
+	// action to its latest record that is not erased.
+	Recall(ctx context.Context, ids []string) (map[string]string, error)
+	// Erasures maps each erased action to a time: its evidence from before then
+	// must go. It is cheap enough to call every few seconds.
+	Erasures(ctx context.Context) (map[string]time.Time, error)
+}
+
+// Batch is one delivery. A ledger must not change its events, or keep the
 // slice once the call has returned.
 type Batch struct {
 	// Events are in order: an event comes after the one it amends. Sequence
@@ -28,25 +42,40 @@ type Batch struct {
 	// Pause is set by a ledger for which small batches are costly: how long to
 	// gather events before the next batch, unless that would be a full one.
 	Pause time.Duration
-
-	stored atomic.Bool
 }
 
-// Confirm says that every event is durable in a ledger.
-func (b *Batch) Confirm() { b.stored.Store(true) }
+// Greeting marks what the processor sends down a pipeline, and collects the
+// ledgers that it reaches.
+type Greeting struct {
+	mu      sync.Mutex
+	ledgers Ledgers
+}
 
-// Confirmed reports whether Confirm was called.
-func (b *Batch) Confirmed() bool { return b.stored.Load() }
+// Answer adds a ledger, which must be comparable.
+func (g *Greeting) Answer(l Ledger) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !slices.Contains(g.ledgers, l) {
+		g.ledgers = append(g.ledgers, l)
+	}
+}
+
+// Ledgers returns those that have answered.
+func (g *Greeting) Ledgers() Ledgers {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.ledgers)
+}
 
 type contextKey struct{}
 
-// NewContext returns a context that carries b.
-func NewContext(ctx context.Context, b *Batch) context.Context {
-	return context.WithValue(ctx, contextKey{}, b)
+// NewContext returns a context that carries g.
+func NewContext(ctx context.Context, g *Greeting) context.Context {
+	return context.WithValue(ctx, contextKey{}, g)
 }
 
-// FromContext returns the batch that ctx carries, or nil.
-func FromContext(ctx context.Context) *Batch {
-	b, _ := ctx.Value(contextKey{}).(*Batch)
-	return b
+// FromContext returns the greeting that ctx carries, or nil.
+func FromContext(ctx context.Context) *Greeting {
+	g, _ := ctx.Value(contextKey{}).(*Greeting)
+	return g
 }

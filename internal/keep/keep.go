@@ -107,8 +107,15 @@ type Store interface {
 
 	// Deliver gives the oldest parcel that nobody else is delivering to send,
 	// and removes it if send returns nil. It reports whether there was one.
-	// After a crash a removed parcel may be delivered again.
+	// After a crash a removed parcel may be delivered again. One that is damaged
+	// comes with no Body.
 	Deliver(ctx context.Context, send func(Parcel) error) (bool, error)
+
+	// Threads lists, in order, up to limit threads that hold a row and come after a given one.
+	Threads(ctx context.Context, after Thread, limit int) ([]Thread, error)
+
+	// Scrub rewrites the store's files without what was deleted. It may hold up other calls.
+	Scrub(ctx context.Context) error
 
 	// Backlog is called about once a second and must stay cheap with millions
 	// of alarms.

@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/collector/processor"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/read/dialect"
+	"github.com/spanseal/spanseal/record"
 )
 
 var componentType = component.MustNewType("audit_event")
@@ -22,13 +22,15 @@ func NewFactory() processor.Factory {
 	var all recorders
 	return processor.NewFactory(componentType, createDefaultConfig,
 		processor.WithTraces(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
-			return all.join(set, cfg, func(ctx context.Context, batch *handoff.Batch) error {
-				return next.ConsumeTraces(ctx, spansOf(batch.Events))
+			return all.join(set, cfg, func(events []record.Event) summary {
+				traces := spansOf(events)
+				return func(ctx context.Context) error { return next.ConsumeTraces(ctx, traces) }
 			})
 		}, stability),
 		processor.WithLogs(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
-			return all.join(set, cfg, func(ctx context.Context, batch *handoff.Batch) error {
-				return next.ConsumeLogs(ctx, logsOf(batch.Events))
+			return all.join(set, cfg, func(events []record.Event) summary {
+				logs := logsOf(events)
+				return func(ctx context.Context) error { return next.ConsumeLogs(ctx, logs) }
 			})
 		}, stability))
 }

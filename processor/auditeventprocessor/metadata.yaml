@@ -75,6 +75,15 @@ telemetry:
       gauge:
         value_type: int
         async: true
+    processor_audit_event_unforwarded:
+      enabled: true
+      stability: alpha
+      description: Events in the ledger whose span another component of a pipeline did not take.
+      unit: "{event}"
+      attributes: [processor]
+      sum:
+        value_type: int
+        monotonic: true
     processor_audit_event_waiting:
       enabled: true
       stability: alpha

@@ -10,8 +10,11 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
+// greetingName names the items of a greeting that has to get past a sampler.
+const greetingName = "spanseal.greeting"
+
 // spansOf returns one span for each event, for the pipeline's metrics and for
-// other exporters. The ledger takes the events from the context instead.
+// other exporters. The ledger is given the events themselves.
 func spansOf(events []record.Event) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	scope := traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty()
@@ -21,6 +24,9 @@ func spansOf(events []record.Event) ptrace.Traces {
 		e, span := &events[i], scope.Spans().AppendEmpty()
 		trace, id, at := summarise(e, span.Attributes())
 		span.SetName(string(e.EventType))
+		if e.EventType == greetingName {
+			span.Attributes().PutInt("sampling.priority", 1)
+		}
 		span.SetTraceID(trace)
 		span.SetSpanID(id)
 		span.SetStartTimestamp(at)

@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor"
 
-	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/record"
 )
 
 // recorders gives all pipelines that name one processor the same recorder: the
@@ -24,14 +24,14 @@ type recorders struct {
 
 // pipeline is the processor as one pipeline sees it.
 type pipeline struct {
-	all      *recorders
-	recorder *recorder
-	send     func(context.Context, *handoff.Batch) error
-	host     component.Host // set by Start
-	shutDown bool
+	all       *recorders
+	recorder  *recorder
+	summarise func([]record.Event) summary
+	host      component.Host // set by Start
+	shutDown  bool
 }
 
-func (all *recorders) join(set processor.Settings, cfg component.Config, send func(context.Context, *handoff.Batch) error) (*pipeline, error) {
+func (all *recorders) join(set processor.Settings, cfg component.Config, summarise func([]record.Event) summary) (*pipeline, error) {
 	config, ok := cfg.(*Config)
 	if !ok {
 		return nil, fmt.Errorf("audit_event was given a config of type %T", cfg)
@@ -46,7 +46,7 @@ func (all *recorders) join(set processor.Settings, cfg component.Config, send fu
 		r = &recorder{config: config, settings: set}
 		all.byConfig[config] = r
 	}
-	p := &pipeline{all: all, recorder: r, send: send}
+	p := &pipeline{all: all, recorder: r, summarise: summarise}
 	r.pipelines = append(r.pipelines, p)
 	return p, nil
 }
@@ -64,8 +64,7 @@ func (p *pipeline) Start(ctx context.Context, host component.Host) error {
 			return nil
 		}
 	}
-	p.recorder.run()
-	return nil
+	return p.recorder.run(ctx)
 }
 
 // Shutdown stops the events with the first pipeline, whose exporter goes next,

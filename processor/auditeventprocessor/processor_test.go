@@ -143,5 +143,5 @@ func TestMetricsAreThoseDeclared(t *testing.T) {
 			counts[name[len("processor_audit_event_"):]] = sum.DataPoints[0].Value
 		}
 	}
-	require.Equal(t, map[string]int64{"kept": 2, "ignored": 1, "refused": 1}, counts)
+	require.Equal(t, map[string]int64{"kept": 2, "ignored": 1, "refused": 1, "unforwarded": 0}, counts)
 }

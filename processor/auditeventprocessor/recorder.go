@@ -12,7 +12,6 @@ import (
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/engine"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/keep"
 	"github.com/spanseal/spanseal/internal/read"
 	"github.com/spanseal/spanseal/internal/strip"
@@ -34,6 +33,7 @@ type recorder struct {
 	telemetry *telemetry
 	requests  sync.Pool
 	health    health
+	forwarder forwarder
 
 	halt func(context.Context) // ends the engine's loop; nil unless it runs
 }
@@ -77,7 +77,7 @@ func (r *recorder) open(ctx context.Context) error {
 			Defaults: defaults, Skew: r.config.ClockSkew,
 			Fingerprint: record.Fingerprinting{Method: strip.Method, KeyID: key.ID()},
 		},
-		Now: time.Now, Send: r.send,
+		Now: time.Now, Ledger: &r.forwarder, Logger: r.settings.Logger,
 	}, store)
 	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
 		return errors.Join(err, store.Close())
@@ -106,18 +106,12 @@ func (r *recorder) consume(ctx context.Context, readInto func(*request, read.Ori
 	return err
 }
 
-// send offers a batch to every pipeline. A ledger that several share stores it once.
-func (r *recorder) send(ctx context.Context, batch *handoff.Batch) error {
-	ctx = handoff.NewContext(ctx, batch)
-	for _, p := range r.pipelines {
-		if err := p.send(ctx, batch); err != nil {
-			return err
-		}
+func (r *recorder) run(starting context.Context) error {
+	ledgers, err := findLedgers(starting, r.pipelines)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func (r *recorder) run() {
+	r.forwarder.start(ledgers, r)
 	for _, p := range r.pipelines {
 		r.health.watch(p.host)
 	}
@@ -140,7 +134,9 @@ func (r *recorder) run() {
 		}
 		cancel()
 		<-done
+		r.forwarder.stop()
 	}
+	return nil
 }
 
 func (r *recorder) stop(ctx context.Context) {

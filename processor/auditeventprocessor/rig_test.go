@@ -63,29 +63,44 @@ func (s *sink) locked(do func()) {
 
 func (s *sink) Report(event *componentstatus.Event) { s.locked(func() { s.status = event.Status() }) }
 
-func (s *sink) ConsumeLogs(ctx context.Context, _ plog.Logs) error { return s.store(ctx) }
+func (s *sink) ConsumeLogs(ctx context.Context, _ plog.Logs) error {
+	handoff.FromContext(ctx).Answer(s)
+	return nil
+}
 
 func (s *sink) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
 	for _, span := range traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
 		s.locked(func() { s.names = append(s.names, span.Name()) })
 	}
-	return s.store(ctx)
+	handoff.FromContext(ctx).Answer(s)
+	return nil
 }
 
-func (s *sink) store(ctx context.Context) error {
+func (s *sink) Store(_ context.Context, batch *handoff.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.fail != nil {
 		return s.fail
 	}
-	batch := handoff.FromContext(ctx)
 	for _, e := range batch.Events {
 		if !slices.ContainsFunc(s.events, func(old record.Event) bool { return old.EventID == e.EventID }) {
 			s.events = append(s.events, e)
 		}
 	}
-	batch.Confirm()
 	return nil
+}
+
+// Recall claims every event, as each start of a test gets a new sink.
+func (*sink) Recall(_ context.Context, ids []string) (map[string]string, error) {
+	found := map[string]string{}
+	for _, id := range ids {
+		found[id] = id
+	}
+	return found, nil
+}
+
+func (*sink) Erasures(context.Context) (map[string]time.Time, error) {
+	return map[string]time.Time{}, nil
 }
 
 func (s *sink) await(t *testing.T, holds func() bool) {

@@ -25,6 +25,7 @@ type telemetry struct {
 	id                     attribute.KeyValue
 	labels                 metric.MeasurementOption
 	kept, ignored, refused metric.Int64Counter
+	unforwarded            metric.Int64Counter
 	registration           metric.Registration
 
 	mu    sync.Mutex
@@ -48,10 +49,12 @@ func newTelemetry(set processor.Settings, backlog func() keep.Backlog) (*telemet
 	id := attribute.String("processor", set.ID.String())
 	t := &telemetry{
 		id: id, labels: metric.WithAttributes(id), heard: map[string]time.Time{},
-		kept:    counter("kept", "{item}", "Spans, span events and log records that were kept and acknowledged."),
-		ignored: counter("ignored", "{item}", "Spans and log records that held no evidence."),
-		refused: counter("refused", "{request}", "Requests that were refused with a retryable error."),
+		kept:        counter("kept", "{item}", "Spans, span events and log records that were kept and acknowledged."),
+		ignored:     counter("ignored", "{item}", "Spans and log records that held no evidence."),
+		refused:     counter("refused", "{request}", "Requests that were refused with a retryable error."),
+		unforwarded: counter("unforwarded", "{event}", "Events in the ledger whose span another component of a pipeline did not take."),
 	}
+	t.unforwarded.Add(context.Background(), 0, t.labels) // so that the first failure is an increase
 	waiting := gauge("waiting", "{action}", "Actions that wait to settle or for missing spans, once for each request that brought some.")
 	overdue := gauge("backlog", "{item}", "Evidence that is due but not in the ledger yet.")
 	age := gauge("backlog_age", "s", "How long the oldest of the backlog has been due.")

@@ -20,10 +20,11 @@ import (
 // database is one life of the Pebble database, from opening it to a disk error or Close.
 type database struct {
 	*pebble.DB
-	fence   *fence
-	alarms  *alarmIndex
-	users   sync.WaitGroup
-	deleted atomic.Uint64 // keys deleted since the last tidy
+	fence     *fence
+	alarms    *alarmIndex
+	users     sync.WaitGroup
+	deleted   atomic.Uint64 // keys deleted since the last tidy
+	scrubbing atomic.Bool
 }
 
 func (s *Store) openDatabase(create bool) (*database, error) {
@@ -34,7 +35,7 @@ func (s *Store) openDatabase(create bool) (*database, error) {
 		}
 	}
 	db := &database{fence: newFence(s.settings.FS)}
-	options := newOptions(db.fence, s.settings)
+	options := db.newOptions(s.settings)
 	options.ErrorIfNotExists, options.ErrorIfNotPristine = !create, create
 	var err error
 	db.DB, err = pebble.Open(directory, options)
@@ -107,7 +108,8 @@ func (db *database) close() error {
 	return errors.Join(db.Close(), db.fence.err())
 }
 
-func newOptions(fence *fence, settings Settings) *pebble.Options {
+func (db *database) newOptions(settings Settings) *pebble.Options {
+	fence := db.fence
 	o := &pebble.Options{
 		FS:                 fence,
 		Comparer:           comparer,
@@ -148,7 +150,7 @@ func newOptions(fence *fence, settings Settings) *pebble.Options {
 	// files of their own it moves only the keys.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{
-			Enabled: true, MinimumSize: 100, MaxBlobReferenceDepth: 256, RewriteMinimumAge: 12 * settings.tidyEvery, TargetGarbageRatio: 0.5,
+			Enabled: !db.scrubbing.Load(), MinimumSize: 100, MaxBlobReferenceDepth: 256, RewriteMinimumAge: 12 * settings.tidyEvery, TargetGarbageRatio: 0.5,
 		}
 	}
 	o.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {

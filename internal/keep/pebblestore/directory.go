@@ -77,6 +77,9 @@ func (s *Store) checkIdentity() error {
 
 func (s *Store) create() error {
 	disk := s.settings.FS
+	if parcels, _ := disk.List(s.path(outboxName)); len(parcels) > 0 { // a new state has no such folder
+		return fmt.Errorf("%s is missing; %s", identityName, restoreHint)
+	}
 	for _, name := range []string{databaseName, outboxName} {
 		if err := disk.MkdirAll(s.path(name), 0o700); err != nil {
 			return err

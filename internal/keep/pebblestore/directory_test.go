@@ -123,14 +123,17 @@ func TestFilesArePrivate(t *testing.T) {
 	require.Greater(t, files, 10)
 }
 
-func TestDamagedParcelIsNotDelivered(t *testing.T) {
+func TestDamagedParcelComesWithoutItsBody(t *testing.T) {
 	directory := newSample(t)
 	s, err := open(directory)
 	require.NoError(t, err)
 	defer s.Close()
 	require.NoError(t, os.Truncate(s.outbox.path(1), headerSize+1))
-	_, err = s.Deliver(t.Context(), func(keep.Parcel) error { return nil })
-	require.ErrorContains(t, err, s.outbox.path(1))
+	var body []byte
+	found, err := s.Deliver(t.Context(), func(p keep.Parcel) error { body = p.Body; return nil })
+	require.NoError(t, err)
+	require.True(t, found)
+	require.Empty(t, body)
 }
 
 func TestDamagedDatabaseIsNamed(t *testing.T) {

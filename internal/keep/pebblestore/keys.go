@@ -13,6 +13,8 @@ import (
 
 // The first byte of a key says what it is. Numbers are big-endian.
 const (
+	kindFirst, kindLast = 0x00, 0xff // alone, with no value; see Scrub
+
 	kindAlarm      = 'a' // plus the queue, then time (8) and serial (8); the value is the threads
 	kindLastParcel = 'p' // alone; the value is the number (8) of the last parcel committed
 	kindRow        = 'r' // then execution (16), thread id (12) and slot; the value is the row's

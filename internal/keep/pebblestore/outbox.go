@@ -169,17 +169,17 @@ func (o *outbox) read(e *entry) (keep.Parcel, error) {
 		return keep.Parcel{Events: e.events, Created: e.created, Body: e.body}, nil
 	}
 	content, err := readFile(o.fs, o.path(e.number))
-	if err == nil && (len(content) < headerSize || binary.BigEndian.Uint32(content) != crc32.Checksum(content[4:], castagnoli)) {
-		err = errors.New("wrong checksum")
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return keep.Parcel{}, o.damaged(e.number, err)
+	}
+	if len(content) < headerSize || binary.BigEndian.Uint32(content) != crc32.Checksum(content[4:], castagnoli) {
+		return keep.Parcel{Events: e.events, Created: e.created}, nil
 	}
 	return parseParcel(content), nil
 }
 
 func (o *outbox) damaged(number uint64, cause error) error {
-	return fmt.Errorf("cannot read the events in %s (%w); restore the file, or move it away and restart to go on without them", o.path(number), cause)
+	return fmt.Errorf("cannot read the events in %s (%w); move the file away and restart, and they are sealed again", o.path(number), cause)
 }
 
 func parseParcel(content []byte) keep.Parcel {

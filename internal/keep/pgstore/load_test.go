@@ -44,11 +44,7 @@ func BenchmarkAction(b *testing.B) {
 	e := engine.New(engine.Settings{
 		Settle: 10 * time.Second, MaxWait: 2 * time.Minute, LateWindow: time.Minute, UnresolvedWindow: time.Minute,
 		Assemble: assemble.Settings{Defaults: defaults}, Now: func() time.Time { return now },
-		Send: func(_ context.Context, batch *handoff.Batch) error {
-			events += len(batch.Events)
-			batch.Confirm()
-			return nil
-		},
+		Ledger: countingLedger{&events},
 	}, s)
 	work := func() {
 		for worked := true; worked; {
@@ -138,4 +134,19 @@ func TestTablesStopGrowing(t *testing.T) {
 			require.True(t, time.Now().Before(deadline), "autovacuum gives the space back")
 		}
 	}
+}
+
+type countingLedger struct{ events *int }
+
+func (l countingLedger) Store(_ context.Context, batch *handoff.Batch) error {
+	*l.events += len(batch.Events)
+	return nil
+}
+
+func (countingLedger) Recall(context.Context, []string) (map[string]string, error) {
+	return map[string]string{}, nil
+}
+
+func (countingLedger) Erasures(context.Context) (map[string]time.Time, error) {
+	return map[string]time.Time{}, nil
 }

@@ -3,7 +3,9 @@ package pgstore
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,6 +19,9 @@ var version1 string
 // empty database. One that has been released is never changed.
 var migrations = []string{version1}
 
+// tables are all there, or none is.
+var tables = []string{"spanseal_state", "spanseal_rows", "spanseal_alarms", "spanseal_tally", "spanseal_outbox"}
+
 // lockSpace is the first half of the advisory locks' keys. The second is 0 for
 // migrating, and the state's own table for sweeping.
 const lockSpace = "1397772110" // "SPSN"
@@ -24,11 +29,12 @@ const lockSpace = "1397772110" // "SPSN"
 // migrate brings the tables to this build's version in one transaction.
 // Replicas that start together take turns, and all but the first find it done.
 func (s *Store) migrate(ctx context.Context) error {
-	var exists, syncs bool
+	var syncs bool
+	var found []string
 	batch := s.newBatch(beginSQL)
 	batch.Queue(`SELECT pg_advisory_xact_lock(` + lockSpace + `, 0)`)
 	scanInto(batch.Queue(`SELECT current_setting('fsync')::boolean,
-		EXISTS (SELECT FROM pg_class WHERE relname = 'spanseal_state' AND pg_table_is_visible(oid))`), &syncs, &exists)
+		ARRAY(SELECT relname::text FROM pg_class WHERE relname = ANY ($1::text[]) AND pg_table_is_visible(oid))`, tables), &syncs, &found)
 	tx, err := s.start(ctx, batch)
 	if err != nil {
 		return err
@@ -38,11 +44,19 @@ func (s *Store) migrate(ctx context.Context) error {
 		s.settings.Logger.Warn("PostgreSQL runs with fsync off. Unless its storage makes up for that, a power cut there loses acknowledged evidence.")
 	}
 
+	exists := len(found) > 0
+	for _, table := range tables {
+		if exists && !slices.Contains(found, table) {
+			return fmt.Errorf("the table %s is missing; %s", table, restoreHint)
+		}
+	}
 	version, keyID := 0, s.settings.KeyID
 	if exists {
 		batch = &pgx.Batch{}
 		scanInto(batch.Queue(identitySQL), &version, &keyID)
-		if err := tx.send(ctx, batch); err != nil {
+		if err := tx.send(ctx, batch); errors.Is(err, pgx.ErrNoRows) {
+			return fmt.Errorf("the row of spanseal_state is missing; %s", restoreHint)
+		} else if err != nil {
 			return err
 		}
 	}

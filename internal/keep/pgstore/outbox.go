@@ -2,7 +2,6 @@ package pgstore
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -49,7 +48,7 @@ func (s *Store) Deliver(ctx context.Context, send func(keep.Parcel) error) (bool
 		return false, nil
 	}
 	if parcel.Body, err = decoder.DecodeAll(packed, nil); err != nil {
-		return true, s.describe(fmt.Errorf("row %d of spanseal_outbox is damaged (%w); restore it, or delete it to go on without its events", id, err))
+		parcel.Body = nil
 	}
 	if err := send(parcel); err != nil {
 		return true, err

@@ -41,6 +41,8 @@ const (
 		AND xact_start IS NOT NULL AND wait_event_type = 'Client' AND state_change < now() - $1::interval`
 
 	undefinedTable = "42P01"
+
+	restoreHint = "restore the whole database from a copy, or restart the collector on an empty one, without the actions that wait in this"
 )
 
 // session is a connection on loan from the pool.
@@ -132,7 +134,7 @@ func (tx *session) send(ctx context.Context, batch *pgx.Batch) error {
 		_ = tx.conn.Conn().Close(ctx) // the first error says more
 	}
 	if cause, ok := errors.AsType[*pgconn.PgError](err); ok && cause.Code == undefinedTable {
-		return fmt.Errorf("%w; restore the database, or restart the collector to begin with empty state", err)
+		return fmt.Errorf("%w; %s", err, restoreHint)
 	}
 	return err
 }
