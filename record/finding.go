@@ -43,8 +43,12 @@ func (c FindingCode) NeedsAttention() bool {
 // that calls for that, or nobody knows what came of a call that ran. An action
 // that only waits for an approval, or lacks a policy decision, needs none.
 func (e *Event) NeedsAttention() bool {
-	return some(e.Findings, func(f *Finding) bool { return f.Code.NeedsAttention() }) ||
-		some(e.ToolCalls, func(c *Call) bool { return c.Status == CallStatusUnknown }) ||
+	return some(e.Findings, func(f *Finding) bool { return f.Code.NeedsAttention() }) || e.ResultUnknown()
+}
+
+// ResultUnknown reports whether a call ran, and nobody knows what came of it.
+func (e *Event) ResultUnknown() bool {
+	return some(e.ToolCalls, func(c *Call) bool { return c.Status == CallStatusUnknown }) ||
 		len(e.ToolCalls) > 0 && e.Execution.Status == ExecutionStatusUnknown
 }
 

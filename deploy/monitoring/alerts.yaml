@@ -47,7 +47,7 @@ groups:
         annotations:
           summary: "{{ $labels.service }} has sent no evidence for {{ $value | humanizeDuration }}."
 
-  # The second half of these two catches what a collector records before its first scrape.
+  # The second half of the first four catches what a collector records before its first scrape.
   - name: spanseal-evidence
     rules:
       - alert: SpansealViolation
@@ -71,6 +71,28 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "An action was recorded with the finding {{ $labels.code }}."
+
+      - alert: SpansealNeedsAttention
+        expr: |
+          count by (code) (
+            increase(otelcol_exporter_audit_ledger_findings{job="spanseal", code=~"violation_withdrawn|state_mismatch|self_approval|retried_while_unknown|ambiguous_id|unknown_attribute|conflicting_evidence|calls_missing|evidence_lost|outcome_without_effect|limit_exceeded|schema_invalid"}[10m]) > 0
+            or (otelcol_exporter_audit_ledger_findings{job="spanseal", code=~"violation_withdrawn|state_mismatch|self_approval|retried_while_unknown|ambiguous_id|unknown_attribute|conflicting_evidence|calls_missing|evidence_lost|outcome_without_effect|limit_exceeded|schema_invalid"} > 0
+              unless otelcol_exporter_audit_ledger_findings{job="spanseal"} offset 10m)
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "An action was recorded with the finding {{ $labels.code }}."
+
+      - alert: SpansealResultUnknown
+        expr: |
+          count(
+            increase(otelcol_exporter_audit_ledger_unknown_results{job="spanseal"}[10m]) > 0
+            or (otelcol_exporter_audit_ledger_unknown_results{job="spanseal"} > 0
+              unless otelcol_exporter_audit_ledger_unknown_results{job="spanseal"} offset 10m)
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: An agent's tool ran, and nobody knows whether it took effect.
 
       - alert: SpansealEvidenceIncomplete
         expr: |

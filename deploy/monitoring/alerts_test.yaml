@@ -102,6 +102,38 @@ tests:
           - exp_labels: {severity: warning, code: approval_not_seen}
             exp_annotations: {summary: An action was recorded with the finding approval_not_seen.}
 
+  - name: a finding that leaves its action completed still alerts
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_exporter_audit_ledger_findings{job="spanseal", instance="a", code="violation_withdrawn"}', values: 0x14 1x20}
+      - {series: 'otelcol_exporter_audit_ledger_findings{job="spanseal", instance="a", code="late_evidence"}', values: 0+1x35}
+      - {series: 'otelcol_exporter_audit_ledger_findings{job="spanseal", instance="b", code="state_mismatch"}', values: _x15 1x20}
+    alert_rule_test:
+      - {alertname: SpansealNeedsAttention, eval_time: 14m}
+      - alertname: SpansealNeedsAttention
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, code: violation_withdrawn}
+            exp_annotations: {summary: An action was recorded with the finding violation_withdrawn.}
+          - exp_labels: {severity: warning, code: state_mismatch}
+            exp_annotations: {summary: An action was recorded with the finding state_mismatch.}
+      - {alertname: SpansealNeedsAttention, eval_time: 30m}
+
+  - name: one unknown result is enough, also before a new collector's first scrape
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_exporter_audit_ledger_unknown_results{job="spanseal", instance="a"}', values: 0x14 1x45}
+      - {series: 'otelcol_exporter_audit_ledger_unknown_results{job="spanseal", instance="b"}', values: _x40 1x20}
+    alert_rule_test:
+      - {alertname: SpansealResultUnknown, eval_time: 14m}
+      - alertname: SpansealResultUnknown
+        eval_time: 16m
+        exp_alerts: &unknown
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "An agent's tool ran, and nobody knows whether it took effect."}
+      - {alertname: SpansealResultUnknown, eval_time: 30m}
+      - {alertname: SpansealResultUnknown, eval_time: 41m, exp_alerts: *unknown}
+
   - name: the incomplete share rises from 1% to 25% of actions
     interval: 1m
     input_series:

@@ -61,3 +61,10 @@ telemetry:
       unit: "{record}"
       attributes: [event_type, exporter]
       sum: {value_type: int, monotonic: true}
+    exporter_audit_ledger_unknown_results:
+      enabled: true
+      stability: alpha
+      description: Records of an action whose result is unknown.
+      unit: "{record}"
+      attributes: [exporter]
+      sum: {value_type: int, monotonic: true}

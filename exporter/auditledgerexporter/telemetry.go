@@ -22,6 +22,7 @@ const (
 type telemetry struct {
 	id                          attribute.KeyValue
 	records, findings, failures metric.Int64Counter
+	unknown                     metric.Int64Counter
 	delay                       metric.Float64Histogram
 	registration                metric.Registration
 	// anchoredAt is the time of the last anchor, or of the start if there was none since.
@@ -32,7 +33,7 @@ func newTelemetry(set exporter.Settings, hasAnchors bool) (*telemetry, error) {
 	t := &telemetry{id: attribute.String("exporter", set.ID.String())}
 	t.anchored()
 	meter := set.MeterProvider.Meter(scopeName)
-	var errs [6]error
+	var errs [7]error
 	t.records, errs[0] = meter.Int64Counter(metricPrefix+"records",
 		metric.WithUnit("{record}"), metric.WithDescription("Records that were signed and synced."))
 	t.findings, errs[1] = meter.Int64Counter(metricPrefix+"findings",
@@ -42,6 +43,8 @@ func newTelemetry(set exporter.Settings, hasAnchors bool) (*telemetry, error) {
 	t.delay, errs[3] = meter.Float64Histogram(metricPrefix+"delay",
 		metric.WithUnit("s"), metric.WithDescription("Time from the start of an action to the signing of its record."),
 		metric.WithExplicitBucketBoundaries(1, 5, 10, 15, 30, 60, 120, 180, 300, 900, 3600, 86400))
+	t.unknown, errs[6] = meter.Int64Counter(metricPrefix+"unknown_results",
+		metric.WithUnit("{record}"), metric.WithDescription("Records of an action whose result is unknown."))
 	var age metric.Int64ObservableGauge
 	age, errs[4] = meter.Int64ObservableGauge(metricPrefix+"anchor_age",
 		metric.WithUnit("s"), metric.WithDescription("Time since every chain was last anchored."))
@@ -53,6 +56,7 @@ func newTelemetry(set exporter.Settings, hasAnchors bool) (*telemetry, error) {
 	}, age)
 
 	// A series that begins at 1 shows no increase, so the first violation would raise no alert.
+	t.unknown.Add(context.Background(), 0, metric.WithAttributes(t.id))
 	for _, kind := range record.EventTypeValues() {
 		t.count(t.records, "event_type", string(kind), 0)
 	}
@@ -73,6 +77,9 @@ func (t *telemetry) stored(events []*record.Event, at time.Time) {
 		kinds[e.EventType]++
 		for _, finding := range e.Findings {
 			codes[finding.Code]++
+		}
+		if e.ResultUnknown() {
+			t.unknown.Add(context.Background(), 1, metric.WithAttributes(t.id))
 		}
 		if occurred, err := record.ParseTime(e.OccurredAt); err == nil && e.EventType.IsAction() {
 			t.delay.Record(context.Background(), max(0, at.Sub(occurred).Seconds()), labels...)

@@ -117,7 +117,7 @@ func (d *Desk) searchIn(ctx context.Context, segments []store.Segment, ids []str
 	return func(yield func(store.Entry, error) bool) {
 		for entry, err := range d.indexes.Search(ctx, store.NewQuery(ids...), segments) {
 			if err != nil {
-				if err = d.tolerate(err); err != nil {
+				if err = d.tolerate(named(&entry, err)); err != nil {
 					yield(store.Entry{}, err)
 					return
 				}
@@ -200,7 +200,7 @@ func (d *Desk) parse(b batch) batch {
 	b.entries = make([]store.Entry, 0, len(b.lines))
 	for _, line := range b.lines {
 		if entry, err := line.Parse(); err != nil {
-			b.errs = append(b.errs, line.Damaged(err))
+			b.errs = append(b.errs, named(&entry, line.Damaged(err)))
 		} else {
 			d.check(&entry)
 			b.entries = append(b.entries, entry)

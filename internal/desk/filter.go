@@ -107,12 +107,6 @@ func Occurred(e *record.Event) time.Time {
 	return at
 }
 
-// ResultUnknown reports whether nobody knows what came of an action, or of one of its calls.
-func ResultUnknown(e *record.Event) bool {
-	return e.Execution.Status == record.ExecutionStatusUnknown ||
-		slices.ContainsFunc(e.ToolCalls, func(c record.Call) bool { return c.Status == record.CallStatusUnknown })
-}
-
 // indexed returns values of which the indexes hold one for each match, or nil.
 func (f *Filter) indexed() []string {
 	if len(f.IDs) == 0 {

@@ -2,7 +2,9 @@ package desk
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -21,6 +23,15 @@ func (d *Desk) warn(entry *store.Entry) {
 	if entry.Flaw != "" && d.Flawed != nil && d.isNews(entry.Damaged(store.ErrDamaged).Error()) {
 		d.Flawed(*entry)
 	}
+}
+
+// named adds to the error of a damaged line what can still be read of its action.
+func named(entry *store.Entry, err error) error {
+	if entry.Record == nil {
+		return err
+	}
+	asked := &entry.Record.AuditEvent.RequestedAction
+	return fmt.Errorf("%s: %w", strings.TrimSpace(fmt.Sprintf("%.40s %.60s %.60s", entry.Claims.EventID, asked.Action, asked.Resource.ID)), err)
 }
 
 // Changed reports whether a record is not as it was signed. A record with any

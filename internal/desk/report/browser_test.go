@@ -132,3 +132,14 @@ func TestBrowserShowsHostileValuesAsText(t *testing.T) {
 	assert.False(t, get(b, chromedp.Evaluate[bool](
 		`document.body.append(Object.assign(document.createElement("script"), {textContent: "window.ran=1"})); "ran" in window`)))
 }
+
+func TestBrowserKeepsAFailedVerdictInView(t *testing.T) {
+	b := open(t, write(t, forged(t), desk.Filter{}))
+	b.assertFits(320, 1200)
+	b.do(chromedp.EmulateViewport(1200, 1500))
+	b.keep("changed.png", chromedp.CaptureScreenshot())
+	b.do(chromedp.EmulateViewport(1200, 900), chromedp.Click(chromedp.CSS("#verdict a")))
+	assert.Contains(t, get(b, chromedp.Text(chromedp.CSS(".row:target[open]"))), "changed after it was signed")
+	assert.Contains(t, get(b, chromedp.Evaluate[string](`scrollY > 900 ? document.elementFromPoint(600, 10).textContent : ""`)), "failed verification")
+	b.keep("changed-row.png", chromedp.CaptureScreenshot())
+}

@@ -58,8 +58,9 @@ type page struct {
 
 	Rows []row
 	// Listed holds what each row says first, by event id.
-	Listed  map[string]*story.Brief
-	LeftOut int
+	Listed map[string]*story.Brief
+	// Chosen counts the rows that meet the filter, and LeftOut the other actions that do.
+	Chosen, LeftOut int
 	// StoriesFirst says that this is a bundle of so few actions that figures would be in the way.
 	StoriesFirst bool
 }
@@ -189,15 +190,18 @@ func (p *page) addRecorder(periods []period) {
 
 // addRows lists the actions with flaws, whatever the filter, and then the chosen ones.
 func (p *page) addRows(flawed, chosen []desk.Dossier) {
-	for _, dossier := range slices.Concat(flawed, chosen) {
+	for i, dossier := range slices.Concat(flawed, chosen) {
 		if id := dossier.Latest.Claims.EventID; p.Listed[id] == nil {
 			s := story.Tell(&dossier)
 			p.Rows, p.Listed[id] = append(p.Rows, row{Story: s, Moments: head(s.Timeline, shownMoments)}), &s.Brief
+			if e := &dossier.Latest.Record.AuditEvent; i >= len(flawed) || e.EventType.IsAction() && p.Filter.Match(e) {
+				p.Chosen++
+			}
 		}
 	}
 	for i := range p.Rows {
 		p.Rows[i].Open = len(p.Rows) <= openRows
 	}
-	p.LeftOut = max(0, p.Actions-len(p.Rows))
+	p.LeftOut = max(0, p.Actions-p.Chosen)
 	p.StoriesFirst = p.Bundle != nil && len(p.Rows) > 0 && len(p.Rows) <= openRows && p.LeftOut == 0
 }

@@ -117,7 +117,7 @@ func (t *tally) add(entry store.Entry) {
 
 	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
 	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
-	t.unknown.addIf(desk.ResultUnknown(e), entry, at)
+	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown, entry, at)
 }
 
 // complete reports whether no required field and no step of the evidence is lacking.

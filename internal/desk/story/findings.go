@@ -44,6 +44,7 @@ var titles = map[record.FindingCode]string{
 	record.FindingCodeAmbiguousID:          "Evidence that fits several decisions",
 	record.FindingCodeCallsMissing:         "Calls that were not reported",
 	record.FindingCodeOutcomeWithoutEffect: "Goals achieved with no call",
+	record.FindingCodeEvidenceLost:         "Evidence that was lost",
 	record.FindingCodeLimitExceeded:        "More evidence than a record holds",
 	record.FindingCodeSchemaInvalid:        "Evidence that could not be stored",
 	record.FindingCodeStateMismatch:        "Changes that did not turn out as expected",

@@ -26,7 +26,7 @@ func OutcomeOf(entry *store.Entry) string {
 		return OutcomeChanged
 	case entry.Flaw != "":
 		return OutcomeUntrusted
-	case e.EventType == record.EventTypeActionCompleted && desk.ResultUnknown(e):
+	case e.EventType == record.EventTypeActionCompleted && e.ResultUnknown():
 		return OutcomeUnknown
 	default:
 		return Outcome(e.EventType)

@@ -62,6 +62,19 @@ func TestTelling(t *testing.T) {
 			}),
 			says: []string{"No, the policy blocked it", "erp.pay, never started", "Refused before it started, error NO_SCOPE"},
 		},
+		"defaults": {
+			event: with(recordtest.Allowed(1), func(e *record.Event) { e.Defaulted = []string{"scope.environment", "privacy.classification"} }),
+			says:  []string{"scope.environment, privacy.classification"},
+		},
+		"reused approval": {
+			event: with(recordtest.Approved(1), func(e *record.Event) { e.Approval.MaxCalls = new(int64(2)) }), says: []string{"allows 2 changes"},
+		},
+		"other arguments than judged": {
+			event: with(recordtest.Allowed(1), func(e *record.Event) {
+				e.Policy.ArgumentsDigest, e.Findings = "hmac-"+desktest.Digest("40"), []record.Finding{{Code: record.FindingCodePolicyMismatch}}
+			}),
+			says: []string{"Judged: arguments with fingerprint", "not those that the policy judged"}, neverSays: "Allowed by policy",
+		},
 		"timeout":     {event: desktest.TimedOut(1), says: []string{"may or may not have taken effect"}, neverSays: "ucceeded"},
 		"parent gone": {event: desktest.Amends(recordtest.Approved(1), desktest.Pending(1)), says: []string{"no longer held"}},
 		"no policy": {
@@ -78,6 +91,34 @@ func TestTelling(t *testing.T) {
 				assert.Contains(t, text, want)
 			}
 			assert.False(t, tc.neverSays != "" && strings.Contains(text, tc.neverSays), text)
+		})
+	}
+}
+
+func TestSelfReported(t *testing.T) {
+	const self, verified = record.AttestationSelfReported, record.AttestationVerifiedSender
+	for name, tc := range map[string]struct {
+		policy, approval             record.Attestation
+		policySender, approvalSender string
+		weakest                      record.Attestation
+		decision, approved           string
+	}{
+		"stated":                   {self, self, "agent", "agent", self, "approved (self-reported)", "Approved by usr_2210 (self-reported; human"},
+		"verified":                 {verified, verified, "opa", "desk", verified, "approved", "Approved by usr_2210 (human"},
+		"only the policy":          {self, verified, "", "desk", self, "require approval (self-reported), approved", "Approved by usr_2210 (human"},
+		"1.0.0":                    {"", "", "", "", self, "approved (self-reported)", "Approved by usr_2210 (self-reported; human"},
+		"1.0.0 with senders":       {"", "", "opa", "desk", verified, "approved", "Approved by usr_2210 (human"},
+		"1.0.0 with another's one": {"", "", "opa", "", self, "approved (self-reported)", "Approved by usr_2210 (self-reported; human"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := recordtest.Approved(1)
+			e.Policy.Attestation, e.Approval.Attestation = tc.policy, tc.approval
+			e.Lineage.Steps[1].Sender, e.Lineage.Steps[2].Sender = tc.policySender, tc.approvalSender
+			told := story.Tell(&desk.Dossier{Latest: entry(e)})
+			assert.Equal(t, tc.weakest, desk.Attestation(&e))
+			assert.Equal(t, tc.decision, told.Decision)
+			assert.Contains(t, told.Answers[4].Lines[0], tc.approved)
+			assert.Equal(t, tc.weakest == self, strings.Contains(fmt.Sprint(told.Timeline), "self-reported"))
 		})
 	}
 }
