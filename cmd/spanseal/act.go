@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -32,23 +29,29 @@ func (f *actFlags) add(cmd *cobra.Command) {
 }
 
 func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper, error) {
-	ledger, err := openLedgerToChange(ctx, location)
+	settings, err := f.settings(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	settings := store.Settings{Ledger: ledger.Backend}
+	return retention.Open(ctx, settings)
+}
+
+func (f *actFlags) settings(ctx context.Context, location string) (settings store.Settings, _ error) {
+	ledger, err := openLedgerToChange(ctx, location)
+	if err != nil {
+		return settings, err
+	}
+	settings.Ledger = ledger.Backend
 	if settings.Anchors, err = f.anchors.open(ctx); err != nil {
-		return nil, err
+		return settings, err
 	} else if settings.Anchors == nil || store.Same(settings.Anchors, settings.Ledger) {
-		return nil, errors.New("--anchors is empty, or is the ledger itself")
+		return settings, errors.New("--anchors is empty, or is the ledger itself")
 	}
 	if err := checkAnchorsOf(ctx, settings.Ledger, settings.Anchors); err != nil {
-		return nil, err
+		return settings, err
 	}
-	if settings.Signer, err = f.signer.open(); err != nil {
-		return nil, err
-	}
-	return retention.Open(ctx, settings)
+	settings.Signer, err = f.signer.open()
+	return settings, err
 }
 
 // checkAnchorsOf refuses a place that is not this ledger's anchors. An act would be
@@ -104,78 +107,4 @@ func checkLasting(flag, value string) error {
 		return withHint(fmt.Errorf("--%s holds an e-mail address or a secret", flag), "the ledger would keep it for good; use a case number or a pseudonym")
 	}
 	return nil
-}
-
-// removal is the course of a command that removes records: plan, show, ask, apply.
-type removal struct {
-	actFlags
-	yes yesFlag
-}
-
-func (r *removal) add(cmd *cobra.Command) {
-	r.actFlags.add(cmd)
-	r.yes.add(cmd)
-}
-
-func (r *removal) run(cmd *cobra.Command, location string, plan func(*retention.Keeper) (*retention.Plan, error)) (*retention.Plan, error) {
-	keeper, err := r.open(cmd.Context(), location)
-	if err != nil {
-		return nil, err
-	}
-	shown, err := plan(keeper)
-	if errors.Is(err, store.ErrWriteLocked) {
-		return nil, withHint(err, "nothing was changed; run it again once the lock has ended, or choose fewer records")
-	} else if err != nil {
-		return nil, err
-	}
-	out := newPrinter(cmd.OutOrStdout())
-	if printPlan(out, shown); out.err != nil {
-		return nil, out.err
-	}
-	final := shown
-	if going := shown.Records + shown.Pending; going > 0 && !r.yes {
-		if err := r.yes.confirm(cmd, "Remove "+count(going, "record")+" for good?"); err != nil {
-			return nil, err
-		}
-		// The question may have stood for a long time.
-		if final, err = plan(keeper); err != nil {
-			return nil, err
-		} else if !final.Same(shown) {
-			return nil, withHint(errors.New("the records or the holds changed meanwhile, so nothing was removed"), "run the command again")
-		}
-	}
-	ids, err := keeper.Apply(cmd.Context(), final)
-	if err != nil {
-		return nil, withHint(err, "run the command again; it takes up whatever was declared and not yet removed")
-	}
-	out.line("Removed %s.", count(final.Records+final.Pending, "record"))
-	for _, id := range ids {
-		out.line("Declared in %s.", id)
-	}
-	return final, out.err
-}
-
-func printPlan(out *printer, plan *retention.Plan) {
-	for _, s := range plan.Samples {
-		out.line("  %s  %s  %-23s %s", s.Occurred.Format(time.RFC3339), s.EventID, s.Type, strings.TrimSpace(s.Request+" "+s.Resource))
-	}
-	if more := plan.Records - int64(len(plan.Samples)); more > 0 {
-		out.line("  ... and %d more", more)
-	}
-	for _, class := range slices.Sorted(maps.Keys(plan.ByClass)) {
-		out.line("To remove: %s of class %q", count(plan.ByClass[class], "record"), class)
-	}
-	for _, part := range []struct {
-		records int64
-		format  string
-	}{
-		{plan.Pending, "To remove: %s that an interrupted run declared"},
-		{plan.Amending, "To keep: %s, until the records that they amend expire"},
-		{plan.Locked, "To keep: %s, locked by the storage"},
-		{plan.Held, "To keep: %s under a hold, or with scope.legal_hold"},
-	} {
-		if part.records > 0 {
-			out.line(part.format, count(part.records, "record"))
-		}
-	}
 }

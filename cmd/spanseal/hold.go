@@ -76,20 +76,29 @@ func placeHold(cmd *cobra.Command, keeper *retention.Keeper, filter desk.Filter,
 }
 
 func newRelease() *cobra.Command {
-	return withHoldFlags(&cobra.Command{
+	cmd := withHoldFlags(&cobra.Command{
 		Use:   "release LEDGER [FILTERS] --reason TEXT --signer KEY --anchors DIR",
 		Short: "End a hold",
 		Long: `Release ends the holds that were placed with exactly these filters, or whose own
-id is given as --id. Other holds on the same records stay in force.`,
+id is given as --id. Other holds on the same records stay in force.
+
+A hold that scope.legal_hold has set is released by the --id that 'spanseal holds'
+shows. With --scope-holds, all those end whose actions the filters choose.`,
 		Example: `  spanseal release data/ledger --resource inv_2027_00412 --reason "case 2027-031 closed" \
     --signer data/keys/signing.pem --anchors data/anchors`,
 	}, releaseHold)
+	cmd.Flags().Bool("scope-holds", false, "end the scope.legal_hold of every action that the filters choose, and no other hold")
+	return cmd
 }
 
 func releaseHold(cmd *cobra.Command, keeper *retention.Keeper, filter desk.Filter, reason string) error {
-	released, err := keeper.Release(cmd.Context(), filter, reason)
+	release := keeper.Release
+	if scoped, _ := cmd.Flags().GetBool("scope-holds"); scoped {
+		release = keeper.ReleaseScopeHolds
+	}
+	released, err := release(cmd.Context(), filter, reason)
 	if errors.Is(err, retention.ErrNoSuchHold) {
-		return withHint(err, "'spanseal holds' lists them; to release part of one, first place a hold on the rest")
+		return withHint(err, "'spanseal holds' lists them, and --id takes the id of one; to release part of one, first place a hold on the rest")
 	} else if err != nil {
 		return err
 	}

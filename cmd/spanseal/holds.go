@@ -22,9 +22,12 @@ func newHolds() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "holds LEDGER [--keys REGISTRY]",
 		Short: "List the holds in force",
-		Long: `Holds lists the holds in force. With --keys it checks the signature of each hold
-and release, and lists the holds that prune and erase obey. Without, a forged
-release can hide a hold from the list.`,
+		Long: `Holds lists the holds in force: those that were placed, and those that
+scope.legal_hold has set, for which it reads the whole ledger.
+
+With --keys it checks the signature of each placed hold and of each release, and
+lists the holds that prune and erase obey. Without, a forged release can hide a
+hold from the list.`,
 		Example: "  spanseal holds data/ledger --keys data/keys/registry.json",
 		Args:    cobra.ExactArgs(1),
 		RunE:    h.run,
@@ -55,8 +58,12 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		caveat = "Signatures were checked. 'spanseal verify' also checks that no hold is gone."
 	}
+	scoped, err := retention.ScopeHolds(cmd.Context(), ledger, acts)
+	if err != nil {
+		return err
+	}
 	defer newPrinter(cmd.ErrOrStderr()).line("%s", caveat)
-	return printHolds(newPrinter(cmd.OutOrStdout()), acts, void)
+	return printHolds(newPrinter(cmd.OutOrStdout()), append(retention.Holds(acts), scoped...), void)
 }
 
 // obeyed returns the acts without the releases that are void, and all void ones, of which it warns.
@@ -83,8 +90,7 @@ func (h *holdsCommand) obeyed(cmd *cobra.Command, log *store.ActLog) (acts, void
 	return acts, void, nil
 }
 
-func printHolds(out *printer, acts, void []*record.Event) error {
-	holds := retention.Holds(acts)
+func printHolds(out *printer, holds []retention.Hold, void []*record.Event) error {
 	for _, hold := range holds {
 		var flags []string
 		for _, term := range hold.Filter.Terms() {

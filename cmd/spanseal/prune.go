@@ -49,6 +49,9 @@ func printClasses(out *printer, plan *retention.Plan, now time.Time) {
 	}
 	out.line("Retention as of %s:", now.UTC().Format(time.RFC3339))
 	for _, class := range plan.Classes {
+		if class.IsMandatory() {
+			class.Duration += ", mandatory"
+		}
 		out.line("  %s: %s (%s)", class.Name, class.Duration, class.Purpose)
 	}
 }

@@ -28,11 +28,17 @@ type ClassConfig struct {
 	Duration string `mapstructure:"duration"`
 	// Purpose says why the records are kept. It is recorded in the ledger.
 	Purpose string `mapstructure:"purpose"`
+	// Mandatory makes the duration a duty to keep, which no erasure cuts short.
+	Mandatory bool `mapstructure:"mandatory"`
 }
 
 func (c *RetentionConfig) classes() (classes []record.RetentionClass) {
 	for _, name := range slices.Sorted(maps.Keys(c.Classes)) {
-		classes = append(classes, record.RetentionClass{Name: name, Duration: c.Classes[name].Duration, Purpose: c.Classes[name].Purpose})
+		class := record.RetentionClass{Name: name, Duration: c.Classes[name].Duration, Purpose: c.Classes[name].Purpose}
+		if c.Classes[name].Mandatory {
+			class.Mandatory = new(true)
+		}
+		classes = append(classes, class)
 	}
 	return classes
 }

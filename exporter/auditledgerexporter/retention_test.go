@@ -16,7 +16,7 @@ func TestPrunesOnlyIfAsked(t *testing.T) {
 	for interval, removed := range map[time.Duration]int{0: 0, 2 * time.Minute: 2} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t)
-			r.config.Retention = RetentionConfig{PruneInterval: interval, Classes: map[string]ClassConfig{"brief": {"150s", "a test"}}}
+			r.config.Retention = RetentionConfig{PruneInterval: interval, Classes: map[string]ClassConfig{"brief": {Duration: "150s", Purpose: "a test"}}}
 			require.NoError(t, r.config.Validate())
 			traces, events := r.start(t), storetest.Events(0, 4)
 			for _, i := range []int{0, 1, 3} {

@@ -212,6 +212,11 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []bool{false, true, true, false}, s.held(events[0], events[2], events[4], events[8]))
 	s.run(s.erasing(byResource(events[1])))
+
+	_, err = s.keeper().Release(t.Context(), desk.Filter{IDs: ids(events[5])}, "set by mistake")
+	require.NoError(t, err)
+	assert.Equal(t, []bool{true, false}, s.held(events[2], events[4]))
+	assert.EqualValues(t, 1, s.run(s.erasing(byResource(events[5]))).Records)
 }
 
 func TestBucketReplicasStartTogether(t *testing.T) {

@@ -70,3 +70,7 @@ func CheckClass(class record.RetentionClass) error {
 	}
 	return nil
 }
+
+func sameClass(a, b record.RetentionClass) bool {
+	return a.Name == b.Name && a.Duration == b.Duration && a.Purpose == b.Purpose && a.IsMandatory() == b.IsMandatory()
+}

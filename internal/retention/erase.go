@@ -14,7 +14,21 @@ import (
 // PlanErase plans the removal of the actions that the filter chooses: all their
 // records, in every chain, and their approvals. It changes nothing. The filter
 // is not recorded, as it may name the person who asked to be forgotten.
+//
+// An actor chooses only the actions that they asked for, or that were done in
+// their name. Those that they reviewed or answered for are other people's.
 func (k *Keeper) PlanErase(ctx context.Context, filter desk.Filter, reason string) (*Plan, error) {
+	return k.planErase(ctx, filter, reason, func(actors *record.Actors) bool {
+		return len(filter.Actors) == 0 || slices.Contains(filter.Actors, actors.Requester.ID) || slices.Contains(filter.Actors, actors.DelegatedUser.ID)
+	})
+}
+
+// PlanEraseAnyRole is PlanErase where an actor chooses every action that names them.
+func (k *Keeper) PlanEraseAnyRole(ctx context.Context, filter desk.Filter, reason string) (*Plan, error) {
+	return k.planErase(ctx, filter, reason, func(*record.Actors) bool { return true })
+}
+
+func (k *Keeper) planErase(ctx context.Context, filter desk.Filter, reason string, inRole func(*record.Actors) bool) (*Plan, error) {
 	if filter.IsZero() {
 		return nil, errors.New("an erasure needs a filter")
 	}
@@ -28,10 +42,19 @@ func (k *Keeper) PlanErase(ctx context.Context, filter desk.Filter, reason strin
 		if filter.Types != nil || filter.Findings != nil || !filter.Since.IsZero() || !filter.Until.IsZero() {
 			entries = p.desk.Latest(ctx, filter)
 		}
-		if err := p.inRounds(ctx, entries, nil, func(k *kin) error { return p.eraseActions(ctx, k, reason) }); err != nil {
+		var passed []place
+		chosen := func(entry *store.Entry, m *member) bool {
+			own := inRole(&entry.Record.AuditEvent.Actors)
+			if !own {
+				passed = append(passed, m.place)
+			}
+			return own
+		}
+		if err := p.inRounds(ctx, entries, chosen, func(k *kin) error { return p.eraseActions(ctx, k, reason) }); err != nil {
 			return err
 		}
-		return p.planStragglers(ctx)
+		p.OtherRoles = int64(len(slices.DeleteFunc(passed, func(at place) bool { return p.decided[at] })))
+		return p.planStragglers(ctx, store.ReasonLate)
 	})
 }
 
@@ -51,7 +74,7 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 		// An approval that was recorded before it could be placed has an action id of its own.
 		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie desk.Tie) bool { return ties[tie] })
 		if tied || chosen[k.action(m)] {
-			if members = append(members, m); m.action != "" && !k.isHeld(m) && !p.decided[m.place] {
+			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided[m.place] {
 				act.ActionIDs = append(act.ActionIDs, m.action)
 				for _, key := range m.aliases {
 					act.ActionIDs = append(act.ActionIDs, assemble.ActionID(key))
@@ -65,7 +88,7 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 
 // planStragglers plans the removal of records that earlier erasures cover but
 // did not see.
-func (p *planner) planStragglers(ctx context.Context) error {
+func (p *planner) planStragglers(ctx context.Context, reason string) error {
 	var ids []string
 	for _, act := range p.history {
 		ids = append(ids, slices.Concat(act.Ledger.EventIDs, act.Ledger.ActionIDs, act.Ledger.Withheld)...)
@@ -75,11 +98,11 @@ func (p *planner) planStragglers(ctx context.Context) error {
 	}
 	entries := p.editor.Ledger.Search(ctx, store.NewQuery(ids...), p.segments)
 	return p.inRounds(ctx, entries, covered, func(k *kin) error {
-		return p.erase(ctx, k, record.Act{Reason: store.ReasonLate}, k.seeds)
+		return p.erase(ctx, k, record.Act{Reason: reason}, k.seeds)
 	})
 }
 
-// erase declares the removal of those members that are not held.
+// erase declares the removal of those members that neither a hold nor a duty keeps.
 func (p *planner) erase(ctx context.Context, k *kin, act record.Act, members []*member) error {
 	var going []*member
 	for _, m := range members {
@@ -89,6 +112,9 @@ func (p *planner) erase(ctx context.Context, k *kin, act record.Act, members []*
 		p.decided[m.place] = true
 		if k.isHeld(m) {
 			p.Held++
+			continue
+		} else if duty := k.duty(m); duty != nil {
+			p.Mandatory.add(duty)
 			continue
 		} else if p.isDeclared(m.place) && p.erased.Has(m.EventID) {
 			continue // It is pending.

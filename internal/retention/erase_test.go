@@ -16,6 +16,7 @@ import (
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -286,4 +287,49 @@ func TestTheFirstActNeedsTheLedgersKey(t *testing.T) {
 	_, _, err := s.keeper().Hold(t.Context(), desk.Filter{}, "case 7")
 	require.ErrorIs(t, err, seal.ErrWrongKey)
 	s.valid()
+}
+
+func TestAMandatoryClassKeepsWholeActionsForItsDuration(t *testing.T) {
+	s := newSite(t)
+	kept, free := actions("long", 1, 1)[0], actions("short", 3, 1)[0]
+	approval := looseApproval(kept, 901)
+	approval.Scope.RetentionClass = "short"
+	s.Write(t, kept, approval, free)
+	duty := slices.Clone(classes)
+	s.publish(duty...)
+	duty[0].Mandatory = new(true)
+	s.publish(duty...)
+	duty[0].Mandatory = new(true)
+	s.publish(duty...)
+	require.EqualValues(t, 3+2, s.valid().Records, "the classes are recorded when they change, and only then")
+
+	plan := s.run(s.erasing(byResource(kept, free)))
+	assert.Equal(t, retention.Tallies{"short": {Records: 1, End: s.Now.AddDate(0, 0, 30)}}, plan.ByClass)
+	assert.Equal(t, retention.Tallies{"long": {Records: 2, End: s.Now.AddDate(10, 0, 0)}}, plan.Mandatory)
+	s.Write(t, amend(kept, 900))
+	assert.ElementsMatch(t, ids(kept, approval, amend(kept, 900)), s.kept(), "the kept action can still be amended")
+
+	s.Now = s.Now.AddDate(10, 0, 1)
+	assert.Empty(t, s.run(s.erasing(byResource(kept))).Mandatory)
+	assert.Empty(t, s.kept())
+}
+
+func TestAnActorChoosesOnlyTheirOwnActions(t *testing.T) {
+	s, events := newSite(t), actions("long", 1, 5)
+	const person = "usr_leaver"
+	events[0].Approval.Reviewer.ID = person
+	events[1].Approval.Reviewer.ID, events[1].Actors.Requester.ID = person, person
+	events[2].Actors.DelegatedUser.ID = person
+	events[3].Actors.AccountableOwner.ID = person
+	ownApproval := looseApproval(events[1], 901)
+	ownApproval.Actors.Requester.ID = "usr_other"
+	s.Write(t, append(events[:5:5], ownApproval)...)
+
+	filter := desk.Filter{Actors: []string{person}}
+	assert.EqualValues(t, 2, s.run(s.erasing(filter)).OtherRoles)
+	assert.Equal(t, ids(events[0], events[3], events[4]), s.kept())
+	s.run(func(k *retention.Keeper) (*retention.Plan, error) {
+		return k.PlanEraseAnyRole(t.Context(), filter, "request 9")
+	})
+	assert.Equal(t, ids(events[4]), s.kept())
 }

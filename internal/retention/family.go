@@ -27,8 +27,12 @@ type member struct {
 	replaces          []string
 	ties              []desk.Tie
 	// aliases are the keys under which its approvals are recorded if they come without decision_id.
-	aliases       []fact.Key
-	held, expired bool
+	aliases []fact.Key
+	// scopeHold is the hold that its own scope.legal_hold is, if that is in force.
+	scopeHold *Hold
+	// end is when its class's duration ends. The zero time is never.
+	end                     time.Time
+	held, expired, mandated bool
 }
 
 // Summary describes a record to someone who is asked about it.
@@ -49,13 +53,25 @@ func (v *view) member(entry *store.Entry) *member {
 		action:    e.Correlation.ActionID, execution: desk.Execution(e), replaces: e.Replaces(), ties: desk.Ties(e),
 		aliases: aliasesOf(e),
 	}
-	m.held = e.HasLegalHold() || slices.ContainsFunc(v.holds, func(h Hold) bool { return h.Filter.Match(e) })
+	if v.released.leaves(e) {
+		m.scopeHold = new(scopeHold(e))
+	}
+	m.held = m.scopeHold != nil || slices.ContainsFunc(v.holds, func(h Hold) bool { return h.Filter.Match(e) })
 	// Two clocks must agree: a span cannot be backdated into an early end, nor
 	// a record by a collector whose clock was wrong.
 	recorded, err := record.ParseTime(e.RecordedAt)
-	duration := v.durations[m.Class]
-	m.expired = err == nil && duration.over(recorded, v.now) && duration.over(m.Occurred, v.now)
+	if end, ends := v.durations[m.Class].End(later(recorded, m.Occurred)); ends && err == nil {
+		m.end, m.expired = end, end.Before(v.now)
+	}
+	m.mandated = v.mandatory[m.Class] && !m.expired
 	return m
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // aliasesOf returns the keys of an event's approval requests and, while an answer
@@ -108,7 +124,8 @@ func node(id string) uint64 { return maphash.String(idSeed, id) }
 //
 // The records of one action share an action id, or replace each other. A family
 // is wider: it also has the approvals tied to those, and whatever else these
-// are tied to. An erasure takes an action; a hold on any record keeps its family.
+// are tied to. An erasure takes an action; a hold on any record keeps its family,
+// and so does a mandatory class.
 type kin struct {
 	seeds   []*member
 	members map[place]*member
@@ -117,11 +134,16 @@ type kin struct {
 	families groups
 	// heldFamilies holds the roots of those with a held member.
 	heldFamilies map[uint64]bool
+	// duties holds, by root, the member that a mandatory class keeps longest.
+	duties map[uint64]*member
 }
 
 func (k *kin) action(m *member) uint64 { return k.actions.root(node(m.EventID)) }
 func (k *kin) family(m *member) uint64 { return k.families.root(node(m.EventID)) }
 func (k *kin) isHeld(m *member) bool   { return k.heldFamilies[k.family(m)] }
+
+// duty returns the record whose mandatory class keeps m from erasure, or nil.
+func (k *kin) duty(m *member) *member { return k.duties[k.family(m)] }
 
 func (k *kin) add(m *member) {
 	k.members[m.place] = m
@@ -148,7 +170,7 @@ func (k *kin) rootsOf(root func(*member) uint64) map[uint64]bool {
 
 // gather follows the indexes from the seeds until their families are whole.
 func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
-	k := &kin{seeds: seeds, members: map[place]*member{}, actions: groups{}, families: groups{}, heldFamilies: map[uint64]bool{}}
+	k := &kin{seeds: seeds, members: map[place]*member{}, actions: groups{}, families: groups{}, heldFamilies: map[uint64]bool{}, duties: map[uint64]*member{}}
 	for _, seed := range seeds {
 		k.add(seed)
 	}
@@ -178,6 +200,9 @@ func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
 	for _, m := range k.members {
 		if m.held {
 			k.heldFamilies[k.family(m)] = true
+		}
+		if longest := k.duties[k.family(m)]; m.mandated && (longest == nil || outlasts(m.end, longest.end)) {
+			k.duties[k.family(m)] = m
 		}
 	}
 	return k, nil

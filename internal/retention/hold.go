@@ -17,22 +17,35 @@ var ErrNoSuchHold = errors.New("no hold in force has these filters or this id")
 // Hold keeps from pruning and erasure the records that meet its filter, now or
 // later, and the records that belong with those.
 type Hold struct {
-	// ID is the event id of the act that placed it.
+	// ID is the event id of the act that placed it, or of a scope hold's first record.
 	ID       string
 	PlacedAt string
 	Reason   string
 	Filter   desk.Filter
 }
 
-// Holds returns the holds that are in force after the given acts.
-func Holds(acts []*record.Event) (holds []Hold) {
+// released holds the ids that releases name: of placed holds, and of records
+// with scope.legal_hold.
+type released map[string]bool
+
+func releasedBy(acts []*record.Event) released {
+	ids := released{}
 	for _, act := range acts {
-		switch act.EventType {
-		case record.EventTypeLedgerHold:
-			holds = append(holds, Hold{act.EventID, act.RecordedAt, act.Ledger.Reason, readFilter(&act.Ledger.Filter)})
-		case record.EventTypeLedgerRelease:
-			holds = slices.DeleteFunc(holds, func(h Hold) bool { return slices.Contains(act.Ledger.Holds, h.ID) })
-		default:
+		if act.EventType == record.EventTypeLedgerRelease {
+			for _, id := range act.Ledger.Holds {
+				ids[id] = true
+			}
+		}
+	}
+	return ids
+}
+
+// Holds returns the placed holds that are in force after the given acts.
+func Holds(acts []*record.Event) (holds []Hold) {
+	ended := releasedBy(acts)
+	for _, act := range acts {
+		if act.EventType == record.EventTypeLedgerHold && !ended[act.EventID] {
+			holds = append(holds, Hold{act.EventID, act.OccurredAt, act.Ledger.Reason, readFilter(&act.Ledger.Filter)})
 		}
 	}
 	return holds
@@ -60,40 +73,70 @@ func (k *Keeper) Hold(ctx context.Context, filter desk.Filter, reason string) (i
 }
 
 // Release ends the holds that have exactly this filter, or whose id it names,
-// and returns them. Part of a hold cannot be released.
-func (k *Keeper) Release(ctx context.Context, filter desk.Filter, reason string) (released []Hold, err error) {
+// and returns them. Part of a hold cannot be released. A scope hold is named by
+// the id of its action or of a record, where no placed hold has that filter.
+func (k *Keeper) Release(ctx context.Context, filter desk.Filter, reason string) ([]Hold, error) {
 	v, err := k.view(ctx)
 	if err != nil {
 		return nil, err
 	}
-	act, wanted := record.Act{Reason: reason}, recordFilter(&filter)
-	var staying []Hold
+	var placed []Hold
+	ids, wanted := filter.IDs, recordFilter(&filter)
 	for _, hold := range v.holds {
-		placed := recordFilter(&hold.Filter)
-		if slices.Contains(filter.IDs, hold.ID) || slices.Equal(placed.AppendJSON(nil), wanted.AppendJSON(nil)) {
-			released, act.Holds = append(released, hold), append(act.Holds, hold.ID)
-		} else {
-			staying = append(staying, hold)
+		if own := recordFilter(&hold.Filter); slices.Equal(own.AppendJSON(nil), wanted.AppendJSON(nil)) {
+			placed, ids = append(placed, hold), nil
+		} else if slices.Contains(filter.IDs, hold.ID) {
+			placed = append(placed, hold)
 		}
 	}
-	if released == nil {
+	var flagged []*member
+	if len(ids) > 0 {
+		flagged, err = v.flagged(ctx, filter, func(m *member) bool { return slices.Contains(ids, m.EventID) || slices.Contains(ids, m.action) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return v.release(ctx, reason, placed, flagged)
+}
+
+// release declares the end of placed holds and of records' scope holds.
+func (v *view) release(ctx context.Context, reason string, placed []Hold, flagged []*member) ([]Hold, error) {
+	var ids []string
+	var scoped scopeHolds
+	for _, hold := range placed {
+		ids = append(ids, hold.ID)
+	}
+	freed := bySegment{}
+	for _, m := range flagged {
+		ids = append(ids, m.EventID)
+		scoped.add(*m.scopeHold)
+		v.note(freed, m)
+	}
+	if ids == nil {
 		return nil, ErrNoSuchHold
 	}
-	if _, err := k.editor.Declare(ctx, record.EventTypeLedgerRelease, act); err != nil || !k.editor.HasHolds() {
-		return released, err
+	var acts []record.Act
+	for some := range slices.Chunk(set(ids), roundSize) {
+		acts = append(acts, record.Act{Reason: reason, Holds: some})
 	}
-	freed, held := bySegment{}, bySegment{}
-	for i, hold := range slices.Concat(released, staying) {
+	ended := slices.Concat(placed, scoped.holds)
+	if _, err := v.editor.Declare(ctx, record.EventTypeLedgerRelease, acts...); err != nil || !v.editor.HasHolds() {
+		return ended, err
+	}
+	for _, id := range ids {
+		v.released[id] = true
+	}
+	held := bySegment{}
+	for _, hold := range v.holds {
 		into := held
-		if i < len(released) {
+		if v.released[hold.ID] {
 			into = freed
 		}
-		err := v.eachCovered(ctx, hold.Filter, func(m *member) { v.note(into, m) })
-		if err != nil {
-			return released, err
+		if err := v.eachCovered(ctx, hold.Filter, func(m *member) { v.note(into, m) }); err != nil {
+			return ended, err
 		}
 	}
-	return released, v.setHolds(ctx, freed, held)
+	return ended, v.setHolds(ctx, freed, held)
 }
 
 // eachCovered visits once each record that a hold with this filter keeps.
@@ -123,7 +166,7 @@ func (v *view) note(records bySegment, m *member) {
 // setHolds places or lifts the storage's own holds where the touched records lie.
 func (v *view) setHolds(ctx context.Context, touched, held bySegment) error {
 	for i, sequences := range touched {
-		if err := v.editor.SetHolds(ctx, v.segments[i], sequences, held[i]); err != nil {
+		if err := v.editor.SetHolds(ctx, v.segments[i], sequences, held[i], v.released.leaves); err != nil {
 			return fmt.Errorf("this is recorded, but the bucket's legal holds are not all as it says: %w", err)
 		}
 	}

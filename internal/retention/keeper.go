@@ -30,7 +30,7 @@ func Open(ctx context.Context, settings store.Settings) (_ *Keeper, err error) {
 // Pruning obeys only what is so recorded, and the ledger shows who said so when.
 func (k *Keeper) Publish(ctx context.Context, classes []record.RetentionClass) error {
 	acts, err := k.editor.Acts(ctx)
-	if err != nil || slices.Equal(classesOf(acts), classes) {
+	if err != nil || slices.EqualFunc(classesOf(acts), classes, sameClass) {
 		return err
 	}
 	_, err = k.editor.Declare(ctx, record.EventTypeLedgerRetention, record.Act{Reason: "the exporter's configuration", Classes: classes})
@@ -58,7 +58,7 @@ func (k *Keeper) Apply(ctx context.Context, plan *Plan) (ids []string, err error
 	// From its declaration on, writers withhold an erased action's amendments.
 	// Any that they stored between the plan and then must go as well.
 	for {
-		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx) })
+		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx, store.ReasonLate) })
 		if err != nil || late.Records == 0 {
 			return ids, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
@@ -17,22 +18,58 @@ type Plan struct {
 	// Records counts those that would be declared and removed. ByClass counts
 	// them by retention class, and Samples describes the first.
 	Records int64
-	ByClass map[string]int64
+	ByClass Tallies
 	Samples []Summary
 	// Pending counts records that an interrupted run declared. They go too.
 	Pending int64
 	// Held and Locked count records that stay because of a hold, or of a lock of the storage.
 	Held, Locked int64
+	// Mandatory counts the records that an erasure leaves, by the class that makes it a duty.
+	Mandatory Tallies
+	// OtherRoles counts the records that an erasure leaves, as they name its actor only in another role.
+	OtherRoles int64
 	// Amending counts expired records that stay as long as one that they replace.
 	Amending int64
 	// Classes and Holds are those in force.
 	Classes []record.RetentionClass
 	Holds   []Hold
 
+	// At is the time that the plan goes by.
+	At time.Time
+
 	kind record.EventType
 	acts []record.Act
 	work []work
 }
+
+// Tally counts the records of a class. End is when the last of them expires, and
+// is the zero time for never.
+type Tally struct {
+	Records int64
+	End     time.Time
+}
+
+// Tallies holds a Tally for each class, by its name.
+type Tallies map[string]Tally
+
+func (t Tallies) add(m *member) {
+	tally := t[m.Class]
+	if tally.Records++; tally.Records == 1 || outlasts(m.end, tally.End) {
+		tally.End = m.end
+	}
+	t[m.Class] = tally
+}
+
+// Records counts those of all classes.
+func (t Tallies) Records() (n int64) {
+	for _, tally := range t {
+		n += tally.Records
+	}
+	return n
+}
+
+// outlasts compares two ends, of which the zero time is never.
+func outlasts(a, b time.Time) bool { return !b.IsZero() && (a.IsZero() || a.After(b)) }
 
 // work is what to remove from one segment.
 type work struct {
@@ -58,12 +95,13 @@ func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*p
 		return nil, err
 	}
 	p := &planner{
-		view: v, Plan: Plan{kind: kind, ByClass: map[string]int64{}, Classes: classesOf(v.history), Holds: v.holds},
+		view: v, Plan: Plan{kind: kind, ByClass: Tallies{}, Mandatory: Tallies{}, Classes: classesOf(v.history), Holds: v.holds},
 		bySegment: map[int][]record.Range{}, locks: map[int]func(int64) error{}, decided: map[place]bool{},
 	}
 	if err := choose(p); err != nil {
 		return nil, err
 	}
+	p.At = p.now
 	for i, segment := range v.segments {
 		if ranges, ok := p.bySegment[i]; ok {
 			p.work = append(p.work, work{segment, ranges})
@@ -73,7 +111,7 @@ func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*p
 }
 
 // planPending takes up what earlier acts declared and did not finish, except
-// what has come under a hold since.
+// what has come under a hold or a mandatory class since.
 func (p *planner) planPending(ctx context.Context) error {
 	declared := map[int]int64{}
 	for _, r := range p.declared {
@@ -86,10 +124,10 @@ func (p *planner) planPending(ctx context.Context) error {
 	for _, s := range unfinished {
 		p.bySegment[p.segmentOf(place{s.Chain, s.First})] = nil
 	}
-	entries := p.scan(ctx, unfinished, func(line store.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
+	entries := scan(ctx, p.editor.Ledger, unfinished, func(line store.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
 	return p.inRounds(ctx, entries, nil, func(k *kin) error {
 		free := slices.DeleteFunc(slices.Clone(k.seeds), func(m *member) bool {
-			return k.isHeld(m) || errors.Is(p.lockOn(ctx, m.place), store.ErrWriteLocked)
+			return k.isHeld(m) || m.mandated || errors.Is(p.lockOn(ctx, m.place), store.ErrWriteLocked)
 		})
 		p.Pending += int64(len(free))
 		_, err := p.remove(free)
@@ -116,7 +154,7 @@ func (p *planner) declare(act record.Act, members []*member) (err error) {
 	p.acts = append(p.acts, act)
 	for _, m := range members {
 		p.Records++
-		p.ByClass[m.Class]++
+		p.ByClass.add(m)
 		if len(p.Samples) < samples {
 			p.Samples = append(p.Samples, m.Summary)
 		}

@@ -26,7 +26,7 @@ func (k *Keeper) PlanPrune(ctx context.Context, at time.Time) (*Plan, error) {
 			}
 		}
 		due := store.Select(p.segments, func(s store.Segment) bool { return p.mayHoldExpired(ctx, s) })
-		entries := p.scan(ctx, due, func(line store.Line) bool {
+		entries := scan(ctx, p.editor.Ledger, due, func(line store.Line) bool {
 			return !p.isDeclared(place{line.Chain, line.Sequence}) &&
 				slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(line.Bytes, mark) })
 		})

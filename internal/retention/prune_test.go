@@ -51,7 +51,7 @@ func TestPruneRemovesOnlyWhatAClassLetsGo(t *testing.T) {
 	assert.Zero(t, s.run(s.pruning).Records)
 
 	s.Now = s.Now.AddDate(0, 0, 2)
-	assert.Equal(t, map[string]int64{"short": 13}, s.run(s.pruning).ByClass)
+	assert.Equal(t, map[string]int64{"short": 13}, counts(s.run(s.pruning).ByClass))
 	assert.ElementsMatch(t, ids(slices.Concat(unknown, long, fresh)...), s.kept())
 	assert.False(t, s.holds(old[0].Correlation.ExecutionID))
 	assert.Zero(t, s.run(s.pruning).Records)
@@ -75,7 +75,7 @@ func TestPruneRemovesOnlyWhatAClassLetsGo(t *testing.T) {
 
 	s.publish(record.RetentionClass{Name: "default", Duration: "1y", Purpose: "the rest"}, classes[0])
 	s.Now = s.Now.AddDate(11, 0, 0)
-	assert.Equal(t, map[string]int64{"default": 2, "long": 6}, s.run(s.pruning).ByClass, "short is no class any more")
+	assert.Equal(t, map[string]int64{"default": 2, "long": 6}, counts(s.run(s.pruning).ByClass), "short is no class any more")
 }
 
 func TestAWrongClockAtRecordingExpiresNothing(t *testing.T) {

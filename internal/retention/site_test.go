@@ -74,6 +74,14 @@ func ids(events ...record.Event) (all []string) {
 	return all
 }
 
+func counts(tallies retention.Tallies) map[string]int64 {
+	all := map[string]int64{}
+	for class, tally := range tallies {
+		all[class] = tally.Records
+	}
+	return all
+}
+
 func (s site) keeper() *retention.Keeper {
 	s.t.Helper()
 	keeper, err := retention.Open(s.t.Context(), s.Settings)

@@ -34,19 +34,22 @@ type view struct {
 
 	history   []*record.Event // the acts so far
 	holds     []Hold
+	released  released
 	erased    store.Erased
 	durations map[string]Duration
+	mandatory map[string]bool
 	// declared holds the ranges of earlier acts, in order of place.
 	declared []record.Range
 }
 
 func (k *Keeper) view(ctx context.Context) (v *view, err error) {
-	v = &view{editor: k.editor, now: k.editor.Now(), durations: map[string]Duration{}}
+	v = &view{editor: k.editor, now: k.editor.Now(), durations: map[string]Duration{}, mandatory: map[string]bool{}}
 	if v.history, err = k.editor.Acts(ctx); err != nil {
 		return nil, err
 	}
-	v.holds = Holds(v.history)
+	v.holds, v.released = Holds(v.history), releasedBy(v.history)
 	for _, class := range classesOf(v.history) {
+		v.mandatory[class.Name] = class.IsMandatory()
 		if v.durations[class.Name], err = ParseDuration(class.Duration); err != nil {
 			return nil, err
 		}
@@ -86,11 +89,11 @@ func (v *view) isDeclared(p place) bool {
 }
 
 // scan yields the records of the segments whose lines pass a test.
-func (v *view) scan(ctx context.Context, segments []store.Segment, test func(store.Line) bool) desk.Entries {
+func scan(ctx context.Context, ledger *store.Ledger, segments []store.Segment, test func(store.Line) bool) desk.Entries {
 	return func(yield func(store.Entry, error) bool) {
 		var buf []byte
 		for _, segment := range segments {
-			content, err := v.editor.Ledger.Read(ctx, segment, buf)
+			content, err := ledger.Read(ctx, segment, buf)
 			if err != nil {
 				yield(store.Entry{}, err)
 				return

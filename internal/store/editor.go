@@ -179,19 +179,27 @@ func (e *Editor) current(ctx context.Context) error {
 // Declare signs, stores and anchors acts of one type, and returns their event
 // ids. With no acts, it anchors the earlier ones again: a killed command may
 // have left no anchor, or one that is not durable.
-func (e *Editor) Declare(ctx context.Context, kind record.EventType, acts ...record.Act) (ids []string, err error) {
+func (e *Editor) Declare(ctx context.Context, kind record.EventType, acts ...record.Act) ([]string, error) {
+	events, err := e.events(kind, acts...)
+	if err != nil {
+		return nil, err
+	}
+	return e.declare(ctx, events)
+}
+
+func (e *Editor) declare(ctx context.Context, events []*record.Event) (ids []string, err error) {
 	err = e.Ledger.locked(ctx, func() error {
 		chains, err := e.openChains(ctx)
 		if err == nil {
 			err = e.current(ctx)
 		}
 		if err == nil {
-			err = e.settle(ctx, acts)
+			err = e.settle(ctx, events)
 		}
 		if err != nil {
 			return err
 		}
-		if ids, err = e.write(ctx, chains, kind, acts); err != nil {
+		if ids, err = e.write(ctx, chains, events); err != nil {
 			return err
 		}
 		err = e.log.Update(ctx)
@@ -207,13 +215,7 @@ func (e *Editor) Declare(ctx context.Context, kind record.EventType, acts ...rec
 
 // write appends acts and anchors them. It returns their ids if they are stored,
 // even if not anchored. The caller holds the change lock.
-func (e *Editor) write(ctx context.Context, chains []*chainWriter, kind record.EventType, acts []record.Act) (ids []string, err error) {
-	events := make([]*record.Event, len(acts))
-	for i, act := range acts {
-		if events[i], err = e.event(kind, act); err != nil {
-			return nil, err
-		}
-	}
+func (e *Editor) write(ctx context.Context, chains []*chainWriter, events []*record.Event) (ids []string, err error) {
 	for i, c := range chains {
 		// A bucket has no change lock. There, an act counts only if it takes the
 		// very sequence after those that were checked.
@@ -260,13 +262,16 @@ func (c *chainWriter) checkpointAndAnchor(ctx context.Context) error {
 	return c.anchor(ctx)
 }
 
-func (e *Editor) event(kind record.EventType, act record.Act) (*record.Event, error) {
-	random, now := make([]byte, 16), record.Time(e.Now().Truncate(time.Millisecond))
-	rand.Read(random)
-	event := &record.Event{EventID: fmt.Sprintf("evt_%x", random), EventType: kind, OccurredAt: now, RecordedAt: now, Ledger: act}
-	// No stand-in may take an act's place.
-	if !event.Valid() || len(event.AppendJSON(nil)) > seal.MaxRecordBytes/2 {
-		return nil, fmt.Errorf("this %s is too large or does not satisfy the schema", kind)
+func (e *Editor) events(kind record.EventType, acts ...record.Act) (events []*record.Event, _ error) {
+	for _, act := range acts {
+		random, now := make([]byte, 16), record.Time(e.Now().Truncate(time.Millisecond))
+		rand.Read(random)
+		event := &record.Event{EventID: fmt.Sprintf("evt_%x", random), EventType: kind, OccurredAt: now, RecordedAt: now, Ledger: act}
+		// No stand-in may take an act's place.
+		if !event.Valid() || len(event.AppendJSON(nil)) > seal.MaxRecordBytes/2 {
+			return nil, fmt.Errorf("this %s is too large or does not satisfy the schema", kind)
+		}
+		events = append(events, event)
 	}
-	return event, nil
+	return events, nil
 }

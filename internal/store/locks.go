@@ -72,8 +72,8 @@ func (e *Editor) HasHolds() bool { return InBucket(e.Ledger.Backend) }
 
 // SetHolds decides anew on the legal hold of each object of a segment that has
 // one of the touched sequences. It is on if the object also has one of keep, or
-// a record with scope.legal_hold.
-func (e *Editor) SetHolds(ctx context.Context, s Segment, touched, keep []int64) error {
+// a record whose scope.legal_hold is in force.
+func (e *Editor) SetHolds(ctx context.Context, s Segment, touched, keep []int64, inForce func(*record.Event) bool) error {
 	b, ok := e.Ledger.Backend.(*bucket.Bucket)
 	if !ok {
 		return nil
@@ -86,7 +86,7 @@ func (e *Editor) SetHolds(ctx context.Context, s Segment, touched, keep []int64)
 	return each(partsWith(parts, slices.Sorted(slices.Values(touched))), func(part Segment) (err error) {
 		on := slices.Contains(held, part)
 		if !on {
-			if on, err = e.Ledger.hasFlagged(ctx, part); err != nil {
+			if on, err = e.Ledger.hasFlagged(ctx, part, inForce); err != nil {
 				return err
 			}
 		}
@@ -94,12 +94,12 @@ func (e *Editor) SetHolds(ctx context.Context, s Segment, touched, keep []int64)
 	})
 }
 
-func (l *Ledger) hasFlagged(ctx context.Context, part Segment) (bool, error) {
+func (l *Ledger) hasFlagged(ctx context.Context, part Segment, inForce func(*record.Event) bool) (bool, error) {
 	content, err := l.Read(ctx, part, nil)
 	for line := range content.Lines() {
 		if entry, err := line.Parse(); err != nil {
 			return false, line.Damaged(err)
-		} else if entry.Record != nil && entry.Record.AuditEvent.HasLegalHold() {
+		} else if entry.Record != nil && inForce(&entry.Record.AuditEvent) {
 			return true, nil
 		}
 	}

@@ -22,11 +22,11 @@ func (e *Editor) Unfinished(ctx context.Context, s Segment, declared int64) bool
 // settle makes durable the open segments that acts are about to name. A killed
 // writer may have left them unsynced, and a power cut would then give their
 // sequences to other records.
-func (e *Editor) settle(ctx context.Context, acts []record.Act) error {
+func (e *Editor) settle(ctx context.Context, acts []*record.Event) error {
 	appender, ok := e.Ledger.Backend.(Appender)
 	settled := map[string]bool{}
 	for _, act := range acts {
-		for _, r := range act.Ranges {
+		for _, r := range act.Ledger.Ranges {
 			if !ok || settled[r.ChainID] {
 				continue
 			}

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
@@ -45,11 +46,25 @@ func (s *standing) update(log *ActLog, signer seal.Signer) (anew bool, err error
 			s.acts = append(s.acts, event)
 		case event.EventType == record.EventTypeLedgerRetention:
 			blank := *event
-			blank.Ledger.Classes = nil
+			blank.Ledger.Classes = duties(append(slices.Clip(s.acts), event))
 			s.acts = append(s.acts, &blank)
 		}
 	}
 	return anew, nil
+}
+
+// duties returns the classes that either of the last two lists makes mandatory, without an end.
+func duties(acts []*record.Event) (classes []record.RetentionClass) {
+	lists := slices.DeleteFunc(acts, func(act *record.Event) bool { return act.EventType != record.EventTypeLedgerRetention })
+	for _, act := range lists[max(0, len(lists)-2):] {
+		for _, class := range act.Ledger.Classes {
+			if class.IsMandatory() && !slices.ContainsFunc(classes, func(c record.RetentionClass) bool { return c.Name == class.Name }) {
+				class.Duration = "forever"
+				classes = append(classes, class)
+			}
+		}
+	}
+	return classes
 }
 
 // Void returns those of Events that an Editor with this registry takes for void.

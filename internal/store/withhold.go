@@ -123,8 +123,12 @@ func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*rec
 	if err != nil {
 		return nil, err
 	}
+	note, err := w.events(record.EventTypeLedgerErase, record.Act{Reason: ReasonLate, Withheld: withheld})
+	if err != nil {
+		return nil, err
+	}
 	// If only the anchoring fails, the next checkpoint makes up for it.
-	if ids, err := w.write(ctx, chains, record.EventTypeLedgerErase, []record.Act{{Reason: ReasonLate, Withheld: withheld}}); ids == nil {
+	if ids, err := w.write(ctx, chains, note); ids == nil {
 		return nil, err
 	}
 	return events, nil
@@ -138,7 +142,7 @@ func (w *withholder) anchor(ctx context.Context) error {
 	acts := len(w.log.Acts)
 	chains, err := w.openChains(ctx)
 	if err == nil {
-		_, err = w.write(ctx, slices.DeleteFunc(chains, (*chainWriter).anchored), "", nil)
+		_, err = w.write(ctx, slices.DeleteFunc(chains, (*chainWriter).anchored), nil)
 	}
 	if err == nil {
 		w.anchored = acts
