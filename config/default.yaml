@@ -31,13 +31,13 @@ processors:
     state:
       directory: data/state
     fingerprint_key_file: data/keys/fingerprint.key
-    # For spans that do not state these themselves.
+    # For spans that do not state these. Records are signed with them, so give only what
+    # is true of every agent that sends here. Records list the others as missing.
     defaults:
-      scope.organization_ref: org_example
-      scope.environment: development
       scope.retention_class: default
-      privacy.classification: confidential
-      privacy.access_policy_ref: audit_readers
+      # scope.organization_ref: YOUR_ORGANIZATION
+      # privacy.classification: YOUR_CLASSIFICATION
+      # privacy.access_policy_ref: YOUR_ACCESS_POLICY
   probabilistic_sampler:
     sampling_percentage: 10
   audit_redact:

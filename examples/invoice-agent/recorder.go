@@ -36,8 +36,15 @@ func (r *recorder) tracer(service string) trace.Tracer {
 	).Tracer("invoice-agent/audit")
 }
 
+// serviceResource says what holds for every span of a service.
 func serviceResource(name string) *resource.Resource {
-	return resource.NewSchemaless(attribute.String("service.name", name))
+	return resource.NewSchemaless(
+		attribute.String("service.name", name),
+		attribute.String("deployment.environment.name", "development"),
+		audit("scope.organization_ref", "org_example"),
+		audit("privacy.classification", "confidential"),
+		audit("privacy.access_policy_ref", "audit_readers"),
+	)
 }
 
 func (*recorder) OnStart(context.Context, sdktrace.ReadWriteSpan) {}

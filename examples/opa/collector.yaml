@@ -33,14 +33,9 @@ processors:
         paths: [agent/decision]
         verdict: result.allow
     defaults:
-      scope.organization_ref: org_example
-      scope.environment: development
+      # OPA's log cannot name the organization, and all spans of an action need the same.
+      scope.organization_ref: ${env:ORGANIZATION}
       scope.retention_class: default
-      actors.accountable_owner.id: role_head_of_payables
-      requested_action.purpose: invoice_payment
-      requested_action.data_boundary_ref: eu_finance
-      privacy.classification: confidential
-      privacy.access_policy_ref: audit_readers
 
 exporters:
   audit_ledger:

@@ -53,7 +53,15 @@ func run(ctx context.Context, collector, opa string) (err error) {
 		return err
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithSampler(sdktrace.AlwaysSample()),
-		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "payment-agent"))))
+		sdktrace.WithResource(resource.NewSchemaless(
+			attribute.String("service.name", "payment-agent"),
+			attribute.String("deployment.environment.name", "development"),
+			attribute.String("agent_audit.actors.accountable_owner.id", "role_head_of_payables"),
+			attribute.String("agent_audit.requested_action.purpose", "invoice_payment"),
+			attribute.String("agent_audit.requested_action.data_boundary_ref", "eu_finance"),
+			attribute.String("agent_audit.privacy.classification", "confidential"),
+			attribute.String("agent_audit.privacy.access_policy_ref", "audit_readers"),
+		)))
 	defer func() { err = errors.Join(err, provider.ForceFlush(ctx), provider.Shutdown(ctx)) }()
 	tracer := provider.Tracer("payment-agent")
 

@@ -22,6 +22,7 @@ func TestDecisionsOfARealOPA(t *testing.T) {
 	opa, ctx := testserver.Program(t, "opa"), t.Context()
 	site, err := rig.NewSite(ctx, "../..", t.TempDir())
 	require.NoError(t, err)
+	site.Env = append(site.Env, "ORGANIZATION=org_example")
 	here, revision := filepath.Join(site.Root, "examples", "opa"), spantest.Digest("the policy")
 	start := func() *rig.Process {
 		collector, err := site.StartWith(ctx, filepath.Join(here, "collector.yaml"), "processors::audit_event::settle: 300ms")

@@ -33,12 +33,13 @@ processors:
     senders:
       policy: [policy-engine]
       approval: [approval-desk]
+    # For spans that do not state these. Records are signed with them, so give only what
+    # is true of every agent that sends here. Records list the others as missing.
     defaults:
-      scope.organization_ref: org_example
-      scope.environment: production
       scope.retention_class: default
-      privacy.classification: confidential
-      privacy.access_policy_ref: audit_readers
+      # scope.organization_ref: YOUR_ORGANIZATION
+      # privacy.classification: YOUR_CLASSIFICATION
+      # privacy.access_policy_ref: YOUR_ACCESS_POLICY
 
 exporters:
   audit_ledger:
