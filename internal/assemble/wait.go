@@ -18,7 +18,7 @@ func Wait(e *record.Event, settle time.Duration) (quiet time.Duration, ready boo
 		}
 		return 3 * settle, true
 	case record.EventTypeActionCompleted, record.EventTypeActionDenied:
-		return settle, !slices.ContainsFunc(e.Missing, isExpected)
+		return settle, !slices.ContainsFunc(e.Missing, IsExpected)
 	default:
 		return settle, false
 	}
@@ -35,8 +35,8 @@ func isBeyondApproval(f record.Finding) bool {
 	}
 }
 
-// isExpected reports whether a span is likely to bring a missing field. The
+// IsExpected reports whether a span is likely to bring a missing field. The
 // others describe the deployment, and are left to the operator's defaults.
-func isExpected(path string) bool {
+func IsExpected(path string) bool {
 	return !strings.HasPrefix(path, "scope.") && !strings.HasPrefix(path, "privacy.") && path != "requested_action.environment"
 }

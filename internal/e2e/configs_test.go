@@ -88,6 +88,17 @@ func TestConfigFilesLoad(t *testing.T) {
 	}
 }
 
+// The default class is where a record of no class goes anyway.
+func TestNoShippedDefaultCanBeFalse(t *testing.T) {
+	for _, file := range files(t, "config/*.yaml", "examples/*.yaml", "deploy/*.yaml") {
+		for _, document := range parse(t, read(t, root, file)) {
+			for name, value := range at(collectorConfig(document), "processors", "audit_event", "defaults") {
+				assert.Regexp(t, `^scope.retention_class: default$|: \$\{env:\w+\}$`, fmt.Sprint(name, ": ", value), file)
+			}
+		}
+	}
+}
+
 // A snippet need show only what differs from config/default.yaml.
 func TestDocsSnippetsLoad(t *testing.T) {
 	site := newSite(t)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/rig"
 	"github.com/spanseal/spanseal/internal/rig/load"
+	"github.com/spanseal/spanseal/record"
 )
 
 // invoiceActions is what the example agent does.
@@ -47,7 +48,11 @@ func TestGoSDK(t *testing.T) {
 				audit, traces = site.AuditGRPC, site.TracesGRPC
 			}
 			run(t, invoiceAgent(t, site, "-protocol", protocol, "-audit", "http://"+audit, "-traces", "http://"+traces))
-			awaitActions(t, site, invoiceActions)
+			for _, e := range rig.Latest(awaitActions(t, site, invoiceActions)) {
+				assert.Equal(t, record.Scope{OrganizationRef: "org_example", Environment: "development", RetentionClass: "default"}, e.Scope)
+				assert.Equal(t, []string{"scope.retention_class"}, e.Defaulted)
+				assert.ElementsMatch(t, lacking(e), e.Missing)
+			}
 			stopAndVerify(t, site, collector)
 
 			// The accounts were sent only as arguments, which are never stored.

@@ -9,12 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/rig"
 	"github.com/spanseal/spanseal/record"
 )
@@ -115,8 +117,8 @@ func summary(e *record.Event) string {
 	for _, finding := range e.Findings {
 		text += " " + string(finding.Code)
 	}
-	if len(e.Missing) > 0 {
-		text += fmt.Sprint(" missing ", e.Missing)
+	if missing := lacking(e); len(missing) > 0 {
+		text += fmt.Sprint(" missing ", missing)
 	}
 	return text
 }
@@ -148,4 +150,9 @@ func stopAndVerify(t *testing.T, site *rig.Site, collector *rig.Process) {
 	t.Helper()
 	require.NoError(t, collector.Stop())
 	run(t, site.Command(t.Context(), "spanseal", rig.VerifyArgs("data/ledger")...))
+}
+
+// lacking returns what is missing from e, apart from what an operator's defaults would supply.
+func lacking(e *record.Event) []string {
+	return slices.DeleteFunc(slices.Clone(e.Missing), func(path string) bool { return !assemble.IsExpected(path) })
 }

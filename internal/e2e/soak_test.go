@@ -85,7 +85,7 @@ func TestOverload(t *testing.T) {
 	require.NoError(t, collector.Stop())
 	records := make([]uint8, actions+1)
 	require.NoError(t, site.EachEvent(t.Context(), func(e *record.Event) {
-		if n, err := strconv.Atoi(e.Correlation.ExecutionID); assert.NoError(t, err) && e.EventType.IsAction() && len(e.Missing) == 0 {
+		if n, err := strconv.Atoi(e.Correlation.ExecutionID); assert.NoError(t, err) && e.EventType.IsAction() && len(lacking(e)) == 0 {
 			records[n]++
 		}
 	}))

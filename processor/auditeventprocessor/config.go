@@ -16,7 +16,7 @@ type Config struct {
 	// FingerprintKeyFile is the fingerprint.key that "spanseal init" wrote.
 	FingerprintKeyFile string `mapstructure:"fingerprint_key_file"`
 
-	// Settle is the quiet time before a completed or denied action that lacks nothing is sealed.
+	// Settle is the quiet time before a violation, or an action that is over and lacks nothing, is sealed.
 	Settle time.Duration `mapstructure:"settle"`
 	// MaxWait is the longest wait for what is missing.
 	MaxWait time.Duration `mapstructure:"max_wait"`
