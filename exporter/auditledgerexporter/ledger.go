@@ -36,7 +36,8 @@ type ledger struct {
 	pause     time.Duration
 
 	// turn is held during a write, so that waiting for another is no stall.
-	turn sync.Mutex
+	turn    sync.Mutex
+	classes classWarner // under turn
 
 	stop context.CancelFunc
 	done sync.WaitGroup
@@ -59,7 +60,7 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	if config.S3 != nil && config.S3.lockMode() != bucket.LockModeNone && settings.RetainUntil(store.ClassDefault, time.Now()).IsZero() {
 		set.Logger.Warn("The retention class 'default' has no duration, so only a default retention of the buckets would lock its records and anchors.")
 	}
-	l := &ledger{health: newHealth(set.Logger)}
+	l := &ledger{health: newHealth(set.Logger), classes: classWarner{known: config.Retention.Classes, logger: set.Logger}}
 	if l.telemetry, err = newTelemetry(set, settings.Anchors != nil); err != nil {
 		return nil, err
 	}
@@ -100,6 +101,7 @@ func (l *ledger) Store(ctx context.Context, batch *handoff.Batch) error {
 		l.telemetry.failed("append")
 		return fmt.Errorf("write ledger: %w", err)
 	}
+	l.classes.check(batch.Events)
 	batch.Pause = l.pause
 	return nil
 }

@@ -36,6 +36,7 @@ type forwarder struct {
 	pipelines []*pipeline
 	queues    []chan queued
 	logger    *zap.Logger
+	sampled   *zap.Logger // one message a minute
 	telemetry *telemetry
 	cancel    context.CancelFunc
 	working   sync.WaitGroup
@@ -43,7 +44,8 @@ type forwarder struct {
 
 func (f *forwarder) start(ledgers handoff.Ledgers, r *recorder) {
 	f.Ledgers, f.pipelines, f.telemetry = ledgers, r.pipelines, r.telemetry
-	f.logger = r.settings.Logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+	f.logger = r.settings.Logger
+	f.sampled = f.logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
 		return zapcore.NewSamplerWithOptions(core, time.Minute, 1, 0)
 	}))
 	var ctx context.Context
@@ -66,6 +68,7 @@ func (f *forwarder) Store(ctx context.Context, batch *handoff.Batch) error {
 	if err := f.Ledgers.Store(ctx, batch); err != nil {
 		return err
 	}
+	logViolations(f.logger, batch.Events)
 	for i, p := range f.pipelines {
 		select {
 		case f.queues[i] <- queued{p.summarise(batch.Events), len(batch.Events)}:
@@ -78,7 +81,7 @@ func (f *forwarder) Store(ctx context.Context, batch *handoff.Batch) error {
 
 func (f *forwarder) failed(ctx context.Context, events int, err error) {
 	f.telemetry.unforwarded.Add(ctx, int64(events), f.telemetry.labels)
-	f.logger.Warn("Events are in the ledger, but another component of the pipeline did not take their spans.", zap.Error(err))
+	f.sampled.Warn("Events are in the ledger, but another component of the pipeline did not take their spans.", zap.Error(err))
 }
 
 // stop must follow the last Store. It leaves behind a call that ignores its context.
