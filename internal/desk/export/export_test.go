@@ -204,3 +204,12 @@ func TestRefusals(t *testing.T) {
 	require.NoError(t, os.WriteFile(segments[0], bytes.Replace(text, []byte("940.00"), []byte("140.00"), 1), 0o600))
 	assert.ErrorIs(t, refusal(func(*export.Settings) {}), store.ErrDamaged)
 }
+
+func TestAccountMarksRecordsThatTheRegistryDoesNotVouchFor(t *testing.T) {
+	o := newOffice(t)
+	for want, registry := range map[string]*keys.Registry{"violation": o.Registry, "untrusted": storetest.New(t, t.TempDir()).Registry} {
+		o.settings.Registry = registry
+		archive, _ := o.export(t)
+		assert.Contains(t, unpack(t, archive)[bundle.AccountFile], `data-outcome="`+want+`"`)
+	}
+}

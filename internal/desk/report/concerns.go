@@ -22,7 +22,7 @@ func (p *page) addConcerns(t *tally, flawed []desk.Dossier, flaws int) {
 	changed := concern{Title: "Records that cannot be trusted", Class: story.OutcomeChanged, Command: "spanseal verify --keys REGISTRY LEDGER", Total: flaws}
 	changed.More = flaws
 	for _, dossier := range head(flawed, shownLines).Shown {
-		changed.Shown = append(changed.Shown, *p.Listed[dossier.Latest.Claims.EventID])
+		changed.Shown = append(changed.Shown, *p.listed[dossier.Latest.Claims.EventID])
 		changed.More = max(0, changed.More-len(dossier.Flaws()))
 	}
 	first := []concern{changed, p.concern("Violations", "violation", typeHint(p.Filter, record.EventTypeActionViolation), &t.violations, "")}
@@ -39,7 +39,7 @@ func (p *page) addConcerns(t *tally, flawed []desk.Dossier, flaws int) {
 func (p *page) concern(title, class, flags string, list *shortlist, remark string) concern {
 	c := concern{Title: title, Class: class, Command: "spanseal find LEDGER " + flags, Total: list.total}
 	for _, kept := range head(list.trim(), shownByConcern).Shown {
-		b := *p.Listed[kept.entry.Claims.EventID]
+		b := *p.listed[kept.entry.Claims.EventID]
 		if remark != "" && !b.Flawed() {
 			b.Remark = remark
 		}

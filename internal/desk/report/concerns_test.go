@@ -65,7 +65,10 @@ func TestChangedRecordsAreMarkedAndNamed(t *testing.T) {
 		assert.Contains(t, lookFirst(page), e.RequestedAction.Resource.ID+" A record was changed after it was signed.")
 	}
 	assert.Equal(t, 3, strings.Count(page, `data-outcome="changed"`))
-	for _, want := range []string{"Records that cannot be trusted 3", "See invoice.pay inv_000003", "What to do: Do not rely", "changed 2", "has 306 of 400"} {
+	for _, want := range []string{
+		"Records that cannot be trusted 3", "See invoice.pay inv_000001", "See invoice.pay inv_000003",
+		"What to do: Do not rely", "changed 3", "has 306 of 400",
+	} {
 		assert.Contains(t, plain(page), want)
 	}
 	assert.Equal(t, 3, strings.Count(write(t, site, desk.Filter{Actors: []string{"nobody"}}), `data-outcome="changed"`))

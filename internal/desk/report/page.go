@@ -57,8 +57,10 @@ type page struct {
 	outages []outage
 
 	Rows []row
-	// Listed holds what each row says first, by event id.
-	Listed map[string]*story.Brief
+	// listed holds what each row says first, by event id.
+	listed map[string]*story.Brief
+	// RowOf holds the same by the id of any record that the row tells.
+	RowOf map[string]*story.Brief
 	// Chosen counts the rows that meet the filter, and LeftOut the other actions that do.
 	Chosen, LeftOut int
 	// StoriesFirst says that this is a bundle of so few actions that figures would be in the way.
@@ -88,7 +90,8 @@ func newPage(s *Settings, t *tally) *page {
 	p := &page{
 		Settings: s, Actions: t.actions, Complete: t.complete, Period: periodOf(t),
 		Violations: t.violations.total, Unapproved: t.findings[record.FindingCodeApprovalNotSeen], Unknown: t.unknown.total, Pending: t.pending.total,
-		Policies: t.policies, Approvals: t.approvals, Listed: map[string]*story.Brief{}, Attached: head(s.Artifacts, shownOmissions),
+		Policies: t.policies, Approvals: t.approvals, listed: map[string]*story.Brief{}, RowOf: map[string]*story.Brief{},
+		Attached: head(s.Artifacts, shownOmissions),
 	}
 	p.addScope(t)
 	if s.Verdict != nil {
@@ -191,9 +194,12 @@ func (p *page) addRecorder(periods []period) {
 // addRows lists the actions with flaws, whatever the filter, and then the chosen ones.
 func (p *page) addRows(flawed, chosen []desk.Dossier) {
 	for i, dossier := range slices.Concat(flawed, chosen) {
-		if id := dossier.Latest.Claims.EventID; p.Listed[id] == nil {
+		if id := dossier.Latest.Claims.EventID; p.listed[id] == nil {
 			s := story.Tell(&dossier)
-			p.Rows, p.Listed[id] = append(p.Rows, row{Story: s, Moments: head(s.Timeline, shownMoments)}), &s.Brief
+			p.Rows, p.listed[id] = append(p.Rows, row{Story: s, Moments: head(s.Timeline, shownMoments)}), &s.Brief
+			for _, r := range s.Records {
+				p.RowOf[r.EventID] = &s.Brief
+			}
 			if e := &dossier.Latest.Record.AuditEvent; i >= len(flawed) || e.EventType.IsAction() && p.Filter.Match(e) {
 				p.Chosen++
 			}

@@ -73,13 +73,13 @@ func source(text string) string {
 
 // Write writes the report.
 func Write(ctx context.Context, w io.Writer, settings Settings) error {
-	t := newTally()
 	var others []store.Entry
 	filter := settings.Filter
 	flawed, flaws, err := settings.flawed(ctx)
 	if err != nil {
 		return err
 	}
+	t := newTally(flawed)
 	for entry, err := range settings.Desk.Latest(ctx, filter) {
 		if err != nil {
 			return err

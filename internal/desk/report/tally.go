@@ -42,6 +42,8 @@ type tally struct {
 	organizations map[string]int
 
 	policies, approvals attestations
+	// marks holds the outcome of each action with a flaw in any of its records, by its latest event id.
+	marks map[string]string
 
 	violations, unknown, pending, recent shortlist
 	// byFinding has a list for each of attentionCodes.
@@ -68,7 +70,11 @@ func attentionCodes() []record.FindingCode {
 	})...)
 }
 
-func newTally() *tally {
+func newTally(flawed []desk.Dossier) *tally {
+	marks := map[string]string{}
+	for i := range flawed {
+		marks[flawed[i].Latest.Claims.EventID] = story.OutcomeOf(&flawed[i].Flaws()[0])
+	}
 	newest, oldest := shortlist{limit: listedByConcern, order: -1}, shortlist{limit: listedByConcern, order: 1}
 	byFinding := map[record.FindingCode]*shortlist{}
 	for _, code := range attentionCodes() {
@@ -76,13 +82,13 @@ func newTally() *tally {
 	}
 	return &tally{
 		findings: map[record.FindingCode]int{}, missing: map[string]int{}, organizations: map[string]int{},
-		violations: newest, byFinding: byFinding, unknown: oldest, pending: oldest, recent: shortlist{limit: listedRecent, order: -1},
+		violations: newest, marks: marks, byFinding: byFinding, unknown: oldest, pending: oldest, recent: shortlist{limit: listedRecent, order: -1},
 	}
 }
 
 func (t *tally) add(entry store.Entry) {
 	e := &entry.Record.AuditEvent
-	outcome, at := slices.Index(outcomes[:], story.OutcomeOf(&entry)), desk.Occurred(e)
+	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], story.OutcomeOf(&entry))), desk.Occurred(e)
 	if !e.EventType.IsAction() {
 		return
 	}

@@ -45,7 +45,7 @@ func tone(entry *store.Entry) string {
 // Flaw says what is wrong with a record, and names its action as the record now does.
 func Flaw(entry *store.Entry) string {
 	e := &entry.Record.AuditEvent
-	return phrase(verify.Code(entry.Flaw).Meaning(), "It is", clause(e.EventID, opt("of %s", phrase(action(e), e.RequestedAction.Resource.ID))),
+	return phrase(verify.Code(entry.Flaw).Meaning(), "It is", e.EventID+opt(" (%s)", phrase(action(e), e.RequestedAction.Resource.ID))+",",
 		"and now says \""+Outcome(e.EventType)+"\".")
 }
 

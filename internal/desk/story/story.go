@@ -160,7 +160,7 @@ func records(d *desk.Dossier) []Entry {
 	add := func(entry *store.Entry, what string) {
 		e := &entry.Record.AuditEvent
 		if entry.Flaw != "" {
-			what = strings.ToUpper(OutcomeOf(entry)) + ", and now says: " + what
+			what = strings.ToUpper(OutcomeOf(entry)) + ". " + what
 		}
 		all = append(all, Entry{e.EventID, clock(e.RecordedAt), what, phrase(entry.Claims.ChainID, fmt.Sprintf("#%d", e.Sequence))})
 	}
