@@ -149,7 +149,7 @@ func TestOpen(t *testing.T) {
 		dsn := server.NewDatabase(t)
 		s := open(t, Settings{DSN: dsn})
 		testserver.SQL(t, dsn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-		require.ErrorContains(t, put(t.Context(), s, a, "1"), "restore the database, or restart")
+		require.ErrorContains(t, put(t.Context(), s, a, "1"), restoreHint)
 		other, err := Open(t.Context(), Settings{DSN: dsn, KeyID: "key-2"})
 		require.NoError(t, err)
 		require.NoError(t, other.Close())
