@@ -35,7 +35,8 @@ type Vault struct {
 }
 
 // StartVault starts a Vault with the Transit engine, which stops with the test.
-func StartVault(tb testing.TB) *Vault {
+// Each option is a line of its listener's configuration.
+func StartVault(tb testing.TB, options ...string) *Vault {
 	tb.Helper()
 	program, dir := Program(tb, "vault"), tb.TempDir()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -48,10 +49,11 @@ func StartVault(tb testing.TB) *Vault {
 listener "tcp" {
   address = %q
   tls_disable = true
+  %s
 }
 disable_mlock = true
 disable_clustering = true
-log_level = "error"`, listener.Addr()), 0o600))
+log_level = "error"`, listener.Addr(), strings.Join(options, "\n")), 0o600))
 	server := exec.CommandContext(tb.Context(), program, "server", "-config", config)
 	server.Env, server.Stderr = []string{"HOME=" + dir}, tb.Output()
 	require.NoError(tb, server.Start())

@@ -113,29 +113,44 @@ func (c *Client) token() (string, error) {
 	return token, nil
 }
 
+// callError is a failed call, with the HTTP status if there was an answer.
+type callError struct {
+	status int
+	text   string
+}
+
+func (e *callError) Error() string { return e.text }
+
+// mayBeTooLarge reports whether a call failed as one does that is past a limit:
+// OpenBao answers 400, Vault 500, and a proxy 413.
+func mayBeTooLarge(err error) bool {
+	e, ok := errors.AsType[*callError](err)
+	return ok && (e.status == http.StatusBadRequest || e.status == http.StatusInternalServerError || e.status == http.StatusRequestEntityTooLarge)
+}
+
 // call makes a request, and decodes the answer's data unless that is nil.
 func (c *Client) call(ctx context.Context, method, path string, body, data any) error {
 	token, err := c.token()
 	if err != nil {
 		return fmt.Errorf("%s: %w", c, err)
 	}
-	if err := c.send(ctx, method, path, token, body, data); err != nil {
+	if status, err := c.send(ctx, method, path, token, body, data); err != nil {
 		// A proxy may quote the request, so only the cleaned text is passed on.
-		return fmt.Errorf("%s: %.300s", c, strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), token, "[token]")), " "))
+		return &callError{status, fmt.Sprintf("%s: %.300s", c, strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), token, "[token]")), " "))}
 	}
 	return nil
 }
 
-func (c *Client) send(ctx context.Context, method, path, token string, body, data any) (err error) {
+func (c *Client) send(ctx context.Context, method, path, token string, body, data any) (status int, err error) {
 	var text []byte
 	if body != nil {
 		if text, err = json.Marshal(body); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.settings.Address+"/v1/"+c.mount+"/"+path, bytes.NewReader(text))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	request.Header.Set("X-Vault-Token", token)
 	request.Header.Set("X-Vault-Request", "true")
@@ -144,24 +159,24 @@ func (c *Client) send(ctx context.Context, method, path, token string, body, dat
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer response.Body.Close()
 	if text, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer)); err != nil {
-		return err
+		return 0, err
 	}
 	answer := struct {
 		Data   any      `json:"data"`
 		Errors []string `json:"errors"`
 	}{Data: data}
 	err = json.Unmarshal(text, &answer)
-	switch {
-	case response.StatusCode == http.StatusNotFound:
-		return errors.New("no such mount or key (404)")
-	case response.StatusCode/100 != 2:
-		return fmt.Errorf("%s %s/%s: %s %s", method, c.mount, path, response.Status, strings.Join(answer.Errors, "; "))
+	switch status = response.StatusCode; {
+	case status == http.StatusNotFound:
+		return status, errors.New("no such mount or key (404)")
+	case status/100 != 2:
+		return status, fmt.Errorf("%s %s/%s: %s %s", method, c.mount, path, response.Status, strings.Join(answer.Errors, "; "))
 	case err != nil && data != nil:
-		return errors.New("the answer is not that of a Transit engine")
+		return status, errors.New("the answer is not that of a Transit engine")
 	}
-	return nil
+	return status, nil
 }

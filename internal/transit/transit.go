@@ -58,13 +58,30 @@ func (c *Client) Rotate(ctx context.Context) error {
 	return c.call(ctx, http.MethodPost, "keys/"+c.name+"/rotate", struct{}{}, nil)
 }
 
-// BatchSize is the most messages that Sign takes. Vault refuses arrays of more
-// than 10,000 elements by default.
-const BatchSize = 500
+// BatchSize is the most messages that Sign should be given. By default OpenBao
+// takes 1,000 JSON strings in a request, names included, and one for n messages
+// has 2n+2.
+const BatchSize = 499
 
-// Sign signs messages in one call. It checks each signature, since one made by
-// another key of the same name, once stored, would spoil a chain for good.
+// Sign signs messages, in one call unless the server has a lower limit. It checks
+// each signature, since one made by another key of the same name, once stored,
+// would spoil a chain for good.
 func (c *Client) Sign(ctx context.Context, version Version, messages [][]byte) ([][]byte, error) {
+	signatures, err := c.sign(ctx, version, messages)
+	if !mayBeTooLarge(err) || len(messages) < 2 {
+		return signatures, err
+	}
+	// The same batch would be refused for ever. If its size is not the cause,
+	// this ends at the first single message.
+	half := len(messages) / 2
+	if signatures, err = c.Sign(ctx, version, messages[:half]); err != nil {
+		return nil, err
+	}
+	rest, err := c.Sign(ctx, version, messages[half:])
+	return append(signatures, rest...), err
+}
+
+func (c *Client) sign(ctx context.Context, version Version, messages [][]byte) ([][]byte, error) {
 	type input struct {
 		Input []byte `json:"input"`
 	}
