@@ -5,9 +5,10 @@ package stamp
 import (
 	"bytes"
 	"context"
-	"crypto"
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,6 @@ import (
 	"net/http"
 	"net/url"
 	"time"
-
-	"github.com/digitorus/timestamp"
 )
 
 const (
@@ -56,8 +55,9 @@ func (a *Authority) stamp(ctx context.Context, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(data)
-	query, err := (&timestamp.Request{HashAlgorithm: crypto.SHA256, HashedMessage: sum[:], Certificates: true, Nonce: nonce}).Marshal()
+	hash := sha256.Sum256(data)
+	imprint := messageImprint{pkix.AlgorithmIdentifier{Algorithm: oidSHA256, Parameters: asn1.NullRawValue}, hash[:]}
+	query, err := asn1.Marshal(timeStampReq{Version: 1, Imprint: imprint, Nonce: nonce, Certificate: true})
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (a *Authority) stamp(ctx context.Context, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if stamp.Nonce == nil || stamp.Nonce.Cmp(nonce) != 0 {
+	if stamp.nonce == nil || stamp.nonce.Cmp(nonce) != 0 {
 		return nil, errors.New("the answer is to another request")
 	}
 	return reply, nil

@@ -91,8 +91,11 @@ func TestBadAnswers(t *testing.T) {
 	answers := map[string]http.HandlerFunc{
 		"HTTP status 503":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
 		"not a valid timestamp": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) },
-		"too large":             func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 1<<20)) },
-		"EOF":                   func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		`refused with status 2 ["no"]`: func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = w.Write([]byte("\x30\x0b\x30\x09\x02\x01\x02\x30\x04\x0c\x02no"))
+		},
+		"too large": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 1<<20)) },
+		"EOF":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"another request": func(w http.ResponseWriter, r *http.Request) {
 			if first.Body.Len() == 0 {
 				honest.ServeHTTP(first, r)
