@@ -58,14 +58,44 @@ func (b *Bucket) CanLock(ctx context.Context) (bool, error) {
 	if known := b.locking.Load(); known != nil {
 		return *known, nil
 	}
-	out, err := b.client.GetObjectLockConfiguration(ctx, &s3.GetObjectLockConfigurationInput{Bucket: b.name()})
-	if code := errorCode(err); err != nil && code != "ObjectLockConfigurationNotFoundError" && code != "NotImplemented" {
-		return false, b.failed("read the Object Lock settings of", "", err)
+	settings, err := b.lockSettings(ctx)
+	if err != nil {
+		return false, err
 	}
-	enabled := err == nil && out.ObjectLockConfiguration != nil &&
-		out.ObjectLockConfiguration.ObjectLockEnabled == types.ObjectLockEnabledEnabled
+	enabled := settings.ObjectLockEnabled == types.ObjectLockEnabledEnabled
 	b.locking.Store(&enabled)
 	return enabled, nil
+}
+
+// lockSettings are empty for a bucket without Object Lock.
+func (b *Bucket) lockSettings(ctx context.Context) (none types.ObjectLockConfiguration, _ error) {
+	out, err := b.client.GetObjectLockConfiguration(ctx, &s3.GetObjectLockConfigurationInput{Bucket: b.name()})
+	if code := errorCode(err); err != nil && code != "ObjectLockConfigurationNotFoundError" && code != "NotImplemented" {
+		return none, b.failed("read the Object Lock settings of", "", err)
+	} else if err != nil || out.ObjectLockConfiguration == nil {
+		return none, nil
+	}
+	return *out.ObjectLockConfiguration, nil
+}
+
+// AtLeastDefault returns a lock that is no shorter and no weaker than the
+// bucket's default retention, which any lock on a put would take the place of.
+func (b *Bucket) AtLeastDefault(ctx context.Context, lock Lock) (Lock, error) {
+	if cmp.Or(lock.Mode, b.mode) == LockModeNone {
+		return lock, nil
+	}
+	settings, err := b.lockSettings(ctx)
+	if settings.Rule == nil || settings.Rule.DefaultRetention == nil {
+		return lock, err
+	}
+	rule := settings.Rule.DefaultRetention
+	if until := time.Now().UTC().AddDate(int(aws.ToInt32(rule.Years)), 0, int(aws.ToInt32(rule.Days))); until.After(lock.Until) {
+		lock.Until = until
+	}
+	if rule.Mode == types.ObjectLockRetentionModeCompliance {
+		lock.Mode = LockModeCompliance
+	}
+	return lock, nil
 }
 
 // SetHold sets or lifts an object's legal hold, if the bucket has Object Lock.

@@ -32,6 +32,10 @@ func createEvidence(ctx context.Context, backend Backend, chain, name string, da
 		if lock.Mode, err = b.ModeLike(ctx, checkpointFile(chain, 1)); err != nil {
 			return err
 		}
+		// Acts speak for records that only the bucket's default locks, too.
+		if lock, err = b.AtLeastDefault(ctx, lock); err != nil {
+			return err
+		}
 	}
 	return b.CreateLocked(ctx, name, data, lock)
 }

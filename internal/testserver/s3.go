@@ -7,11 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
@@ -112,6 +114,19 @@ func (s *S3) NewBucket(objectLock bool) string {
 	_, err := s.Client.CreateBucket(s.tb.Context(), &s3.CreateBucketInput{Bucket: &name, ObjectLockEnabledForBucket: &objectLock})
 	require.NoError(s.tb, err)
 	return name
+}
+
+// SetDefaultRetention has a bucket lock each object that is put without a lock.
+func (s *S3) SetDefaultRetention(bucket, mode string, days int32) {
+	s.tb.Helper()
+	rule := &types.DefaultRetention{Mode: types.ObjectLockRetentionMode(strings.ToUpper(mode)), Days: &days}
+	_, err := s.Client.PutObjectLockConfiguration(s.tb.Context(), &s3.PutObjectLockConfigurationInput{
+		Bucket: &bucket,
+		ObjectLockConfiguration: &types.ObjectLockConfiguration{
+			ObjectLockEnabled: types.ObjectLockEnabledEnabled, Rule: &types.ObjectLockRule{DefaultRetention: rule},
+		},
+	})
+	require.NoError(s.tb, err)
 }
 
 // Allow gives the clients that are opened from now on only these actions.
