@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/store"
 )
@@ -69,11 +68,8 @@ func (c *Config) settings(ctx context.Context) (s store.Settings, err error) {
 	if c.Anchors.Directory != "" || c.Anchors.S3 != nil {
 		s.Anchors, err = locate(ctx, c.Anchors.Directory, c.Anchors.S3)
 	}
-	// Validate does not see an endpoint that comes from the environment or a profile.
-	if ledger, ok := s.Ledger.(*bucket.Bucket); ok {
-		if anchors, ok := s.Anchors.(*bucket.Bucket); ok {
-			return s, checkApart(ledger.Location(), anchors.Location())
-		}
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	return s, checkBuckets(ctx, s)
 }

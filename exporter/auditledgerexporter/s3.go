@@ -91,6 +91,23 @@ func locate(ctx context.Context, directory string, s3 *S3Config) (store.Backend,
 	return b, nil
 }
 
+// checkBuckets refuses buckets that overlap, or whose server cannot keep a ledger.
+func checkBuckets(ctx context.Context, s store.Settings) (err error) {
+	ledger, _ := s.Ledger.(*bucket.Bucket)
+	anchors, _ := s.Anchors.(*bucket.Bucket)
+	if ledger != nil && anchors != nil {
+		// Validate does not see an endpoint that comes from the environment or a profile.
+		err = checkApart(ledger.Location(), anchors.Location())
+	}
+	if ledger != nil && err == nil {
+		err = ledger.Probe(ctx, true)
+	}
+	if anchors != nil && err == nil {
+		err = anchors.Probe(ctx, false) // No anchor is ever edited.
+	}
+	return err
+}
+
 // keepAdopting looks after the chains of dead replicas. The waits vary, so that
 // replicas seldom do the same work.
 func (l *ledger) keepAdopting(ctx context.Context, logger *zap.Logger) {

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -34,6 +35,8 @@ const (
 	connections    = 128
 	// PageSize is the most names that one request lists.
 	PageSize = 1000
+
+	conditionFailed = "PreconditionFailed"
 )
 
 // Bucket is a Location that is ready for use. It is safe for concurrent use.
@@ -66,6 +69,8 @@ func Open(ctx context.Context, location Location, mode LockMode) (*Bucket, error
 		if o.BaseEndpoint != nil {
 			o.UsePathStyle, o.Region = true, cmp.Or(o.Region, "us-east-1")
 		}
+		// These are the codes of a 409, which says nothing of the object but "try again".
+		o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConditionalRequestConflict", "OperationAborted")
 		// Puts carry Content-MD5, which every server knows and Object Lock accepts.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
@@ -99,7 +104,7 @@ func (b *Bucket) failed(operation, name string, err error) error {
 		switch answer.ErrorCode() {
 		case "NoSuchKey", "NoSuchVersion":
 			err = fs.ErrNotExist
-		case "PreconditionFailed", "ConditionalRequestConflict":
+		case conditionFailed:
 			err = fs.ErrExist
 		default:
 			err = fmt.Errorf("%s: %s", answer.ErrorCode(), answer.ErrorMessage())

@@ -2,8 +2,6 @@ package bucket
 
 import (
 	"context"
-	"crypto/md5"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"strings"
@@ -67,22 +65,4 @@ func (f File) Upload(ctx context.Context, r io.ReadSeeker) error {
 		return err
 	}
 	return f.folder.put(ctx, f.name, r, &s3.PutObjectInput{IfNoneMatch: new("*")})
-}
-
-// put stores all of body, with the checksum that Object Lock requires.
-func (b *Bucket) put(ctx context.Context, name string, body io.ReadSeeker, input *s3.PutObjectInput) error {
-	sum := md5.New()
-	_, err := body.Seek(0, io.SeekStart)
-	if err == nil {
-		_, err = io.Copy(sum, body)
-	}
-	if err == nil {
-		_, err = body.Seek(0, io.SeekStart)
-	}
-	if err == nil {
-		input.Bucket, input.Key, input.Body = b.name(), b.key(name), body
-		input.ContentMD5 = new(base64.StdEncoding.EncodeToString(sum.Sum(nil)))
-		_, err = b.client.PutObject(ctx, input)
-	}
-	return b.failed("write", name, err)
 }

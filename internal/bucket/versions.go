@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -93,26 +96,41 @@ func (b *Bucket) Replace(ctx context.Context, name string, data []byte) error {
 
 // Edit replaces an object of up to limit bytes by what edit makes of it, and
 // leaves no older version. If somebody else changes the object meanwhile, it
-// starts over. A crash can leave both versions; Edit again removes the older.
+// starts over, a few times. A crash can leave both versions; Edit again removes
+// the older.
 func (b *Bucket) Edit(ctx context.Context, name string, limit int64, edit func([]byte) ([]byte, error)) error {
-	for {
+	if err := b.swap(ctx, name, limit, edit); err != nil {
+		return err
+	}
+	return b.removeVersions(ctx, name, 1)
+}
+
+const (
+	swapAttempts = 6
+	// swapPause is doubled for each attempt.
+	swapPause = 20 * time.Millisecond
+)
+
+// swap is Edit without the removal.
+func (b *Bucket) swap(ctx context.Context, name string, limit int64, edit func([]byte) ([]byte, error)) error {
+	for attempt := range swapAttempts {
+		if attempt > 0 {
+			pause := swapPause << (attempt - 1)
+			time.Sleep(pause + rand.N(pause))
+		}
 		old, etag, err := b.get(ctx, name, &s3.GetObjectInput{}, limit)
 		if err != nil {
 			return b.failed("read", name, err)
 		}
 		data, err := edit(old)
-		if err != nil {
+		if err != nil || bytes.Equal(data, old) {
 			return err
 		}
-		if !bytes.Equal(data, old) {
-			err = b.put(ctx, name, bytes.NewReader(data), &s3.PutObjectInput{IfMatch: etag})
-		}
-		if err == nil {
-			return b.removeVersions(ctx, name, 1)
-		} else if !errors.Is(err, fs.ErrExist) {
+		if err := b.put(ctx, name, bytes.NewReader(data), ifMatch(etag)); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
+	return b.pathError("write", name, fmt.Errorf("the server refused the object's own ETag %d times; somebody keeps changing it, or If-Match does not work", swapAttempts))
 }
 
 // Remove removes every version of an object, and leaves no delete marker.

@@ -38,6 +38,7 @@ func TestBucketPermissionsAreAsDocumented(t *testing.T) {
 	become("Collector")
 	_, err = s.Settings.Ledger.(*bucket.Bucket).CanLock(ctx)
 	require.NoError(t, err)
+	require.NoError(t, s.Settings.Ledger.(*bucket.Bucket).Probe(ctx, true))
 	events := append(actions("short", 3, 8), actions("long", 20, 2)...)
 	events[9].Scope.LegalHold = new(true)
 	w := s.start(events)
