@@ -205,6 +205,11 @@ func Latest(ctx context.Context, backend Backend, chain string) (*Signed, error)
 	if err != nil || number < 0 {
 		return nil, err
 	}
+	return lastIn(ctx, backend, chain, number)
+}
+
+// lastIn returns the last checkpoint in a numbered file, or fs.ErrNotExist.
+func lastIn(ctx context.Context, backend Backend, chain string, number int) (*Signed, error) {
 	signed := &Signed{file: number}
 	notes, err := readNotes(ctx, backend, checkpointFile(chain, signed.file))
 	if err != nil {

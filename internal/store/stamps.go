@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,39 +45,64 @@ type Stamper struct {
 	// places are the ledger, and the anchors if there are any.
 	places []Backend
 	chains []string
+	peers  *peers
+	// stamped holds the size at which each chain is known to have a timestamp.
+	stamped map[string]int64
 }
 
-// Stamper returns a Stamper for the writer's chains and those of the ledger's
-// own acts. It still works after Close.
+// Stamper returns a Stamper for the writer's chains, those of the ledger's own
+// acts, and those that Adopt finds finished: their writer may have ended before
+// its last timestamp. It still works after Close.
 func (w *Writer) Stamper(authority *stamp.Authority) *Stamper {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := &Stamper{authority: authority, settings: &w.settings, places: []Backend{w.settings.Ledger}}
+	s := &Stamper{authority: authority, settings: &w.settings, places: []Backend{w.settings.Ledger}, peers: &w.peers, stamped: map[string]int64{}}
 	if w.settings.Anchors != nil {
 		s.places = append(s.places, w.settings.Anchors)
 	}
 	for _, c := range w.chains {
 		s.chains = append(s.chains, c.id)
 	}
+	for _, cursor := range w.acts.log.cursors {
+		s.chains = append(s.chains, cursor.segment.Chain)
+	}
 	return s
 }
 
 // Stamp timestamps the last checkpoint of each chain that has grown since its
 // last timestamp.
-func (s *Stamper) Stamp(ctx context.Context) error {
-	chains, err := ChainIDs(ctx, s.places[0])
-	for _, chain := range chains {
-		if ClassOf(chain) == ClassLedger || slices.Contains(s.chains, chain) {
-			err = errors.Join(err, s.stamp(ctx, chain))
+func (s *Stamper) Stamp(ctx context.Context) (err error) {
+	for _, chain := range s.chains {
+		err = errors.Join(err, s.stampIfGrown(ctx, chain))
+	}
+	finished := *cmp.Or(s.peers.finished.Load(), new(map[string]int64))
+	maps.DeleteFunc(s.stamped, func(chain string, _ int64) bool { return finished[chain] == 0 && !slices.Contains(s.chains, chain) })
+	for chain, size := range finished {
+		// There can be many, so they wait while the authority fails.
+		if err == nil && s.stamped[chain] < size {
+			err = s.stamp(ctx, chain)
 		}
 	}
 	return err
 }
 
+// stampIfGrown spares a bucket the search for an idle chain's last checkpoint.
+func (s *Stamper) stampIfGrown(ctx context.Context, chain string) error {
+	if size, known := s.stamped[chain]; known && InBucket(s.places[0]) {
+		if grown, err := hasGrown(ctx, s.places[0], chain, size); !grown {
+			return err
+		}
+	}
+	return s.stamp(ctx, chain)
+}
+
 func (s *Stamper) stamp(ctx context.Context, chain string) error {
 	last, err := Latest(ctx, s.places[0], chain)
-	if err != nil || last == nil || last.Size == 0 {
+	if err != nil {
 		return err
+	} else if last == nil || last.Size == 0 {
+		s.stamped[chain] = 0
+		return nil
 	}
 	name := StampFile(chain, last.Size)
 	var data []byte
@@ -101,6 +128,7 @@ func (s *Stamper) stamp(ctx context.Context, chain string) error {
 			return fmt.Errorf("write timestamp to %s: %w", place, err)
 		}
 	}
+	s.stamped[chain] = last.Size
 	return nil
 }
 

@@ -57,8 +57,7 @@ func (s *Settings) setDefaults() {
 type Writer struct {
 	settings Settings
 	id       string
-	// finished belongs to Adopt: when it last found each dead chain finished.
-	finished map[string]time.Time
+	peers    peers
 
 	mu    sync.Mutex // guards all below
 	locks []*heldLock
