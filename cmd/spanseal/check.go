@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/check"
+	"github.com/spanseal/spanseal/internal/desk/story"
 	"github.com/spanseal/spanseal/internal/read"
 	"github.com/spanseal/spanseal/internal/strip"
 )
@@ -37,7 +38,7 @@ keys, and writes no file. A FILE of - is standard input.
 Exit status:
   0  there are actions, and none lacks a field or has a fault
   1  no action was found, or one lacks a field, is a violation, has a value that
-     does not fit, or is split across organizations
+     does not fit or an unknown attribute, or is split across organizations
   2  wrong call, or a file cannot be read`,
 		Example: `  spanseal check traces.jsonl logs.jsonl
   spanseal check --config config/default.yaml traces.jsonl
@@ -176,6 +177,10 @@ func printCheckedAction(out *printer, a *check.Action, sameGaps bool) {
 	}
 	for _, finding := range a.Findings {
 		out.line("  finding: %s", strings.TrimSpace(string(finding.Code)+" "+finding.Path))
+		out.line("    %s", story.Explain(finding.Code))
+	}
+	if len(a.Defaulted) > 0 {
+		out.line("  from defaults, not observed: %s", strings.Join(a.Defaulted, ", "))
 	}
 	switch {
 	case len(a.Missing) == 0:

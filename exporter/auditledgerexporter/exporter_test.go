@@ -22,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/goleak"
 
+	"github.com/spanseal/spanseal/internal/desk/desktest"
 	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/store"
@@ -221,12 +222,15 @@ func TestAbsentAnchorsStopNothingAndShowInMetrics(t *testing.T) {
 		events := storetest.Events(0, 3)
 		events[1].OccurredAt = record.Time(time.Now().Add(-12 * time.Second))
 		events[1].Findings = []record.Finding{{Code: record.FindingCodeSelfApproval}}
+		events[2] = desktest.TimedOut(2)
+		events[2].OccurredAt = record.Time(time.Now())
 		require.NoError(t, send(t, traces, events))
 
 		assert.EqualValues(t, 181, age())
 		assert.EqualValues(t, 2, sum("records", "event_type", "agent.action.completed"))
 		assert.EqualValues(t, 0, sum("records", "event_type", "agent.action.violation"))
 		assert.EqualValues(t, 1, sum("findings", "code", "self_approval"))
+		assert.EqualValues(t, 1, data("unknown_results").(metricdata.Sum[int64]).DataPoints[0].Value)
 		assert.Positive(t, sum("failures", "operation", "checkpoint"))
 		assert.InDelta(t, 12, data("delay").(metricdata.Histogram[float64]).DataPoints[0].Sum, 0.001)
 		declared, err := confmaptest.LoadConf("metadata.yaml")

@@ -32,6 +32,7 @@ type Action struct {
 	Action      string           `json:"action,omitempty"`
 	Calls       []Call           `json:"calls"`
 	Missing     []string         `json:"missing"`
+	Defaulted   []string         `json:"defaulted,omitempty"`
 	Findings    []record.Finding `json:"findings"`
 }
 
@@ -99,7 +100,7 @@ func IsField(name string) bool {
 func summarise(e *record.Event) Action {
 	a := Action{
 		EventType: e.EventType, ExecutionID: e.Correlation.ExecutionID, DecisionID: e.Policy.DecisionID,
-		Action: e.RequestedAction.Action, Missing: e.Missing, Findings: e.Findings,
+		Action: e.RequestedAction.Action, Missing: e.Missing, Defaulted: e.Defaulted, Findings: e.Findings,
 	}
 	for _, call := range slices.Concat(e.RefusedCalls, e.ToolCalls) {
 		a.Calls = append(a.Calls, Call{call.CallID, call.Tool, call.Status})

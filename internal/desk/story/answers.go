@@ -28,20 +28,25 @@ func answers(d *desk.Dossier) []Answer {
 	}
 }
 
+// noted says beside a value that the collector's defaults supplied the field at path.
+func noted(e *record.Event, path, value string) string {
+	return phrase(value, when(value != "" && slices.Contains(e.Defaulted, path), "(by default)"))
+}
+
 func asked(e *record.Event) []string {
 	a, r, c := &e.Actors, &e.RequestedAction, &e.Components
 	component := func(label string, c record.Component) string { return opt(label+" %s", phrase(c.ID, c.Version)) }
 	what := phrase(r.Action, opt("on %s", phrase(r.Resource.Type, r.Resource.ID)), opt("for %s", phrase(r.Amount.Value, r.Amount.Currency)))
 	if what != "" || a.Requester.ID != "" {
-		what = phrase(cmp.Or(actor(a.Requester), "An unrecorded requester"), opt("asked for %s", what), opt("on behalf of %s", actor(a.DelegatedUser)))
+		what = phrase(cmp.Or(noted(e, "actors.requester.id", actor(a.Requester)), "An unrecorded requester"), opt("asked for %s", what), opt("on behalf of %s", actor(a.DelegatedUser)))
 	}
 	return []string{
 		what,
-		opt("Purpose: %s", clause(r.Purpose, opt("reason given: %s", r.DecisionReason))),
+		opt("Purpose: %s", clause(noted(e, "requested_action.purpose", r.Purpose), opt("reason given: %s", r.DecisionReason))),
 		opt("Requested with %s", pairs(r.Parameters)),
-		opt("Agent: %s", clause(phrase(a.Agent.ID, opt("version %s", c.Agent.Version)), opt("running as %s", a.ServiceIdentity.ID),
+		opt("Agent: %s", clause(phrase(noted(e, "actors.agent.id", a.Agent.ID), opt("version %s", c.Agent.Version)), opt("running as %s", a.ServiceIdentity.ID),
 			component("model", c.Model), component("prompt", c.PromptTemplate), component("orchestrator", c.Orchestrator))),
-		opt("Accountable: %s", actor(a.AccountableOwner)),
+		opt("Accountable: %s", noted(e, "actors.accountable_owner.id", actor(a.AccountableOwner))),
 	}
 }
 
@@ -71,9 +76,11 @@ func allowed(e *record.Event) []string {
 
 func classified(e *record.Event) []string {
 	r := &e.RequestedAction
+	environment := cmp.Or(noted(e, "requested_action.environment", r.Environment), noted(e, "scope.environment", e.Scope.Environment))
 	return []string{clause(
-		opt("%s operation", r.OperationClass), opt("risk %s", r.RiskCategory), opt("data boundary %s", r.DataBoundaryRef),
-		opt("environment %s", cmp.Or(r.Environment, e.Scope.Environment)), e.Privacy.Classification,
+		opt("%s operation", r.OperationClass), opt("risk %s", r.RiskCategory),
+		opt("data boundary %s", noted(e, "requested_action.data_boundary_ref", r.DataBoundaryRef)),
+		opt("environment %s", environment), noted(e, "privacy.classification", e.Privacy.Classification),
 		when(e.HasLegalHold(), "under legal hold"),
 	)}
 }

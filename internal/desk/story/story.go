@@ -205,7 +205,7 @@ func ids(e *record.Event) []Answer {
 		artifacts = append(artifacts, phrase(a.Ref, short(a.Digest)))
 	}
 	return slices.DeleteFunc([]Answer{
-		answer("Organization", e.Scope.OrganizationRef), answer("Execution", c.ExecutionID), answer("Decision", e.Policy.DecisionID),
+		answer("Organization", noted(e, "scope.organization_ref", e.Scope.OrganizationRef)), answer("Execution", c.ExecutionID), answer("Decision", e.Policy.DecisionID),
 		answer("Correlation", when(c.CorrelationID != c.ExecutionID, c.CorrelationID)), answer("Trace", c.TraceID),
 		answer("Evidence", append([]string{e.Evidence.ManifestRef}, artifacts...)...),
 	}, func(a Answer) bool { return a.Unknown })

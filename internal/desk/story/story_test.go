@@ -63,8 +63,10 @@ func TestTelling(t *testing.T) {
 			says: []string{"No, the policy blocked it", "erp.pay, never started", "Refused before it started, error NO_SCOPE"},
 		},
 		"defaults": {
-			event: with(recordtest.Allowed(1), func(e *record.Event) { e.Defaulted = []string{"scope.environment", "privacy.classification"} }),
-			says:  []string{"scope.environment, privacy.classification"},
+			event: with(recordtest.Allowed(1), func(e *record.Event) {
+				e.Defaulted = []string{"requested_action.environment", "privacy.classification"}
+			}),
+			says: []string{"requested_action.environment, privacy.classification", "eu_finance, environment production (by default), confidential (by default)"},
 		},
 		"reused approval": {
 			event: with(recordtest.Approved(1), func(e *record.Event) { e.Approval.MaxCalls = new(int64(2)) }), says: []string{"allows 2 changes"},
