@@ -68,14 +68,14 @@ func (b *Bucket) CanLock(ctx context.Context) (bool, error) {
 }
 
 // lockSettings are empty for a bucket without Object Lock.
-func (b *Bucket) lockSettings(ctx context.Context) (none types.ObjectLockConfiguration, _ error) {
+func (b *Bucket) lockSettings(ctx context.Context) (settings types.ObjectLockConfiguration, _ error) {
 	out, err := b.client.GetObjectLockConfiguration(ctx, &s3.GetObjectLockConfigurationInput{Bucket: b.name()})
-	if code := errorCode(err); err != nil && code != "ObjectLockConfigurationNotFoundError" && code != "NotImplemented" {
-		return none, b.failed("read the Object Lock settings of", "", err)
-	} else if err != nil || out.ObjectLockConfiguration == nil {
-		return none, nil
+	if code := errorCode(err); code == "ObjectLockConfigurationNotFoundError" || code == "NotImplemented" {
+		return settings, nil
+	} else if err == nil && out.ObjectLockConfiguration != nil {
+		settings = *out.ObjectLockConfiguration
 	}
-	return *out.ObjectLockConfiguration, nil
+	return settings, b.failed("read the Object Lock settings of", "", err)
 }
 
 // AtLeastDefault returns a lock that is no shorter and no weaker than the
