@@ -34,6 +34,8 @@ func TestContextThatVariesAppliesToItsOwnTurn(t *testing.T) {
 	}
 	parent, elsewhere, child := who("x", 500, 501), who("y", 99, 102), nobody
 	elsewhere.Trace, child.Parent = "another", parent.ID
+	released, under := hold(false, 90, 110), nobody
+	under.Parent = released.ID
 	var many spans
 	for n := range time.Duration(300) {
 		many = append(many, span(attrs{"actors.requester.id": "x", "scope.region": fmt.Sprint(int(n))}, n, n+1))
@@ -62,6 +64,10 @@ func TestContextThatVariesAppliesToItsOwnTurn(t *testing.T) {
 				span(attrs{"actors.agent.id": "invoice_agent", "components.agent.version": "1"}, 0, 1),
 				span(attrs{"actors.agent.id": "supervisor", "components.agent.version": "9"}, 99, 102),
 			}, kind: denied, want: map[string]string{"components.agent.version": `"1"`},
+		},
+		"a hold around the parent stands": {
+			send: spans{under, block, released, hold(true, 0, 1000), who("x", 0, 1)}, kind: denied, findings: "values_differ",
+			want: map[string]string{"scope.legal_hold": "true"},
 		},
 		"a hold on another turn":        held("false", hold(true, 0, 10), hold(false, 90, 110)),
 		"a hold around the turn stands": with(held("true", hold(true, 0, 1000), hold(false, 90, 110)), "values_differ"),

@@ -26,6 +26,10 @@ func TestADefaultIsListedAsOne(t *testing.T) {
 		"none, though the spans say the same": {
 			send: from(attrs{"scope.environment": "test", "scope.retention_class": "default"}), kind: denied, want: map[string]string{"defaulted": "null"},
 		},
+		"not what was inferred": {
+			send: append(from(attrs{"scope.environment": "test"})[:1], allow, tool.Without("tool_call.tool")), kind: completed,
+			want: map[string]string{"defaulted": `["scope.retention_class"]`},
+		},
 		"one span names the organization": {
 			send: spans{request.With(stated).From(attrs{"scope.environment": "test"}), block}, kind: denied,
 			want: map[string]string{"defaulted": `["scope.retention_class"]`},

@@ -151,14 +151,19 @@ func (t *track) place(said statement, affect func(in scope, from, to int64)) {
 
 // at returns the statements that speak for an action that began with first.
 func (t *track) at(first *fact.Fact) pair {
-	if t.turns != nil {
-		for _, in := range scopesOf(first, first.SpanID, first.ParentID) {
-			if turns := t.turns[in]; turns != nil {
-				return turns.at(first.Start)
-			}
+	if t.turns == nil {
+		return t.values
+	}
+	scopes := scopesOf(first, first.SpanID, first.ParentID)
+	narrowest := scopes[slices.IndexFunc(scopes, func(in scope) bool { return t.turns[in] != nil })]
+	said := t.turns[narrowest].at(first.Start)
+	if isHold(t.values[1].value) { // in any trace, and at any height
+		if open, _ := t.turns[scope{}].open(first.Start); len(open) > 0 && isHold(open[len(open)-1].value) {
+			said = slices.Clone(said)
+			said.add(open[len(open)-1])
 		}
 	}
-	return t.values
+	return said
 }
 
 // appendFor appends what the session says of a, as facts that hold only that.

@@ -67,16 +67,29 @@ func (l *timeline) add(s statement) (from, to int64) {
 	return from, to
 }
 
-// at returns what the innermost spans that were open at t say, or else the
-// nearest. A legal hold counts from any span that was open.
-func (l *timeline) at(t int64) (said pair) {
+// at returns what the innermost spans that were open at t say, or else the nearest.
+func (l *timeline) at(t int64) pair {
+	said, before := l.open(t)
+	if len(said) > 0 {
+		return said
+	}
+	next := l.firstAfter(t)
+	if before != nil && (next == len(l.periods) || t-before.end <= l.periods[next].start-t) {
+		return before.values
+	}
+	// Of the spans that start together, the shortest is the innermost.
+	return l.periods[l.firstAfter(l.periods[next].start)-1].values
+}
+
+// open returns what the innermost spans that were open at t say, and a legal hold
+// from any of them. If none was open, before is the one that ended last, or nil.
+func (l *timeline) open(t int64) (said pair, before *period) {
 	l.link()
-	next, before := l.firstAfter(t), -1
 	innermost := int64(math.MaxInt64)
-	for i := next - 1; i >= 0; {
+	for i := l.firstAfter(t) - 1; i >= 0; {
 		p := &l.periods[i]
 		if p.end <= t {
-			before, i = i, p.outer
+			before, i = p, p.outer
 			continue
 		}
 		for _, s := range p.values {
@@ -86,14 +99,7 @@ func (l *timeline) at(t int64) (said pair) {
 		}
 		innermost, i = min(innermost, p.end), i-1
 	}
-	if len(said) > 0 {
-		return said
-	}
-	if before >= 0 && (next == len(l.periods) || t-l.periods[before].end <= l.periods[next].start-t) {
-		return l.periods[before].values
-	}
-	// Of the spans that start together, the shortest is the innermost.
-	return l.periods[l.firstAfter(l.periods[next].start)-1].values
+	return said, before
 }
 
 func (l *timeline) link() {
