@@ -43,7 +43,7 @@ func TestDocsCommandsRun(t *testing.T) {
 
 	var ran int
 	for _, page := range manual.Pages(t, root) {
-		if strings.HasPrefix(page.Path, "examples/") {
+		if strings.HasPrefix(page.Path, "examples/") || page.Path == runbooks {
 			continue // they have tests of their own
 		}
 		t.Run(page.Path, func(t *testing.T) {

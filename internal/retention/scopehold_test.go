@@ -15,11 +15,8 @@ import (
 // listed returns the ids of the holds in force, of both kinds.
 func (s site) listed() (ids []string) {
 	s.t.Helper()
-	editor, err := store.OpenEditor(s.t.Context(), s.Settings)
-	require.NoError(s.t, err)
-	acts, err := editor.Acts(s.t.Context())
-	require.NoError(s.t, err)
-	scoped, err := retention.ScopeHolds(s.t.Context(), editor.Ledger, acts)
+	acts := s.acts()
+	scoped, err := retention.ScopeHolds(s.t.Context(), &store.Ledger{Backend: s.Settings.Ledger}, acts)
 	require.NoError(s.t, err)
 	for _, hold := range append(retention.Holds(acts), scoped...) {
 		ids = append(ids, hold.ID)

@@ -17,7 +17,7 @@ import (
 // hashes and links, and no signature. It is not safe for concurrent use.
 //
 // Everyone writes acts to one chain, named for the writer in ledger.json. A
-// ledger has further ones only if that file was once lost.
+// ledger has further ones only after a restore, or if that file was once lost.
 type ActLog struct {
 	// Acts holds every act read so far, without its Bytes.
 	Acts []Entry

@@ -157,9 +157,7 @@ func (w *Writer) unlock() (err error) {
 // writerID returns the id that names this writer's chains, and marks a new
 // ledger with its format. Where files cannot grow, every writer is new.
 func (l *Ledger) writerID(ctx context.Context) (string, error) {
-	random := make([]byte, 6)
-	rand.Read(random)
-	fresh := format{Version: formatVersion, Writer: hex.EncodeToString(random)}
+	fresh := newFormat()
 	_, appends := l.Backend.(Appender)
 
 	found, err := l.format(ctx)
@@ -176,6 +174,12 @@ func (l *Ledger) writerID(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%w: %s/%s names no writer", ErrDamaged, l.Backend, FormatFile)
 	}
 	return found.Writer, nil
+}
+
+func newFormat() format {
+	random := make([]byte, 6)
+	rand.Read(random)
+	return format{Version: formatVersion, Writer: hex.EncodeToString(random)}
 }
 
 func jsonLine[T format | home](value T) []byte {

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spanseal/spanseal/internal/retention"
+	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/record"
+)
+
+func init() { register(newRestore) }
+
+type restoreCommand struct {
+	actFlags
+	acts string
+}
+
+func newRestore() *cobra.Command {
+	var r restoreCommand
+	cmd := &cobra.Command{
+		Use:   "restore LEDGER --acts DIR --signer KEY --anchors DIR",
+		Short: "Ready a ledger that was put back from a backup",
+		Long: `Restore is run on a ledger and anchors that were put back from a backup, before
+the collector starts. It ends the restored chains, so that new records cannot
+contradict lost ones. It then repeats the holds, releases and erasures that were
+made since the backup, and removes the erased records again without asking.
+
+--acts is the latest copy of the ledger's own chains, the folders ledger-*, or
+any ledger that has them. If there is no later copy, name LEDGER itself.
+Running it twice does no harm.`,
+		Example: "  spanseal restore data/ledger --acts acts --signer data/keys/signing.pem --anchors data/anchors",
+		Args:    cobra.ExactArgs(1),
+		RunE:    r.restore,
+	}
+	addFlag(cmd, &r.acts, "acts", "`DIR` with the latest copy of the ledger's own chains", required)
+	r.add(cmd)
+	return cmd
+}
+
+func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
+	ctx, out, stderr := cmd.Context(), newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
+	settings, err := r.settings(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	acts, void, err := signedActs(ctx, r.acts, settings.Signer)
+	if err != nil {
+		return withHint(fmt.Errorf("--acts: %w", err), "nothing was changed; name a whole copy of this ledger's folders ledger-*")
+	}
+	for _, act := range void {
+		stderr.line("warning: the %s %s is not validly signed, and is not repeated", act.EventType, act.EventID)
+	}
+	repeated, err := retention.Restore(ctx, settings, acts)
+	if errors.Is(err, store.ErrBehind) {
+		return withHint(err, "put back the anchors of the same backup, and keep the newer ones apart")
+	} else if err != nil {
+		return err
+	}
+	for _, act := range repeated {
+		out.line("Repeated %s %s of %s (%s).", act.EventType, act.EventID, act.OccurredAt, act.Ledger.Reason)
+	}
+	out.line("Repeated %s.", count(int64(len(repeated)), "act"))
+	if out.err != nil {
+		return out.err
+	}
+	again := removal{actFlags: r.actFlags, yes: true}
+	plan, err := again.run(cmd, args[0], func(keeper *retention.Keeper) (*retention.Plan, error) { return keeper.PlanRestored(ctx) })
+	if err == nil && plan.Held+plan.Mandatory.Records() > 0 {
+		return reportKept(stderr, plan)
+	}
+	return err
+}
+
+// signedActs returns the acts at a location that the signer's registry vouches for, and the others.
+func signedActs(ctx context.Context, location string, signer seal.Signer) (valid, void []*record.Event, _ error) {
+	registry, err := signer.Registry()
+	if err != nil {
+		return nil, nil, err
+	}
+	ledger, err := store.Open(ctx, location)
+	if err != nil {
+		return nil, nil, err
+	}
+	log, err := ledger.ActLog(ctx)
+	if err == nil {
+		err = log.Update(ctx)
+	}
+	if err == nil {
+		void, err = log.Void(registry)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return slices.DeleteFunc(log.Events(), func(act *record.Event) bool { return slices.Contains(void, act) }), void, nil
+}
