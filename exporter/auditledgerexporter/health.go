@@ -19,16 +19,16 @@ import (
 type health struct {
 	logger *zap.Logger
 
-	mu                                 sync.Mutex
-	hosts                              map[*pipeline]component.Host
-	storeErr, checkpointErr, anchorErr error
+	mu                                          sync.Mutex
+	hosts                                       map[*pipeline]component.Host
+	storeErr, readErr, checkpointErr, anchorErr error
 }
 
 func newHealth(logger *zap.Logger) *health {
 	return &health{logger: logger, hosts: map[*pipeline]component.Host{}}
 }
 
-func (h *health) cause() error { return cmp.Or(h.storeErr, h.checkpointErr) }
+func (h *health) cause() error { return cmp.Or(h.storeErr, h.readErr, h.checkpointErr) }
 
 func (h *health) watch(p *pipeline, host component.Host) {
 	h.mu.Lock()
@@ -44,15 +44,15 @@ func (h *health) forget(p *pipeline) {
 	delete(h.hosts, p)
 }
 
-// watch reports the result of a write. One that outlasts the limit is reported as
+// watch reports the result of a call to the ledger. One that outlasts the limit is reported as
 // failing meanwhile, and goes on: a client's own timeouts and retries take a minute.
-func watch(limit time.Duration, report func(error), write func() error) error {
+func watch(limit time.Duration, report func(error), call func() error) error {
 	reported := make(chan struct{})
 	timer := time.AfterFunc(limit, func() {
 		defer close(reported)
 		report(fmt.Errorf("the ledger's storage or the signer has not answered for %s", limit))
 	})
-	err := write()
+	err := call()
 	if !timer.Stop() {
 		<-reported
 	}
@@ -64,6 +64,13 @@ func (h *health) stored(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.set(&h.storeErr, err)
+}
+
+// read is kept apart from stored: a full disk can still be read.
+func (h *health) read(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.set(&h.readErr, err)
 }
 
 // checkpointed leaves the status alone if only the anchors are away. Records

@@ -2,6 +2,7 @@ package auditledgerexporter
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,9 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/spanseal/spanseal/internal/handoff"
 	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/internal/store/storetest"
 )
@@ -52,4 +55,20 @@ func TestAKeyThatEveryoneCanReadIsWarnedOf(t *testing.T) {
 		require.NoError(t, traces.Shutdown(t.Context()))
 		assert.Equal(t, warnings, log.FilterMessageSnippet("The signing key is not private").Len(), mode)
 	}
+}
+
+func TestAReadThatWorksDoesNotHideAWriteThatFails(t *testing.T) {
+	r := newRig(t)
+	traces := r.start(t)
+	var greeting handoff.Greeting
+	require.NoError(t, traces.ConsumeTraces(handoff.NewContext(t.Context(), &greeting), ptrace.NewTraces()))
+	lock := filepath.Join(r.Ledger, "change.lock")
+	require.NoError(t, os.Remove(lock))
+	require.NoError(t, os.Mkdir(lock, 0o700))
+	require.Error(t, send(t, traces, storetest.Events(0, 1)))
+	_, err := greeting.Ledgers().Erasures(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
+	require.NoError(t, os.Remove(lock))
+	require.NoError(t, traces.Shutdown(t.Context()))
 }

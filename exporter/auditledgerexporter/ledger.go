@@ -24,6 +24,8 @@ const (
 	checkpointRetry    = 5 * time.Second
 	// stallAfter is how long a write may take before it counts as failing.
 	stallAfter = 5 * time.Second
+	// searchStallAfter is the same for a search, which may read every index.
+	searchStallAfter = 15 * time.Second
 )
 
 // ledger is an open writer, with its checkpoint loop.
@@ -107,17 +109,21 @@ func (l *ledger) Store(ctx context.Context, batch *handoff.Batch) error {
 }
 
 // Recall implements handoff.Ledger.
-func (l *ledger) Recall(ctx context.Context, ids []string) (map[string]string, error) {
+func (l *ledger) Recall(ctx context.Context, ids []string) (found map[string]string, err error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
-	return l.writer.Recall(ctx, ids)
+	err = watch(searchStallAfter, l.health.read, func() (err error) {
+		found, err = l.writer.Recall(ctx, ids)
+		return err
+	})
+	return found, err
 }
 
 // Erasures implements handoff.Ledger.
 func (l *ledger) Erasures(ctx context.Context) (erased map[string]time.Time, err error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
-	err = watch(stallAfter, l.health.stored, func() (err error) {
+	err = watch(stallAfter, l.health.read, func() (err error) {
 		erased, err = l.writer.Erasures(ctx)
 		return err
 	})

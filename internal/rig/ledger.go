@@ -63,6 +63,6 @@ func Latest(events []*record.Event) []*record.Event {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(events), func(e *record.Event) bool {
-		return replaced[e.EventID] || e.EventType == record.EventTypeApprovalDecided
+		return replaced[e.EventID] || !e.EventType.IsAction()
 	})
 }
