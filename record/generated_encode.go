@@ -88,6 +88,10 @@ func (v *Act) AppendJSON(b []byte) []byte {
 		b = append(b, `,"reason":`...)
 		b = appendString(b, string(v.Reason))
 	}
+	if v.Repeated != nil {
+		b = append(b, `,"repeated":`...)
+		b = strconv.AppendBool(b, *v.Repeated)
+	}
 	if v.Withheld != nil {
 		b = append(b, `,"withheld":`...)
 		{

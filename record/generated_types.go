@@ -33,6 +33,8 @@ type Act struct {
 	// The records that a prune or an erasure removes.
 	Ranges []Range `json:"ranges,omitzero"`
 	Reason string  `json:"reason,omitzero"`
+	// Whether the act was first written to records that a restore lost, or to another ledger.
+	Repeated *bool `json:"repeated,omitzero"`
 	// Late events of erased actions, which were never stored.
 	Withheld []string `json:"withheld,omitzero"`
 }
@@ -47,6 +49,7 @@ func (v *Act) IsZero() bool {
 		v.Holds != nil ||
 		v.Ranges != nil ||
 		v.Reason != "" ||
+		v.Repeated != nil ||
 		v.Withheld != nil)
 }
 

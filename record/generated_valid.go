@@ -17,7 +17,8 @@ func (v *Record) Valid() bool {
 				(!(!v.AuditEvent.Ledger.IsZero()) || ((!(v.AuditEvent.Ledger.Classes != nil) || every(v.AuditEvent.Ledger.Classes, func(item *RetentionClass) bool { return !(item.Mandatory != nil) })) &&
 					(!(!v.AuditEvent.Ledger.Filter.IsZero()) || (!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
 						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "evidence_lost" || *item == "violation_withdrawn" || *item == "unknown_attribute")
-					}))))) &&
+					}))) &&
+					!(v.AuditEvent.Ledger.Repeated != nil))) &&
 				(!(v.AuditEvent.OtherApprovals != nil) || every(v.AuditEvent.OtherApprovals, func(item *Approval) bool {
 					return !(item.Attestation != "" ||
 						item.MaxCalls != nil)

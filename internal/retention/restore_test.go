@@ -75,7 +75,12 @@ func TestARestoreRepeatsWhatWasDecidedSinceTheBackup(t *testing.T) {
 		assert.Equal(t, []string{hold}, s.listed())
 	}
 
-	s.Write(t, events[5], rerun)
+	w = s.Start(t)
+	seen, err := w.Recall(ctx, ids(events[4], events[5]))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{events[4].EventID: events[4].EventID}, seen, "an erasure does not hide that a record was lost")
+	require.NoError(t, w.Append(ctx, []record.Event{events[5], rerun}, time.Time{}))
+	require.NoError(t, w.Close(ctx))
 	assert.ElementsMatch(t, ids(events[1], events[2], events[3], rerun), s.kept(), "each erasure covers what it did before")
 	var sizes []int64
 	for _, chain := range s.valid().Chains {

@@ -42,7 +42,7 @@ func (w *Writer) Recall(ctx context.Context, ids []string) (found map[string]str
 func (w *Writer) recallIn(ctx context.Context, ids []string, segments []Segment) (map[string]string, error) {
 	found, query := map[string]string{}, NewQuery(ids...)
 	for _, id := range ids {
-		if w.acts.erased.Has(id) {
+		if w.acts.erased.saw(id) {
 			found[id] = id
 		}
 	}

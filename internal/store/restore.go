@@ -38,7 +38,7 @@ func (e *Editor) Repeat(ctx context.Context, acts []*record.Event) error {
 	events := make([]*record.Event, len(acts))
 	for i, act := range acts {
 		events[i] = new(*act)
-		events[i].Ledger.Ranges = nil
+		events[i].Ledger.Ranges, events[i].Ledger.Repeated = nil, new(true)
 	}
 	_, err := e.declare(ctx, events)
 	return err

@@ -15,7 +15,8 @@ const ReasonLate = "late evidence of an erased action"
 
 // Erased is the events and actions that erasures cover. The zero value is empty.
 type Erased struct {
-	events map[eventKey]struct{}
+	// events is false for those that only a repeated act names: this ledger never saw them.
+	events map[eventKey]bool
 	// actions holds the time of each action's latest erasure, by its id.
 	actions map[string]time.Time
 }
@@ -26,11 +27,11 @@ func (e *Erased) Add(act *record.Event) {
 		return
 	}
 	if e.events == nil {
-		e.events, e.actions = map[eventKey]struct{}{}, map[string]time.Time{}
+		e.events, e.actions = map[eventKey]bool{}, map[string]time.Time{}
 	}
 	for _, id := range slices.Concat(act.Ledger.EventIDs, act.Ledger.Withheld) {
 		if key, ok := keyOf(id); ok {
-			e.events[key] = struct{}{}
+			e.events[key] = e.events[key] || act.Ledger.Repeated == nil
 		}
 	}
 	at, _ := record.ParseTime(act.OccurredAt) // The schema has checked its form.
@@ -46,6 +47,12 @@ func (e *Erased) Has(eventID string) bool {
 	key, ok := keyOf(eventID)
 	_, found := e.events[key]
 	return ok && found
+}
+
+// saw reports whether an event was erased from this ledger, or withheld from it.
+func (e *Erased) saw(eventID string) bool {
+	key, ok := keyOf(eventID)
+	return ok && e.events[key]
 }
 
 // Covers reports whether an event is erased, replaces an erased event, or has a
