@@ -2,6 +2,8 @@ package auditledgerexporter
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap/confmaptest"
 
+	"github.com/spanseal/spanseal/internal/testserver"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -78,21 +81,25 @@ func TestInvalidConfig(t *testing.T) {
 }
 
 func TestAnchorsLieApartWhereverTheEndpointIsSet(t *testing.T) {
-	t.Setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:9")
+	one, other := httptest.NewServer(http.NotFoundHandler()), httptest.NewServer(http.NotFoundHandler())
+	defer one.Close()
+	defer other.Close()
+	for name, value := range (&testserver.S3{Endpoint: one.URL}).Env() {
+		t.Setenv(name, value)
+	}
 	dir := t.TempDir()
 	_, err := keys.Init(dir)
 	require.NoError(t, err)
-	// Without Object Lock, opening a bucket makes no request.
 	config := Config{
 		S3:      &S3Config{Bucket: "audit", ObjectLock: "none"},
-		Anchors: AnchorsConfig{S3: &S3Config{Bucket: "audit", Endpoint: "http://127.0.0.1:9", ObjectLock: "none"}},
+		Anchors: AnchorsConfig{S3: &S3Config{Bucket: "audit", Endpoint: one.URL, ObjectLock: "none"}},
 		Signer:  SignerConfig{KeyFile: filepath.Join(dir, "signing.pem")},
 	}
 	require.NoError(t, config.Validate())
 	_, err = config.settings(t.Context())
 	require.ErrorContains(t, err, "must lie apart")
 
-	config.Anchors.S3.Endpoint = "http://127.0.0.1:10"
+	config.Anchors.S3.Endpoint = other.URL
 	_, err = config.settings(t.Context())
-	assert.NoError(t, err)
+	assert.ErrorContains(t, err, "failed the test of", "they lie apart, so the server is tried next")
 }
