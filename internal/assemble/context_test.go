@@ -2,6 +2,7 @@ package assemble_test
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -11,15 +12,15 @@ import (
 func TestContextThatVariesAppliesToItsOwnTurn(t *testing.T) {
 	const second = time.Second
 	nobody, block := request.Without("actors.requester").At(100*second), block.At(101*second)
-	span := func(said attrs, from, to time.Duration) spantest.Span {
-		s := a.Context(said).At(from * second).Lasting((to - from) * second)
+	span := func(said attrs, from, to int) spantest.Span {
+		s := a.Context(said).At(time.Duration(from) * second).Lasting(time.Duration(to-from) * second)
 		s.ID = fmt.Sprint(said, from, to)
 		return s
 	}
-	who := func(id string, from, to time.Duration) spantest.Span {
+	who := func(id string, from, to int) spantest.Span {
 		return span(attrs{"actors.requester.id": id}, from, to)
 	}
-	hold := func(held bool, from, to time.Duration) spantest.Span {
+	hold := func(held bool, from, to int) spantest.Span {
 		return span(attrs{"scope.legal_hold": held}, from, to)
 	}
 	is := func(id string, context ...spantest.Span) rule {
@@ -37,8 +38,8 @@ func TestContextThatVariesAppliesToItsOwnTurn(t *testing.T) {
 	released, under := hold(false, 90, 110), nobody
 	under.Parent = released.ID
 	var many spans
-	for n := range time.Duration(300) {
-		many = append(many, span(attrs{"actors.requester.id": "x", "scope.region": fmt.Sprint(int(n))}, n, n+1))
+	for n := range 300 {
+		many = append(many, span(attrs{"actors.requester.id": "x", "scope.region": strconv.Itoa(n)}, n, n+1))
 	}
 	check(t, map[string]rule{
 		"agreed, however far":        is("x", who("x", 9000, 9001), who("x", 0, 1)),
