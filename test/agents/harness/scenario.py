@@ -93,6 +93,7 @@ class Scenario:
         self.url = url
         self.session = "session-" + label.replace("_", "-")
         self.turns = script(name)
+        # What the model says in its text answers, before it falls back on its usual one.
         self.texts: list[str] = []
         self.calls = [call for turn in self.turns for call in turn]
         for number, call in enumerate(self.calls, 1):
@@ -104,6 +105,7 @@ class Scenario:
         for call in turn:
             if call.kind == "provider":
                 call.outcome = "returned"
+        # A delegation has no body of ours. It has ended well once the sub-agent's call has, and the script is over.
         if self.calls[0].kind == "delegation" and not self.turns:
             self.calls[0].outcome = self.calls[1].outcome
         return turn
