@@ -4,6 +4,7 @@ package auditeventprocessor
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,4 +67,36 @@ func TestReplicasShareAState(t *testing.T) {
 	require.NoError(t, err)
 	require.ErrorContains(t, stranger.Start(t.Context(), new(sink)), "was written with fingerprint key")
 	require.NoError(t, stranger.Shutdown(t.Context()))
+}
+
+func TestPostgresState(t *testing.T) {
+	server := testserver.StartPostgres(t)
+	through := server.BehindPgBouncer(t)
+	newPooledSite := func(t *testing.T) (*site, string) {
+		s, dsn := newSite(t), server.NewDatabase(t)
+		s.config.State.Postgres = configoptional.Some(PostgresConfig{DSN: configopaque.String(through(dsn))})
+		return s, dsn
+	}
+	t.Run("a restored ledger gets what it lacks", func(t *testing.T) {
+		s, _ := newPooledSite(t)
+		testRestoredLedger(t, s)
+	})
+	t.Run("an erasure reaches the tables' files", func(t *testing.T) {
+		s, _ := newPooledSite(t)
+		tables := filepath.Join(testserver.SQL(t, server.AdminDSN(), "SHOW data_directory"), "base")
+		testErasure(t, s, func(text string) []string {
+			testserver.SQL(t, server.AdminDSN(), "CHECKPOINT")
+			return filesWith(t, tables, text)
+		})
+	})
+	t.Run("a missing piece stops the start", func(t *testing.T) {
+		for _, loss := range []string{"DROP TABLE spanseal_state", "DELETE FROM spanseal_state", "DROP TABLE spanseal_rows",
+			"DROP TABLE spanseal_alarms", "DROP TABLE spanseal_tally", "DROP TABLE spanseal_outbox"} {
+			s, dsn := newPooledSite(t)
+			s.start()
+			s.stop()
+			testserver.SQL(t, dsn, loss)
+			require.ErrorContains(t, s.tryStart(), "is missing; restore the whole database", loss)
+		}
+	})
 }
