@@ -9,7 +9,7 @@ LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15
 VERSION   := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 SHA256    := $(if $(shell command -v sha256sum 2>/dev/null),sha256sum,shasum -a 256)
-SHIPPED   := LICENSE *.md config deploy docs processor/*/README.md exporter/*/README.md record/schema.json
+SHIPPED   := LICENSE *.md config deploy docs processor/*/README.md exporter/*/README.md extension/*/README.md record/schema.json
 BIN       := bin
 CONFIG    := config/default.yaml
 

@@ -1,6 +1,6 @@
 # The Spanseal distribution of the OpenTelemetry Collector, for ocb v0.165.0.
 # `make build` turns it into bin/otelcol-spanseal. docs/own-collector.md shows
-# how to add the three Spanseal components to a distribution of your own.
+# how to add the Spanseal components to a distribution of your own.
 dist:
   name: otelcol-spanseal
   description: OpenTelemetry Collector with Spanseal's audit components
@@ -32,6 +32,9 @@ exporters:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter v0.165.1
 
 extensions:
+  - gomod: github.com/spanseal/spanseal v0.0.0
+    import: github.com/spanseal/spanseal/extension/auditrejectionsextension
+    path: .
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0
   # config/default.yaml needs this extension's gate, which `make build` turns on.
   # After a plain ocb build, pass --feature-gates=extension.healthcheck.useComponentStatus.

@@ -11,9 +11,13 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
-        max_recv_msg_size_mib: 20 # as over HTTP; SDKs do not resend a batch that is too large
+        # An SDK sends 512 spans at once, prompts and all, and drops a batch that is too large.
+        max_recv_msg_size_mib: 128
+        middlewares: [id: audit_rejections]
       http:
         endpoint: localhost:4318
+        max_request_body_size: 134217728
+        middlewares: [id: audit_rejections]
   # Ordinary traces, for a tracing backend. Nothing sent here is recorded.
   otlp/traces:
     protocols:
@@ -55,6 +59,8 @@ exporters:
   debug:
 
 extensions:
+  # Counts and logs the requests that the receiver rejects for good.
+  audit_rejections:
   # GET /status answers 500 once evidence could not be written for 5 s.
   health_check:
     component_health:
@@ -65,7 +71,7 @@ extensions:
       endpoint: localhost:13133
 
 service:
-  extensions: [health_check]
+  extensions: [audit_rejections, health_check]
   pipelines:
     # Put nothing that batches, queues or samples into these two.
     traces/audit:

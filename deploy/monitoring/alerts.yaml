@@ -20,6 +20,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} refuses evidence, which is lost once its senders stop retrying."
 
+      - alert: SpansealEvidenceRejected
+        expr: sum by (instance, reason) (increase(otelcol_extension_audit_rejections_requests{job="spanseal"}[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} rejected a request as {{ $labels.reason }}, and its evidence is lost."
+
       - alert: SpansealLedgerFailing
         expr: sum by (instance, operation) (rate(otelcol_exporter_audit_ledger_failures{job="spanseal"}[2m])) > 0
         for: 3m

@@ -31,6 +31,18 @@ tests:
           - exp_labels: {severity: critical, instance: b}
             exp_annotations: {summary: "b refuses evidence, which is lost once its senders stop retrying."}
 
+  - name: one rejected request is a loss
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_extension_audit_rejections_requests{job="spanseal", instance="a", reason="too_large"}', values: 0x9 1x10}
+    alert_rule_test:
+      - {alertname: SpansealEvidenceRejected, eval_time: 9m}
+      - alertname: SpansealEvidenceRejected
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, reason: too_large}
+            exp_annotations: {summary: "a rejected a request as too_large, and its evidence is lost."}
+
   - name: the ledger goes away after ten minutes
     interval: 1m
     input_series:

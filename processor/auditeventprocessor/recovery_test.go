@@ -119,9 +119,11 @@ func testErasure(t *testing.T, s *site, holders func(text string) []string) {
 	require.Empty(t, holders(person))
 	require.NotEmpty(t, holders("usr_stays"))
 
-	// A resend is withheld and leaves again. The rest goes on.
+	// The rest goes on. A resend is withheld, and leaves the state again.
 	s.start()
-	s.send(spans[4], other.Outcome(attrs{"execution.business_outcome": "succeeded"}))
+	s.send(other.Outcome(attrs{"execution.business_outcome": "succeeded"}))
+	s.await(map[string]int{"other": 5})
+	s.send(spans[4])
 	require.Eventually(t, func() bool {
 		return slices.ContainsFunc(s.await(map[string]int{"other": 5}), func(e *record.Event) bool { return e.Ledger.Withheld != nil })
 	}, 30*time.Second, 20*time.Millisecond)

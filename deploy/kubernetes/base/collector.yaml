@@ -6,7 +6,8 @@ receivers:
     protocols:
       grpc:
         endpoint: 0.0.0.0:4317
-        max_recv_msg_size_mib: 20
+        max_recv_msg_size_mib: 128
+        middlewares: [id: audit_rejections]
         auth: {authenticator: basicauth}
         tls:
           cert_file: /etc/spanseal/tls/tls.crt
@@ -14,6 +15,8 @@ receivers:
           reload_interval: 1h
       http:
         endpoint: 0.0.0.0:4318
+        max_request_body_size: 134217728
+        middlewares: [id: audit_rejections]
         auth: {authenticator: basicauth}
         tls:
           cert_file: /etc/spanseal/tls/tls.crt
@@ -50,6 +53,7 @@ exporters:
       directory: /var/lib/spanseal-anchors/anchors
 
 extensions:
+  audit_rejections: {}
   basicauth:
     htpasswd:
       file: /etc/spanseal/senders/htpasswd
@@ -62,7 +66,7 @@ extensions:
       endpoint: 0.0.0.0:13133
 
 service:
-  extensions: [basicauth, health_check]
+  extensions: [audit_rejections, basicauth, health_check]
   pipelines:
     traces/audit:
       receivers: [otlp/audit]

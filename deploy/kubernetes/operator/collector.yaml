@@ -54,7 +54,8 @@ spec:
         protocols:
           grpc:
             endpoint: 0.0.0.0:4317
-            max_recv_msg_size_mib: 20
+            max_recv_msg_size_mib: 128
+            middlewares: [id: audit_rejections]
             auth: {authenticator: basicauth}
             tls:
               cert_file: /etc/spanseal/tls/tls.crt
@@ -62,6 +63,8 @@ spec:
               reload_interval: 1h
           http:
             endpoint: 0.0.0.0:4318
+            max_request_body_size: 134217728
+            middlewares: [id: audit_rejections]
             auth: {authenticator: basicauth}
             tls:
               cert_file: /etc/spanseal/tls/tls.crt
@@ -95,6 +98,7 @@ spec:
         anchors:
           directory: /var/lib/spanseal-anchors/anchors
     extensions:
+      audit_rejections: {}
       basicauth:
         htpasswd:
           file: /etc/spanseal/senders/htpasswd
@@ -109,7 +113,7 @@ spec:
         http:
           endpoint: 0.0.0.0:13133
     service:
-      extensions: [basicauth, health_check]
+      extensions: [audit_rejections, basicauth, health_check]
       pipelines:
         traces/audit:
           receivers: [otlp/audit]
