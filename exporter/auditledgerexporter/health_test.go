@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
@@ -25,14 +26,20 @@ func (r *rig) observeLog() *observer.ObservedLogs {
 	return log
 }
 
+func greet(t *testing.T, traces exporter.Traces) handoff.Ledgers {
+	var greeting handoff.Greeting
+	require.NoError(t, traces.ConsumeTraces(handoff.NewContext(t.Context(), &greeting), ptrace.NewTraces()))
+	return greeting.Ledgers()
+}
+
 func TestAWriteThatHangsIsReportedWithinSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		log, traces := r.observeLog(), r.start(t)
 		held, err := r.Settings.Ledger.(store.Appender).Lock("change.lock")
 		require.NoError(t, err)
-		sent := make(chan error)
-		go func() { sent <- send(t, traces, storetest.Events(0, 2)) }()
+		sent, ledgers := make(chan error), greet(t, traces)
+		go func() { sent <- ledgers.Store(t.Context(), &handoff.Batch{Events: storetest.Events(0, 2)}) }()
 		time.Sleep(6 * time.Second)
 		synctest.Wait()
 		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
@@ -60,13 +67,11 @@ func TestAKeyThatEveryoneCanReadIsWarnedOf(t *testing.T) {
 func TestAReadThatWorksDoesNotHideAWriteThatFails(t *testing.T) {
 	r := newRig(t)
 	traces := r.start(t)
-	var greeting handoff.Greeting
-	require.NoError(t, traces.ConsumeTraces(handoff.NewContext(t.Context(), &greeting), ptrace.NewTraces()))
 	lock := filepath.Join(r.Ledger, "change.lock")
 	require.NoError(t, os.Remove(lock))
 	require.NoError(t, os.Mkdir(lock, 0o700))
 	require.Error(t, send(t, traces, storetest.Events(0, 1)))
-	_, err := greeting.Ledgers().Erasures(t.Context())
+	_, err := greet(t, traces).Erasures(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
 	require.NoError(t, os.Remove(lock))

@@ -241,3 +241,19 @@ func TestBucketReplicasStartTogether(t *testing.T) {
 	replicas.Wait()
 	assert.EqualValues(t, 6+1, s.valid().Records, "the classes are recorded once")
 }
+
+func TestBucketRestoreRepeatsHoldsAndErasures(t *testing.T) {
+	lost, events := newSite(t), actions("default", 3, 4)
+	lost.Write(t, events...)
+	lost.hold(byResource(events[0]))
+	lost.run(lost.erasing(byResource(events[2])))
+
+	s := newBucketSite(t, testserver.StartS3(t))
+	s.Settings.SegmentBytes = 0
+	require.NoError(t, s.start(events).Close(t.Context()))
+	_, err := retention.Restore(t.Context(), s.Settings, lost.acts())
+	require.NoError(t, err)
+	s.run(func(k *retention.Keeper) (*retention.Plan, error) { return k.PlanRestored(t.Context()) })
+	assert.Equal(t, ids(events[0], events[1], events[3]), s.kept())
+	assert.Equal(t, []bool{true, false}, s.held(events[0], events[3]))
+}
