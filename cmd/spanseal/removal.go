@@ -98,7 +98,9 @@ func printPlan(out *printer, plan *retention.Plan) {
 // describeClass says why a class is kept, and how long is left until end.
 func describeClass(plan *retention.Plan, name string, end time.Time) string {
 	i := slices.IndexFunc(plan.Classes, func(class record.RetentionClass) bool { return class.Name == name })
-	if i < 0 {
+	if name == "" {
+		return "no class"
+	} else if i < 0 {
 		return fmt.Sprintf("class %q, which has no purpose or duration configured", name)
 	}
 	class := fmt.Sprintf("class %q (%s)", name, plan.Classes[i].Purpose)
