@@ -44,6 +44,7 @@ func (e policyEngine) evaluate(ctx context.Context, act action, pay payment) str
 		audit("policy.policy_version", "4.2.1"),
 		audit("policy.policy_digest", fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Append(nil, rules)))),
 		audit("policy.inputs", pay.String()),
+		audit("policy.arguments", pay.String()),
 		audit("policy.decision", rule.decision),
 		attribute.StringSlice("agent_audit.policy.matched_rule_ids", []string{rule.id}),
 		attribute.StringSlice("agent_audit.policy.reason_codes", []string{rule.reason}),

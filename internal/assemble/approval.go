@@ -3,6 +3,7 @@ package assemble
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/fact"
@@ -19,12 +20,23 @@ type approval struct {
 	// since orders approvals: when it was decided, or else first heard of.
 	since time.Time
 	// asked is when its request was first heard of.
-	asked time.Time
-	// echo is set if only the call's own span says so, and names no reviewer.
-	echo bool
+	asked    time.Time
+	standing authority
+	// borrowed says that it answered an earlier action, whose request id this one repeats.
+	borrowed bool
 	// inferred says that only a dialect gave the decision.
 	inferred bool
 }
+
+// authority is the weight of an approval's source. A yes yields to any decision of more.
+type authority uint8
+
+const (
+	// authorityEcho is that of a yes on the call's own span that names no reviewer.
+	authorityEcho authority = iota
+	authoritySelfReported
+	authorityVerified
+)
 
 func (a *approval) granted() bool { return a.Decision == record.ApprovalDecisionApproved }
 func (a *approval) open() bool {
@@ -51,7 +63,8 @@ func (b *builder) approvals(a Action) []approval {
 	for i := range all {
 		later := &all[i]
 		if later.Override.IsZero() && later.Appeal.IsZero() && slices.ContainsFunc(all[:i], func(earlier approval) bool {
-			return earlier.RequestID == later.RequestID && !earlier.echo && !later.echo && earlier.granted() != later.granted() &&
+			return earlier.RequestID == later.RequestID && earlier.standing != authorityEcho && later.standing != authorityEcho &&
+				earlier.granted() != later.granted() &&
 				(earlier.Decision == record.ApprovalDecisionRejected || later.Decision == record.ApprovalDecisionRejected)
 		}) {
 			b.find(record.FindingCodeConflictingEvidence, fact.ApprovalDecision.Spec().Path)
@@ -62,25 +75,37 @@ func (b *builder) approvals(a Action) []approval {
 
 // approval reads one decision. What the request said fills in what the decision does not.
 func (b *builder) approval(r *request, decided []*fact.Fact) approval {
-	s := sheet{b: b}
+	s, undecided := sheet{b: b}, r.undecided
+	decided, attestation := b.settings.vouched(decided, fact.ApprovalDecision)
+	if len(decided) == 0 {
+		undecided, attestation = b.settings.vouched(undecided, fact.ApprovalDecision)
+	} else if attestation == record.AttestationVerifiedSender {
+		undecided = b.settings.onlyVerified(undecided, fact.RoleApproval)
+	}
 	for _, f := range decided {
 		s.offerAll(f, fact.RoleApproval, rankOwn)
 	}
 	// A request may be extended or reassigned, so its latest word counts.
-	for i, f := range slices.Backward(r.undecided) {
-		s.offerAll(f, fact.RoleApproval, rankContext+rank(min(len(r.undecided)-i, fact.MaxSpans)))
+	for i, f := range slices.Backward(undecided) {
+		s.offerAll(f, fact.RoleApproval, rankContext+rank(min(len(undecided)-i, fact.MaxSpans)))
 	}
 	a := approval{
 		Approval: s.approval(), arguments: fingerprint(s.raw(fact.ApprovalArguments)),
 		since: time.Unix(0, r.first.Start), asked: time.Unix(0, r.first.Start),
 	}
-	a.RequestID = r.id
+	a.RequestID, a.Attestation, a.standing = r.id, attestation, authoritySelfReported
 	if len(decided) > 0 {
 		a.inferred = s.values[fact.ApprovalDecision].Flags&fact.FlagInferred != 0
 		// A span that repeats a decision can end long after it was made.
 		first := slices.MinFunc(decided, func(x, y *fact.Fact) int { return cmp.Compare(x.End, y.End) })
 		a.DecidedAt = cmp.Or(a.DecidedAt, endTime(first))
-		a.echo = a.granted() && a.Reviewer.ID == "" && !slices.ContainsFunc(decided, func(f *fact.Fact) bool { return f.Report == fact.ReportNone })
+		if attestation == record.AttestationVerifiedSender {
+			a.standing = authorityVerified
+		}
+		if a.granted() && a.Reviewer.ID == "" && !slices.ContainsFunc(decided, func(f *fact.Fact) bool { return f.Report == fact.ReportNone }) {
+			a.standing = authorityEcho
+		}
+		a.borrowed = b.allGuessed(decided)
 		a.decided, _ = record.ParseTime(a.DecidedAt)
 		a.since = cmp.Or(a.decided, time.Unix(0, first.End))
 	}
@@ -100,6 +125,7 @@ func (s *sheet) approval() record.Approval {
 		RequestedAt:             s.text(fact.RequestedAt),
 		DecidedAt:               s.text(fact.DecidedAt),
 		ExpiresAt:               s.text(fact.ExpiresAt),
+		MaxCalls:                s.count(fact.MaxCalls),
 		ArgumentsDigest:         s.text(fact.ApprovalArguments),
 		Parameters:              s.parameters(fact.ApprovalParameters),
 		PresentedEvidenceDigest: s.text(fact.PresentedEvidence),
@@ -109,6 +135,15 @@ func (s *sheet) approval() record.Approval {
 		Override:                record.Override{AuthorityReference: s.text(fact.OverrideAuthority)},
 		Appeal:                  record.Appeal{Status: s.text(fact.AppealStatus)},
 	}
+}
+
+func (s *sheet) count(field fact.Field) *int64 {
+	text := s.text(field)
+	if text == "" {
+		return nil
+	}
+	count, _ := strconv.ParseInt(text, 10, 64) // reading made it
+	return &count
 }
 
 // checkReviewer adds what an auditor should know of who approved.

@@ -1,6 +1,7 @@
 // Package assemble makes audit events from facts. It is pure: the same facts,
-// in any order and however often repeated, give the same events. It reads no
-// clock and no disk, and leaves an event's id and parent to its caller.
+// in any order and however often repeated, give the same events, but that a
+// parent's Verdict can keep one a violation. It reads no clock and no disk, and
+// leaves an event's id and parent to its caller.
 package assemble
 
 import (
@@ -25,6 +26,9 @@ type Settings struct {
 	// Skew is how far the clocks of two services may differ.
 	Skew        time.Duration
 	Fingerprint record.Fingerprinting
+	// Verified has the roles for which the operator names each sender, by the
+	// name as facts hold it.
+	Verified map[string]fact.Role
 }
 
 // builder collects the remarks on one event while its parts are made.
@@ -38,40 +42,50 @@ type builder struct {
 	defaulted []string
 	// policyInferred says that only a dialect gave the policy decision.
 	policyInferred bool
+	// judged holds the fingerprints of the arguments that the policy was given.
+	judged []string
+	// guessed are the members that only time and order place in the action.
+	guessed    map[*fact.Fact]bool
+	violations []violation
 	// parameterBytes counts the parameters so far.
 	parameterBytes int
 	// redacted has the flags of each field that are already in redactions.
 	redacted [fact.FieldCount]fact.Flag
 }
 
-// Action returns the event of an action, given what its Context returns.
+// Action returns the first event of an action, given what its Context returns.
 func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
+	e, _ := s.Amend(a, context, Verdict{})
+	return e
+}
+
+// Amend is Action for an event that replaces records with the verdict parent. It
+// also returns the event's own verdict.
+func (s *Settings) Amend(a Action, context []*fact.Fact, parent Verdict) (record.Event, Verdict) {
 	b := builder{settings: s}
 	var e record.Event
 	shared := sheet{b: &b}
 	b.common(&e, a, context, &shared)
 	b.request(&e, &shared)
-	b.policy(&e, a)
-	approvals := b.approvals(a)
-	calls := b.calls(&e, a)
-	governing := b.authorise(&e.Policy, approvals, calls)
-	for i := range approvals {
-		if i == governing {
-			e.Approval = approvals[i].Approval
+	j := b.judge(&e, a)
+	verdict := b.uphold(a, &j, parent)
+	for i := range j.approvals {
+		if i == j.governing {
+			e.Approval = j.approvals[i].Approval
 		} else {
-			e.OtherApprovals = append(e.OtherApprovals, approvals[i].Approval)
+			e.OtherApprovals = append(e.OtherApprovals, j.approvals[i].Approval)
 		}
 	}
-	if governing < 0 && e.Policy.Decision == record.PolicyDecisionRequireApproval {
+	if j.governing < 0 && e.Policy.Decision == record.PolicyDecisionRequireApproval {
 		e.Approval.RequestID = namedRequest(a)
 	}
 	b.checkReviewer(&e)
 	if a.overshared > 0 {
-		b.exceeded("policy.decision_id", a.overshared)
+		b.exceeded("approval.request_id", a.overshared)
 	}
-	b.outcome(&e, a, &shared, calls)
+	b.outcome(&e, a, &shared, j.calls)
 	b.finish(&e)
-	return e
+	return e, verdict
 }
 
 // Approval returns the event of one decided approval, from that fact alone.

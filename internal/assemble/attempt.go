@@ -15,7 +15,13 @@ type attempt struct {
 	// spans starts with the innermost.
 	spans      []*fact.Fact
 	start, end time.Time // zero if the span had no time
-	status     record.CallStatus
+	// began is the latest start among its spans, which no further span can move back.
+	began  time.Time
+	status record.CallStatus
+	// overruled are the spans whose word on its end does not count.
+	overruled map[*fact.Fact]bool
+	// doubtful says that a span which may be its callee refused it.
+	doubtful bool
 	// arguments holds the fingerprints that its spans give.
 	arguments []string
 }
@@ -68,19 +74,26 @@ func (b *builder) settle(try *attempt) {
 	if timed.End != 0 {
 		try.start, try.end = time.Unix(0, timed.Start), time.Unix(0, timed.End)
 	}
+	heard, guessed := b.overrule(try), b.allGuessed(try.spans)
+	try.began = try.start
 	var stated record.CallStatus
 	var inferredArguments []string
 	for _, f := range try.spans {
+		// What may be another action's span must not make this one's a violation.
+		certain := guessed || !b.guessed[f]
+		if start := time.Unix(0, f.Start); certain && f.Report == fact.ReportAttempt && f.Event == 0 && f.End != 0 && start.After(try.began) {
+			try.began = start
+		}
 		for i := range f.Values {
 			v := &f.Values[i]
 			guess := v.Flags&fact.FlagInferred != 0
 			switch {
-			case !v.Usable():
+			case !v.Usable(), v.Field == fact.Arguments && !certain:
 			case v.Field == fact.Arguments && guess:
 				inferredArguments = append(inferredArguments, fingerprint(v.Text))
 			case v.Field == fact.Arguments:
 				try.arguments = append(try.arguments, fingerprint(v.Text))
-			case v.Field == fact.CallStatus && !guess:
+			case v.Field == fact.CallStatus && !guess && !try.overruled[f]:
 				stated = b.agree(stated, record.CallStatus(v.Text))
 			}
 		}
@@ -88,13 +101,20 @@ func (b *builder) settle(try *attempt) {
 	if len(try.arguments) == 0 {
 		try.arguments = inferredArguments
 	}
-	// One span's refusal does not hide another's result or effect.
-	for _, f := range try.spans {
-		if stated != record.CallStatusNotStarted || f.Get(fact.CallStatus) != "" || f.Event != 0 || f.Status >= fact.StatusError {
+	// A witness's own refusal does not hide its result or effect.
+	var refusers map[witness]bool
+	if stated == record.CallStatusNotStarted {
+		refusers = map[witness]bool{}
+		for _, f := range heard {
+			refusers[witnessOf(f)] = refusers[witnessOf(f)] || reachOf(f) == reachNotStarted
+		}
+	}
+	for _, f := range heard {
+		if stated != record.CallStatusNotStarted || !refusers[witnessOf(f)] || f.Get(fact.CallStatus) != "" || f.Event != 0 || f.Status >= fact.StatusError {
 			continue
 		}
-		effect := f.Get(fact.EffectReceipt) != "" || f.Get(fact.EffectAfter) != ""
-		if effect || f.Get(fact.Result) != "" && !f.Inferred(fact.Result) {
+		effect := showsEffect(f)
+		if effect || states(f, fact.Result) {
 			b.find(record.FindingCodeConflictingEvidence, fact.CallStatus.Spec().Path)
 		}
 		if effect {
@@ -102,7 +122,10 @@ func (b *builder) settle(try *attempt) {
 		}
 	}
 	if try.status = stated; stated == "" {
-		try.status = shown(try.spans)
+		try.status = shown(heard)
+	}
+	if try.doubtful && try.status == record.CallStatusSucceeded {
+		try.status = record.CallStatusUnknown
 	}
 }
 

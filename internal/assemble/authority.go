@@ -9,41 +9,121 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// authorise holds every attempt that ran against the policy decision and the
-// approvals. It returns the index of the approval that governs the action: the
-// one that the first faulty attempt was held against, or else the last that was
-// used, or else the latest. A finding needs positive evidence throughout.
-func (b *builder) authorise(policy *record.Policy, approvals []approval, calls []call) (governing int) {
-	decision := policy.Decision
-	governing = latest(approvals)
-	needed := decision != record.PolicyDecisionAllow && decision != record.PolicyDecisionWarn
-	faulted := false
+// judgement is what an action's own facts say of its authority.
+type judgement struct {
+	approvals []approval
+	// governing is the index of the approval that the first faulty attempt was held
+	// against, or else of the last that was used, or else of the latest; or -1.
+	governing  int
+	calls      []call
+	changes    map[grant]int
+	violations []violation
+}
+
+// judge weighs an action apart from any record.
+func (s *Settings) judge(a Action) judgement {
+	return (&builder{settings: s}).judge(&record.Event{}, a)
+}
+
+// judge fills in the policy and the calls, and holds every attempt that ran
+// against the decision and the approvals. A finding needs positive evidence throughout.
+func (b *builder) judge(e *record.Event, a Action) judgement {
+	b.weighTies(a)
+	b.policy(e, a)
+	approvals, calls := b.approvals(a), b.calls(e, a)
+	decision, governing, faulted := e.Policy.Decision, latest(approvals), false
+	needed := !allows(decision)
+	var uses []use
 	for i := range calls {
-		for _, try := range calls[i].ran {
-			if decision == record.PolicyDecisionBlock {
-				evaluated, _ := record.ParseTime(policy.EvaluatedAt)
-				b.find(try.proves(record.FindingCodeExecutedDespiteBlock, b.policyInferred, evaluated), calls[i].path())
-			}
+		c := &calls[i]
+		for j := range c.ran {
+			try := &c.ran[j]
+			b.checkPolicy(&e.Policy, c, try)
 			used, faults := b.bestApproval(approvals, try, needed)
-			if used < 0 && (decision == record.PolicyDecisionRequireApproval || decision == "" && asked(approvals)) {
-				b.find(record.FindingCodeApprovalNotSeen, calls[i].path())
+			if used < 0 {
+				if decision == record.PolicyDecisionRequireApproval || decision == "" && asked(approvals) {
+					b.find(record.FindingCodeApprovalNotSeen, c.path())
+				}
+				continue
 			}
 			for _, code := range faults {
-				var refused time.Time
-				if approvals[used].refused() {
-					refused = approvals[used].decided
-				}
-				b.find(try.proves(code, approvals[used].inferred, refused), calls[i].path())
+				b.checkApproval(code, c, try, &approvals[used])
 			}
-			if used >= 0 && len(faults) == 0 && needed {
-				b.checkOtherRoles(&approvals[used], approvals, calls[i].path())
+			if len(faults) == 0 && needed {
+				b.checkOtherRoles(&approvals[used], approvals, c.path())
+				uses = append(uses, use{c, try, &approvals[used]})
 			}
-			if used >= 0 && !faulted {
+			if !faulted {
 				governing, faulted = used, len(faults) > 0
 			}
 		}
 	}
-	return governing
+	changes := b.checkReuse(a, approvals, uses)
+	return judgement{approvals, governing, calls, changes, b.violations}
+}
+
+// weighTies notes the members that may belong to another action.
+func (b *builder) weighTies(a Action) {
+	for _, m := range a.Members {
+		if m.tie == certain {
+			continue
+		}
+		if b.guessed == nil {
+			b.guessed = map[*fact.Fact]bool{}
+		}
+		if b.guessed[m.Fact] = true; m.tie == ambiguous {
+			b.find(record.FindingCodeAmbiguousID, fact.CallID.Spec().Path)
+		}
+	}
+}
+
+func (b *builder) allGuessed(facts []*fact.Fact) bool {
+	return len(facts) > 0 && !slices.ContainsFunc(facts, func(f *fact.Fact) bool { return !b.guessed[f] })
+}
+
+func (b *builder) checkPolicy(policy *record.Policy, c *call, try *attempt) {
+	code, refused := record.FindingCodePolicyMismatch, time.Time{}
+	if policy.Decision == record.PolicyDecisionBlock {
+		code = record.FindingCodeExecutedDespiteBlock
+		refused, _ = record.ParseTime(policy.EvaluatedAt)
+	} else if b.judged == nil || !slices.ContainsFunc(try.arguments, func(sent string) bool {
+		_, judged := slices.BinarySearch(b.judged, sent)
+		return !judged
+	}) {
+		return
+	}
+	if try.proves(b.policyInferred, refused) {
+		b.violate(code, c, try, nil)
+	} else {
+		b.find(record.FindingCodeConflictingEvidence, c.path())
+	}
+}
+
+func (b *builder) checkApproval(fault record.FindingCode, c *call, try *attempt, a *approval) {
+	var refused time.Time
+	if a.refused() {
+		refused = a.decided
+	}
+	if try.proves(a.inferred, refused) {
+		b.violate(fault, c, try, a)
+	} else {
+		b.find(record.FindingCodeConflictingEvidence, c.path())
+	}
+}
+
+// violate finds a violation, unless the attempt or the approval may be another action's.
+func (b *builder) violate(code record.FindingCode, c *call, try *attempt, a *approval) {
+	switch {
+	case b.allGuessed(try.spans):
+		b.find(record.FindingCodeAmbiguousID, fact.CallID.Spec().Path)
+	case a != nil && a.borrowed && !slices.Contains(try.arguments, a.arguments):
+		b.find(record.FindingCodeAmbiguousID, fact.RequestID.Spec().Path)
+	case try.doubtful:
+		b.find(record.FindingCodeConflictingEvidence, c.path())
+	default:
+		b.find(code, c.path())
+		b.violations = append(b.violations, violation{code, c.id, try.spans, a})
+	}
 }
 
 // checkOtherRoles looks at what another role was asked at the same time. Spans do
@@ -63,17 +143,14 @@ func (b *builder) checkOtherRoles(granted *approval, approvals []approval, path 
 	}
 }
 
-// proves returns a violation if the attempt is evidence of it. A framework's
+// proves reports whether the attempt is evidence against a decision. A framework's
 // span alone is none against that framework's own decision, as models repeat
 // call ids; nor against a refusal made while it was open, as the tool itself
 // may have asked and stopped.
-func (try *attempt) proves(violation record.FindingCode, inferred bool, refused time.Time) record.FindingCode {
+func (try *attempt) proves(inferred bool, refused time.Time) bool {
 	// JavaScript's SDK rounds a span's start down to the millisecond.
 	asked := refused.After(try.start.Add(time.Millisecond)) && !refused.After(try.end.Add(time.Millisecond))
-	if (inferred || asked) && !slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return f.Marks&fact.MarkInferred == 0 }) {
-		return record.FindingCodeConflictingEvidence
-	}
-	return violation
+	return !inferred && !asked || slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return f.Marks&fact.MarkInferred == 0 })
 }
 
 // latest returns the index of the newest approval that says anything, or -1.
@@ -92,15 +169,20 @@ func asked(approvals []approval) bool {
 
 // bestApproval returns the decided approval that speaks least against an
 // attempt, and what it says against it; -1 if there is none to go by.
-func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (best int, faults []record.FindingCode) {
+func (b *builder) bestApproval(approvals []approval, try *attempt, needed bool) (best int, faults []record.FindingCode) {
 	best, refusal := -1, -1
-	firstHand := slices.ContainsFunc(approvals, func(a approval) bool { return !a.open() && !a.echo })
+	var highest authority
+	for i := range approvals {
+		if a := &approvals[i]; !a.open() {
+			highest = max(highest, a.standing)
+		}
+	}
 	for i := range approvals {
 		a := &approvals[i]
 		switch {
 		case a.refused():
 			refusal = i
-		case a.echo && firstHand:
+		case a.standing < highest:
 		case a.granted() && !b.withdrawn(a, approvals[i+1:], try):
 			if against := b.faults(a, try, needed); best < 0 || len(against) <= len(faults) {
 				best, faults = i, against
@@ -111,7 +193,8 @@ func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (
 		return best, nil
 	}
 	// A newer request is still open: its answer may only be late.
-	if last := latest(approvals); last > max(best, refusal) && approvals[last].open() && !b.after(approvals[last].since, try.end) {
+	if last := latest(approvals); last > max(best, refusal) && approvals[last].open() && !b.after(approvals[last].since, try.end) &&
+		(highest < authorityVerified || approvals[last].Attestation == record.AttestationVerifiedSender) {
 		return -1, nil
 	}
 	if best < 0 && refusal >= 0 {
@@ -121,25 +204,25 @@ func (b *builder) bestApproval(approvals []approval, try attempt, needed bool) (
 }
 
 // withdrawn reports whether a later refusal of the same thing came before the attempt.
-func (b *builder) withdrawn(granted *approval, later []approval, try attempt) bool {
+func (b *builder) withdrawn(granted *approval, later []approval, try *attempt) bool {
 	for i := range later {
 		a := &later[i]
 		same := a.RequestID == granted.RequestID || a.Decision == record.ApprovalDecisionRejected && !differ(a.arguments, granted.arguments)
-		if a.refused() && same && a.since.After(granted.since) && b.after(try.start, a.decided) {
+		if a.refused() && same && a.since.After(granted.since) && b.after(try.began, a.decided) {
 			return true
 		}
 	}
 	return false
 }
 
-func (b *builder) faults(a *approval, try attempt, needed bool) (faults []record.FindingCode) {
+func (b *builder) faults(a *approval, try *attempt, needed bool) (faults []record.FindingCode) {
 	add := func(code record.FindingCode, holds bool) {
 		if holds {
 			faults = append(faults, code)
 		}
 	}
 	add(record.FindingCodeExecutedBeforeApproval, b.after(a.decided, try.end))
-	add(record.FindingCodeApprovalExpired, b.after(try.start, a.expires))
+	add(record.FindingCodeApprovalExpired, b.after(try.began, a.expires))
 	add(record.FindingCodeApprovalMismatch, slices.ContainsFunc(try.arguments, func(sent string) bool { return differ(sent, a.arguments) }))
 	// Where policy asked for no approval, anyone may add one.
 	add(record.FindingCodeReviewerNotHuman, needed && differ(string(a.Reviewer.Type), string(record.ActorTypeHuman)))

@@ -3,7 +3,6 @@ package assemble_test
 import (
 	"testing"
 
-	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/spantest"
 )
 
@@ -12,7 +11,7 @@ func BenchmarkAction(bench *testing.B) {
 	for name, sent := range map[string]spans{"allowed": {request, allow, tool, outcome}, "approved": {request, ask, approved, tool, outcome}} {
 		bench.Run(name, func(bench *testing.B) {
 			settings, facts, context := readAll(bench, spantest.Traces(sent...))
-			action := assemble.Group(facts)[0]
+			action := settings.Group(facts)[0]
 			bench.ReportAllocs()
 			for bench.Loop() {
 				settings.Action(action, action.Context(context))

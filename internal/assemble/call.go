@@ -10,6 +10,7 @@ import (
 
 // call is what the action's verdict needs to know of one call.
 type call struct {
+	id, tool string
 	// index is its place in tool_calls, or -1 if it is not listed there.
 	index  int
 	ran    []attempt
@@ -32,7 +33,7 @@ func (b *builder) calls(e *record.Event, a Action) []call {
 	var all []reports
 	index := map[string]int{}
 	for i, m := range a.Members {
-		if m.Report == fact.ReportNone || !m.counts(fact.CallStatus) {
+		if m.Report == fact.ReportNone {
 			continue
 		}
 		at, known := index[m.Call]
@@ -51,7 +52,7 @@ func (b *builder) calls(e *record.Event, a Action) []call {
 }
 
 func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
-	c := call{index: -1, status: record.CallStatusNotStarted}
+	c := call{id: reports[0].Call, index: -1, status: record.CallStatusNotStarted}
 	var refused []attempt
 	for _, try := range b.attempts(reports) {
 		if try.status == record.CallStatusNotStarted {
@@ -60,13 +61,12 @@ func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
 			c.ran = append(c.ran, try)
 		}
 	}
-	id := reports[0].Call
 	if shown && reports[0].Marks&fact.MarkSpanAsCall != 0 {
 		b.standIns = append(b.standIns, fact.CallID.Spec().Path)
 	}
 	look := b.followUps(reports, c.ran)
 	if len(refused) > 0 {
-		entry := b.describe(id, refused)
+		entry := b.describe(c.id, refused)
 		if len(c.ran) == 0 {
 			entry.ReadBack, entry.ReconciledStatus = look.readBack, look.reconciled
 		}
@@ -81,7 +81,8 @@ func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
 	if shown {
 		c.index = len(e.ToolCalls)
 	}
-	entry := b.describe(id, c.ran)
+	entry := b.describe(c.id, c.ran)
+	c.tool = entry.Tool
 	b.conclude(&entry, &c, look)
 	if shown {
 		e.ToolCalls = append(e.ToolCalls, entry)
@@ -137,21 +138,21 @@ func (try *attempt) value(field fact.Field) string {
 	return ""
 }
 
-// describe makes a call's entry from its attempts. How it ended is the last
-// attempt's word alone; what was called may come from an earlier one.
+// describe makes a call's entry from its attempts. How it ended is one
+// attempt's word alone; what was called may come from another.
 func (b *builder) describe(id string, tries []attempt) record.Call {
 	entry := record.Call{CallID: id, Attempts: int64(len(tries)), Status: record.CallStatusUnknown}
-	s := sheet{b: b}
+	s, last := sheet{b: b}, lastWord(tries)
 	for i, try := range tries {
-		if i == 0 || entry.Status != record.CallStatusUnknown || try.status != record.CallStatusFailed {
+		if i == 0 || i <= last && (entry.Status != record.CallStatusUnknown || try.status != record.CallStatusFailed) {
 			entry.Status = try.status
 		}
 		if i > 0 && differ(try.value(fact.Arguments), tries[i-1].value(fact.Arguments)) {
 			b.find(record.FindingCodeValuesDiffer, fact.Arguments.Spec().Path)
 		}
-		r := rank(min(len(tries)-1-i, fact.MaxSpans))
+		r := rank(min(max(last-i, i-last), fact.MaxSpans))
 		for _, f := range try.spans {
-			overruled := try.status != record.CallStatusNotStarted && f.Get(fact.CallStatus) == string(record.CallStatusNotStarted)
+			overruled := try.overruled[f] || try.status != record.CallStatusNotStarted && f.Get(fact.CallStatus) == string(record.CallStatusNotStarted)
 			for j := range f.Values {
 				v := &f.Values[j]
 				ending := v.Field == fact.Result || v.Field == fact.ErrorCode || v.Field == fact.ProviderStatus
@@ -180,6 +181,23 @@ func (b *builder) describe(id string, tries []attempt) record.Call {
 		entry.StartedAt, entry.EndedAt = record.Time(tries[0].start), record.Time(tries[len(tries)-1].end)
 	}
 	return entry
+}
+
+// lastWord returns the index of the last attempt, but that only its own witness can follow a success with less.
+func lastWord(tries []attempt) (last int) {
+	var witnesses map[witness]bool // of tries[last], once needed
+	for i := 1; i < len(tries); i++ {
+		if tries[last].status == record.CallStatusSucceeded && tries[i].status != record.CallStatusSucceeded {
+			if witnesses == nil {
+				witnesses = tries[last].witnesses()
+			}
+			if !meet(witnesses, tries[i].witnesses()) {
+				continue
+			}
+		}
+		last, witnesses = i, nil
+	}
+	return last
 }
 
 // addEffect stops at as many effects as a record lists spans; the lineage has the finding.

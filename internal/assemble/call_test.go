@@ -34,7 +34,7 @@ func TestCalls(t *testing.T) {
 		"retried":                              {send: allowed(spans{failure, retry}), kind: completed, want: call("succeeded", "accepted", "2")},
 		"retried under one caller's span":      {send: allowed(spans{failure, retry, caller}), kind: completed, want: call("succeeded", "accepted", "2")},
 		"the caller ends well after a failure": {send: allowed(spans{failure, caller}), kind: completed, want: call("failed", "requested", "1")},
-		"the caller fails after a success":     {send: allowed(spans{tool, caller.Failing("x")}), kind: completed, want: call("unknown", "unknown", "1")},
+		"the caller fails after a success":     {send: allowed(spans{tool.Without("tool_call.effect"), from(tool.Service, caller.Failing("x"))}), kind: completed, want: call("unknown", "unknown", "1")},
 		"a failure does not settle an unknown": {
 			send: allowed(spans{timeout.With(keyed), retry.Failing("x").With(keyed)}), kind: completed, want: call("unknown", "unknown", "2"),
 		},

@@ -31,13 +31,9 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *she
 	var space [8]source
 	sources := space[:0]
 	for _, m := range a.Members {
-		if m.Only == 0 {
-			sources = append(sources, source{m.Fact, rankOwn})
-		}
+		sources = append(sources, source{m.Fact, rankOwn})
 		for i := range m.Values {
-			if v := &m.Values[i]; m.counts(v.Field) {
-				b.remark(v)
-			}
+			b.remark(&m.Values[i])
 		}
 	}
 	sources = b.appendContext(sources, context)
@@ -187,9 +183,6 @@ func (b *builder) evidence(e *record.Event, a Action, s *sheet) {
 		e.Evidence.ManifestRef = "execution:" + e.Correlation.ExecutionID
 	}
 	for _, m := range listed(a) {
-		if m.Only != 0 {
-			continue
-		}
 		artifact := record.Artifact{Ref: b.field(m.Fact, fact.ArtifactRef), Digest: b.field(m.Fact, fact.ArtifactDigest)}
 		if !artifact.IsZero() && !slices.Contains(e.Evidence.Artifacts, artifact) {
 			e.Evidence.Artifacts = append(e.Evidence.Artifacts, artifact)

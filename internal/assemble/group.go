@@ -8,40 +8,52 @@ import (
 	"github.com/spanseal/spanseal/internal/fact"
 )
 
-// maxShares bounds spans times decisions for one call or request id, so that an
-// id which a producer never changes cannot cost quadratic time and space.
-const maxShares = 4000
-
 // Action is the facts that make one record.
 type Action struct {
 	// Key is the decision's, or that of a call or request that is tied to none.
 	Key fact.Key
 	// Members are ordered by time.
 	Members []Member
-	// overshared is the number of decisions that one of its ids is tied to, if
-	// that passes maxShares.
+
+	// group is all the facts that it was sorted out of.
+	group []*fact.Fact
+	// earlier has, for each approval that it shares, the last action that had it before.
+	earlier []*sharer
+	// overshared is the number of actions that share one of its requests, if
+	// that is too many for this one to be given the answer.
 	overshared int
 }
 
 // Member is a fact within an action.
 type Member struct {
 	*fact.Fact
-	// Only is set on a span of another decision that shares a call or an
-	// approval with this one: the roles in which it counts here.
-	Only fact.Role
 	// Original is set if Fact is a copy that took another fact's ids.
 	Original *fact.Fact
+	tie      certainty
 }
 
 // Home returns the key under which the member is kept.
 func (m Member) Home() fact.Key { return cmp.Or(m.Original, m.Fact).Home() }
 
-// counts reports whether the member's word on a field belongs to the action.
-func (m Member) counts(field fact.Field) bool { return m.Only == 0 || field.Spec().Role&m.Only != 0 }
+func (m Member) compare(other Member) int {
+	return fact.Compare(cmp.Or(m.Original, m.Fact), cmp.Or(other.Original, other.Fact))
+}
+
+// Checksum changes whenever Group gives the action other facts to go by.
+func (a Action) Checksum() uint64 {
+	sum := uint64(a.overshared)
+	for _, m := range a.Members {
+		sum += (uint64(m.Arrived) + uint64(m.Start) | 1) * uint64(1+2*m.tie)
+	}
+	for _, s := range a.earlier {
+		sum += s.checksum
+	}
+	return sum
+}
 
 // Group sorts facts, none of them context, into actions, ordered by key. It may
 // reorder its argument.
-func Group(facts []*fact.Fact) []Action {
+func (s *Settings) Group(facts []*fact.Fact) []Action {
 	if facts = fact.Distinct(facts); len(facts) == 0 {
 		return nil
 	}
@@ -50,181 +62,110 @@ func Group(facts []*fact.Fact) []Action {
 		for i, f := range facts {
 			members[i].Fact = f
 		}
-		return []Action{{Key: key, Members: members}}
+		return []Action{{Key: key, Members: members, group: facts}}
 	}
 
-	facts, originals := join(facts)
-	t := tie(facts)
-	actions := map[fact.Key]*Action{}
-	for _, f := range facts {
-		t.share(f, func(key fact.Key, only fact.Role) {
-			a := actions[key]
-			if a == nil {
-				a = &Action{Key: key}
-				actions[key] = a
-			}
-			if last := len(a.Members) - 1; last < 0 || a.Members[last].Fact != f {
-				a.Members = append(a.Members, Member{f, only, originals[f]})
-			} else if m := &a.Members[last]; m.Only != 0 {
-				m.Only |= only
-			}
-		})
+	joined, originals := join(facts)
+	g := grouping{
+		skew: s.Skew.Nanoseconds(), aliases: traceAliases(joined),
+		actions: map[fact.Key]*party{}, ids: map[fact.Key]*tiedID{},
 	}
-	for _, id := range t.ids {
-		for owner := range id.owners {
-			if a := actions[owner]; a != nil && id.overshared() {
-				a.overshared = max(a.overshared, len(id.owners))
-			}
+	// A fact goes by the first of decision, call and request that it names.
+	var calls, requests []*fact.Fact
+	for _, f := range joined {
+		switch {
+		case f.Decision != "":
+			g.place(f, g.action(f.Key(fact.DecisionID)), certain)
+		case f.Call != "":
+			calls = append(calls, f)
+		default:
+			requests = append(requests, f)
+		}
+		if f.Request != "" && (f.Roles()&fact.RoleApproval != 0 || f.Get(fact.PolicyDecision) != "") {
+			g.id(f, fact.RequestID).approval.hear(f)
 		}
 	}
-	sorted := make([]Action, 0, len(actions))
-	for _, key := range slices.SortedFunc(maps.Keys(actions), fact.Key.Compare) {
-		sorted = append(sorted, *actions[key])
+	g.placeCalls(calls)
+	chains := g.placeRequests(requests)
+
+	for _, a := range g.actions {
+		for i := range a.Members {
+			a.Members[i].Original = originals[a.Members[i].Fact]
+		}
+		slices.SortFunc(a.Members, Member.compare)
+		a.group = facts
+	}
+	linkSharers(chains)
+	sorted := make([]Action, 0, len(g.actions))
+	for _, key := range slices.SortedFunc(maps.Keys(g.actions), fact.Key.Compare) {
+		sorted = append(sorted, g.actions[key].Action)
 	}
 	return sorted
 }
 
-// ties knows which actions each call and request belongs to.
-type ties struct {
-	// aliases give the call that a call without execution_id also is; the zero
-	// key if its trace has that call id in several executions.
+// grouping is the work of one Group.
+type grouping struct {
+	skew    int64
 	aliases map[fact.Key]fact.Key
+	actions map[fact.Key]*party
 	ids     map[fact.Key]*tiedID
 }
 
-type tiedID struct {
-	owners map[fact.Key]struct{}
-	first  fact.Key // the owner that was found first
-	direct bool     // a span names it together with a decision
-	loose  int      // spans with no decision, which count under every owner
-	lent   int      // spans of one decision, which count under the others too
-	// served are the owners that have a report of their own under this id, and so borrow none.
-	served map[fact.Key]bool
+// party is an action while it gathers its members.
+type party struct {
+	Action
+	stance
+	// start is that of its earliest fact.
+	start int64
 }
 
-func (id *tiedID) own(owner fact.Key) {
-	if len(id.owners) == 0 {
-		id.first = owner
-	}
-	id.owners[owner] = struct{}{}
-}
-
-func (id *tiedID) overshared() bool {
-	return len(id.owners) > 1 && id.loose*len(id.owners)+id.lent*(len(id.owners)-len(id.served)) > maxShares
-}
-
-func tie(facts []*fact.Fact) *ties {
-	t := &ties{aliases: map[fact.Key]fact.Key{}, ids: map[fact.Key]*tiedID{}}
+// traceAliases gives the call that a call without execution_id also is; the zero
+// key if its trace has that call id in several executions.
+func traceAliases(facts []*fact.Fact) map[fact.Key]fact.Key {
+	aliases := map[fact.Key]fact.Key{}
 	for _, f := range facts {
 		if alias, ok := f.TraceCall(); ok {
-			if known, seen := t.aliases[alias]; !seen {
-				t.aliases[alias] = f.Key(fact.CallID)
+			if known, seen := aliases[alias]; !seen {
+				aliases[alias] = f.Key(fact.CallID)
 			} else if known != f.Key(fact.CallID) {
-				t.aliases[alias] = fact.Key{}
+				aliases[alias] = fact.Key{}
 			}
 		}
 	}
-	for _, f := range facts {
-		for field, roles := range sharedRoles(f) {
-			id := t.id(f, field)
-			if f.Decision != "" {
-				id.own(f.Key(fact.DecisionID))
-				id.direct = true
-			}
-			if f.Decision == "" {
-				id.loose++
-			} else if roles != 0 {
-				id.lent++
-			}
-			// Models and web servers use one id again and again.
-			if f.Decision != "" && (field == fact.CallID && f.Report == fact.ReportAttempt || field == fact.RequestID && f.DecidesApproval()) {
-				id.served[f.Key(fact.DecisionID)] = true
-			}
-		}
-	}
-	// A call that names only its approval follows that to the decision, and an
-	// approval that is named only by a call follows the call.
-	t.follow(facts, fact.CallID, fact.RequestID)
-	for key, id := range t.ids {
-		if key.Field == fact.CallID && len(id.owners) == 0 {
-			id.own(key)
-		}
-	}
-	t.follow(facts, fact.RequestID, fact.CallID)
-	for key, id := range t.ids {
-		if len(id.owners) == 0 {
-			id.own(key)
-		}
-	}
-	return t
+	return aliases
 }
 
-func (t *ties) follow(facts []*fact.Fact, from, to fact.Field) {
-	for _, f := range facts {
-		if f.Decision != "" || f.Call == "" || f.Request == "" {
-			continue
-		}
-		if id, target := t.id(f, from), t.id(f, to); len(target.owners) > 0 && (!id.direct || from == fact.RequestID) {
-			id.own(target.first)
-			if !target.overshared() {
-				maps.Copy(id.owners, target.owners)
-			}
-		}
+func (g *grouping) action(key fact.Key) *party {
+	a := g.actions[key]
+	if a == nil {
+		a = &party{Action: Action{Key: key}}
+		g.actions[key] = a
 	}
+	return a
 }
 
-func (t *ties) id(f *fact.Fact, field fact.Field) *tiedID {
+func (g *grouping) id(f *fact.Fact, field fact.Field) *tiedID {
 	key := f.Key(field)
-	if alias := t.aliases[key]; alias != (fact.Key{}) {
-		key = alias
-	}
-	id := t.ids[key]
+	key = cmp.Or(g.aliases[key], key)
+	id := g.ids[key]
 	if id == nil {
-		id = &tiedID{owners: map[fact.Key]struct{}{}, served: map[fact.Key]bool{}}
-		t.ids[key] = id
+		id = &tiedID{key: key, byAction: map[*party]*owner{}}
+		g.ids[key] = id
 	}
 	return id
 }
 
-// sharedRoles yields f's call and request ids, each with the roles in which f
-// counts for other decisions that are tied to that id.
-func sharedRoles(f *fact.Fact) func(yield func(fact.Field, fact.Role) bool) {
-	return func(yield func(fact.Field, fact.Role) bool) {
-		var call fact.Role
-		if f.Report != fact.ReportNone {
-			call = fact.RoleCall | fact.RoleFollowUp
-		}
-		if f.Call != "" && !yield(fact.CallID, call) {
-			return
-		}
-		if f.Request != "" {
-			yield(fact.RequestID, f.Roles()&fact.RoleApproval)
-		}
+// place makes f a member of a, and ties f's further ids to a.
+func (g *grouping) place(f *fact.Fact, a *party, tie certainty) {
+	if len(a.Members) == 0 {
+		a.start = f.Start
 	}
-}
-
-// share names each action that f counts in, those in which it counts whole first.
-func (t *ties) share(f *fact.Fact, join func(action fact.Key, only fact.Role)) {
-	placed := f.Decision != ""
-	if placed {
-		join(f.Key(fact.DecisionID), 0)
+	a.Members = append(a.Members, Member{Fact: f, tie: tie})
+	a.hear(f)
+	if f.Call != "" {
+		g.id(f, fact.CallID).own(a, f.Start).note(f)
 	}
-	for field, only := range sharedRoles(f) {
-		id := t.id(f, field)
-		switch {
-		case !placed && id.overshared():
-			join(id.first, 0)
-		case !placed:
-			for owner := range id.owners {
-				join(owner, 0)
-			}
-		case only != 0 && !id.overshared() && len(id.served) < len(id.owners):
-			for owner := range id.owners {
-				if !id.served[owner] {
-					join(owner, only)
-				}
-			}
-		}
-		placed = true
+	if f.Request != "" {
+		g.id(f, fact.RequestID).own(a, a.start).note(f)
 	}
 }

@@ -8,13 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
 func TestTies(t *testing.T) {
 	call, asked := attrs{"call_id": a.CallID()}, attrs{"request_id": a.RequestID()}
-	loose := func(s spantest.Span) spantest.Span { return s.Without("decision_id") }
 	check(t, map[string]rule{
 		"the policy names the call":    {send: spans{request, allow.With(call), loose(tool)}, kind: completed},
 		"the policy names the request": {send: spans{request, ask.With(asked), loose(approved), tool}, kind: completed},
@@ -44,18 +42,6 @@ func types(events []record.Event) (all []record.EventType) {
 		all = append(all, e.EventType)
 	}
 	return all
-}
-
-func TestCallOfTwoDecisionsIsListedUnderEach(t *testing.T) {
-	events := actions(t, request, tool.With(allow.Attrs), b.Request(), b.Policy("block").With(attrs{"call_id": a.CallID()}))
-	require.Equal(t, []record.EventType{completed, violation}, types(events))
-	require.Equal(t, events[0].ToolCalls, events[1].ToolCalls)
-	require.False(t, events[1].HasFinding(record.FindingCodeConflictingEvidence), "only the call is shared, not the other's policy")
-}
-
-func TestApprovalOfTwoDecisionsCountsForEach(t *testing.T) {
-	events := actions(t, request, ask, approved, tool, b.Request(), b.Policy("require_approval").With(attrs{"request_id": a.RequestID()}), b.Tool())
-	require.Equal(t, []record.EventType{completed, completed}, types(events))
 }
 
 func TestOrganizationsStayApart(t *testing.T) {
@@ -114,23 +100,6 @@ func TestLimits(t *testing.T) {
 			"findings.0.count": "1200", "requested_action.parameters.p0127": `"127"`, "requested_action.parameters.p0128": "null",
 		}},
 	})
-}
-
-func TestAnIDThatNeverChangesIsNotQuadratic(t *testing.T) {
-	var own, loose spans
-	for i := range 400 {
-		one, id := spantest.Action{Execution: "exe", Decision: fmt.Sprint(i)}, attrs{"call_id": "call_0"}
-		own = append(own, one.Policy("allow"), one.Tool().With(id))
-		loose = append(loose, one.Policy("allow").With(id), one.Tool().With(id).Without("decision_id"))
-	}
-	for limited, sent := range map[bool]spans{false: own, true: loose} {
-		steps := 0
-		for _, e := range actions(t, sent...) {
-			steps += len(e.Lineage.Steps)
-			require.Equal(t, limited, e.HasFinding(record.FindingCodeLimitExceeded))
-		}
-		require.Equal(t, 800, steps)
-	}
 }
 
 func TestAnotherDecisionInAnEventIsNotAboutTheSpansCall(t *testing.T) {

@@ -44,6 +44,14 @@ var (
 	timeout           = tool.Failing("TimeoutError")
 )
 
+// verified are the services that also authenticate under their names.
+var verified = map[string]fact.Role{"engine": fact.RolePolicy, "desk": fact.RoleApproval}
+
+func from(service string, s spantest.Span) spantest.Span {
+	s.Service = service
+	return s
+}
+
 // actions reads the spans and assembles every action. Each must satisfy the schema.
 func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
 	return assembleAll(t, spantest.Traces(sent...))
@@ -54,8 +62,12 @@ func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settin
 	defaults, err := read.Defaults(key, spantest.Defaults())
 	require.NoError(t, err)
 	var stored []byte
-	read.NewReader(read.Settings{Key: key, Organization: defaults.Organization}).
-		Traces(traces, read.Origin{}, func(f *fact.Fact) { stored = f.Append(stored) })
+	read.NewReader(read.Settings{Key: key, Organization: defaults.Organization}).Traces(traces, read.Origin{}, func(f *fact.Fact) {
+		if verified[f.Service] != 0 {
+			f.Sender = f.Service
+		}
+		stored = f.Append(stored)
+	})
 	decoded, err := fact.Decode(stored)
 	require.NoError(t, err)
 	for i := range decoded {
@@ -65,13 +77,13 @@ func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settin
 			facts = append(facts, f)
 		}
 	}
-	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second}, facts, context
+	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second, Verified: verified}, facts, context
 }
 
 func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {
 	settings, facts, context := readAll(t, traces)
 	var events []record.Event
-	for _, action := range assemble.Group(slices.Clone(facts)) {
+	for _, action := range settings.Group(slices.Clone(facts)) {
 		events = append(events, valid(t, settings.Action(action, action.Context(context))))
 	}
 	for _, f := range slices.DeleteFunc(facts, func(f *fact.Fact) bool { return !f.DecidesApproval() }) {

@@ -68,9 +68,6 @@ func (m Member) roles() fact.Role {
 	if m.Report == fact.ReportAttempt || m.Report == fact.ReportNote {
 		roles |= fact.RoleCall
 	}
-	if m.Only != 0 {
-		roles &= m.Only
-	}
 	return roles
 }
 

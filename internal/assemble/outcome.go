@@ -14,9 +14,7 @@ func (b *builder) outcome(e *record.Event, a Action, s *sheet, calls []call) {
 	x := &e.Execution
 	x.Rollback.Ref, x.IncidentRef = s.text(fact.RollbackRef), s.text(fact.IncidentRef)
 	for _, m := range a.Members {
-		if m.Only == 0 {
-			b.state(x, m.Fact)
-		}
+		b.state(x, m.Fact)
 	}
 	ran := slices.ContainsFunc(calls, func(c call) bool { return c.status != record.CallStatusNotStarted })
 	refused := !ran && (len(calls) > 0 || e.Policy.Decision == record.PolicyDecisionBlock || isRefusal(e.Approval.Decision))
@@ -24,20 +22,24 @@ func (b *builder) outcome(e *record.Event, a Action, s *sheet, calls []call) {
 		e.Approval.Decision == "" && e.Policy.Decision == record.PolicyDecisionRequireApproval)
 	b.checkClaims(x, len(calls), ran, refused)
 
+	worst := record.SeverityInforms
+	for _, f := range b.findings {
+		worst = max(worst, f.Code.Severity())
+	}
+	// A violation says that a call ran, even if a later tie has taken the call away.
+	if x.Status == record.ExecutionStatusNotStarted && (ran || worst == record.SeverityViolation) {
+		x.Status = ""
+	}
 	switch {
 	case ran:
 		x.Status = cmp.Or(x.Status, statusOf(calls))
-	case refused || pending:
+	case (refused || pending) && worst != record.SeverityViolation:
 		x.Status = cmp.Or(x.Status, record.ExecutionStatusNotStarted)
 	default:
 		x.Status = cmp.Or(x.Status, record.ExecutionStatusUnknown)
 	}
 	x.BusinessOutcome = cmp.Or(x.BusinessOutcome, record.OutcomeUnknown)
 
-	worst := record.SeverityInforms
-	for _, f := range b.findings {
-		worst = max(worst, f.Code.Severity())
-	}
 	switch {
 	case worst == record.SeverityViolation:
 		e.EventType = record.EventTypeActionViolation

@@ -13,11 +13,11 @@ func (b *builder) policy(e *record.Event, a Action) {
 	var strictest *fact.Fact
 	// What a dialect inferred counts only if no decision was stated.
 	stated := slices.ContainsFunc(a.Members, func(m Member) bool {
-		return m.Only == 0 && m.Get(fact.PolicyDecision) != "" && !m.Inferred(fact.PolicyDecision)
+		return m.Get(fact.PolicyDecision) != "" && !m.Inferred(fact.PolicyDecision)
 	})
 	for _, m := range a.Members {
 		decision := m.Get(fact.PolicyDecision)
-		if decision == "" || m.Only != 0 || stated && m.Inferred(fact.PolicyDecision) {
+		if decision == "" || stated && m.Inferred(fact.PolicyDecision) {
 			continue
 		}
 		for i := range m.Values {
@@ -33,25 +33,41 @@ func (b *builder) policy(e *record.Event, a Action) {
 		}
 	}
 	b.policyInferred = !stated
-	s := sheet{b: b}
+	var space [4]*fact.Fact
+	speakers := space[:0]
 	for _, m := range a.Members {
 		decision := m.Get(fact.PolicyDecision)
-		if stated && m.Inferred(fact.PolicyDecision) {
-			continue
-		}
-		if m.Only == 0 && (decision == "" || decision == string(e.Policy.Decision) || m.Fact == strictest) {
-			s.offerAll(m.Fact, fact.RolePolicy, rankOwn)
+		agrees := decision == "" || decision == string(e.Policy.Decision) || m.Fact == strictest
+		if agrees && m.Roles()&fact.RolePolicy != 0 && (!stated || !m.Inferred(fact.PolicyDecision)) {
+			speakers = append(speakers, m.Fact)
 		}
 	}
-	e.Policy = s.policy(e.Policy.Decision, strictest)
-	e.Policy.DecisionID = b.decisionID(a)
+	speakers, attestation := b.settings.vouched(speakers, fact.PolicyDecision)
+	s := sheet{b: b}
+	for _, f := range speakers {
+		s.offerAll(f, fact.RolePolicy, rankOwn)
+		if arguments := f.Get(fact.PolicyArguments); arguments != "" {
+			b.judged = append(b.judged, fingerprint(arguments))
+		}
+	}
+	slices.Sort(b.judged)
+	var decided *fact.Fact
+	if i := slices.IndexFunc(speakers, func(f *fact.Fact) bool { return f.Get(fact.PolicyDecision) != "" }); i >= 0 {
+		decided = speakers[i]
+	}
+	e.Policy = s.policy(e.Policy.Decision, decided)
+	e.Policy.DecisionID, e.Policy.Attestation = b.decisionID(a), attestation
+}
+
+func allows(decision record.PolicyDecision) bool {
+	return decision == record.PolicyDecisionAllow || decision == record.PolicyDecisionWarn
 }
 
 // policy reads the sheet. decided is the fact with the decision, or nil.
 func (s *sheet) policy(decision record.PolicyDecision, decided *fact.Fact) record.Policy {
 	p := record.Policy{
 		Decision: decision, PolicyID: s.text(fact.PolicyID), PolicyVersion: s.text(fact.PolicyVersion),
-		PolicyDigest: s.text(fact.PolicyDigest), InputsDigest: s.text(fact.PolicyInputs),
+		PolicyDigest: s.text(fact.PolicyDigest), InputsDigest: s.text(fact.PolicyInputs), ArgumentsDigest: s.text(fact.PolicyArguments),
 		MatchedRuleIDs: s.list(fact.MatchedRules), ReasonCodes: s.list(fact.ReasonCodes), EvaluatedAt: s.text(fact.EvaluatedAt),
 	}
 	if p.EvaluatedAt == "" && decided != nil {
@@ -70,7 +86,7 @@ func endTime(f *fact.Fact) string {
 
 func (b *builder) decisionID(a Action) string {
 	if a.Key.Field != fact.DecisionID ||
-		slices.ContainsFunc(a.Members, func(m Member) bool { return m.Only == 0 && m.Marks&fact.MarkSpanAsDecision != 0 }) {
+		slices.ContainsFunc(a.Members, func(m Member) bool { return m.Marks&fact.MarkSpanAsDecision != 0 }) {
 		return ""
 	}
 	return a.Key.ID
@@ -82,7 +98,7 @@ func (b *builder) claims(e *record.Event, a Action) {
 	for i, m := range a.Members {
 		var claimed []fact.Value
 		for _, v := range m.Values {
-			if v.Flags&fact.FlagUntrusted != 0 && v.Field != fact.Organization && m.counts(v.Field) {
+			if v.Flags&fact.FlagUntrusted != 0 && v.Field != fact.Organization {
 				v.Flags &^= fact.FlagUntrusted
 				claimed = append(claimed, v)
 			}

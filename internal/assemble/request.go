@@ -40,7 +40,7 @@ func onlyRequest(members []Member, among func(Member) bool) (id string) {
 
 // namedRequest returns the action's one request id, or "".
 func namedRequest(a Action) string {
-	return cmp.Or(onlyRequest(a.Members, Member.speaksOfApproval), onlyRequest(a.Members, func(m Member) bool { return m.Only == 0 }))
+	return cmp.Or(onlyRequest(a.Members, Member.speaksOfApproval), onlyRequest(a.Members, func(Member) bool { return true }))
 }
 
 // requests sorts the spans that speak of approval by request. Those that name
@@ -86,6 +86,7 @@ func (b *builder) requests(a Action) (all []*request) {
 func sameDecision(x, y *fact.Fact) bool {
 	return x.Get(fact.ApprovalDecision) == y.Get(fact.ApprovalDecision) &&
 		!differ(x.Get(fact.ReviewerID), y.Get(fact.ReviewerID)) && !differ(x.Get(fact.ExpiresAt), y.Get(fact.ExpiresAt)) &&
+		!differ(x.Get(fact.MaxCalls), y.Get(fact.MaxCalls)) &&
 		!differ(fingerprint(x.Get(fact.ApprovalArguments)), fingerprint(y.Get(fact.ApprovalArguments)))
 }
 

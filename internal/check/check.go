@@ -65,7 +65,7 @@ func (c *Checker) Assemble(each func(*record.Event)) ([]Split, error) {
 			facts = append(facts, f)
 		}
 	}
-	actions := assemble.Group(facts)
+	actions := c.settings.Group(facts)
 	slices.SortStableFunc(actions, func(x, y assemble.Action) int { return cmp.Compare(x.Members[0].Start, y.Members[0].Start) })
 	for _, a := range actions {
 		event := c.settings.Action(a, a.Context(&context))

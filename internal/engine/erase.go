@@ -90,7 +90,7 @@ func (e *Engine) eraseActions(ctx context.Context, before map[string]time.Time) 
 		latest, err := s.settings.Ledger.Recall(ctx, slices.Collect(maps.Keys(heads)))
 		for action, root := range heads {
 			if root.head != nil && eventID(root.head.event) != latest[action] {
-				s.continueFrom(root, latest[action])
+				s.continueFrom(root, latest[action], assemble.Verdict{})
 			}
 		}
 		return err
@@ -115,7 +115,7 @@ func content(f fact.Fact) string {
 // actions to heads, and their executions to executions.
 func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads map[string]*thread, executions map[keep.Execution]int64) {
 	erased, spared := map[string]bool{}, map[string]bool{}
-	for _, a := range actionsOf(group) {
+	for _, a := range s.actionsOf(group) {
 		action := assemble.ActionID(a.Key)
 		cutOff := keep.Nanos(before[action])
 		for _, m := range a.Members {

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/record"
 )
 
 // anySpan draws from few ids, so that spans tie, repeat and contradict each other.
@@ -84,6 +86,14 @@ func TestOrderBatchingRepetitionAndCrashesDoNotChangeTheFinalRecords(t *testing.
 			}
 		}
 		rough.fail = nil
-		require.Equal(t, calm.final(), rough.final())
+		want, got := calm.final(), rough.final()
+		// Only a violation that was sealed on the way may differ.
+		for _, e := range rough.ledger {
+			if e.HasFinding(record.FindingCodeViolationDisputed) {
+				ofIt := func(content string) bool { return strings.Contains(content, e.Correlation.ActionID) }
+				want, got = slices.DeleteFunc(want, ofIt), slices.DeleteFunc(got, ofIt)
+			}
+		}
+		require.Equal(t, want, got)
 	})
 }

@@ -91,7 +91,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 		}
 		group := s.group(start)
 		groups = append(groups, group)
-		for _, a := range actionsOf(group) {
+		for _, a := range s.actionsOf(group) {
 			root := s.threads[threadOf(a.Key)]
 			actionIDs[root] = assemble.ActionID(a.Key)
 			ids = append(ids, actionIDs[root])
@@ -119,9 +119,9 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 		for _, t := range group {
 			if lacksHead(t) {
 				lost++
-				s.continueFrom(t, held[actionIDs[t]])
+				s.continueFrom(t, held[actionIDs[t]], t.head.verdict)
 			} else if anyHead && t.head != nil && t.head.retired() { // what replaced it may be what is lost
-				s.continueFrom(t, eventID(t.head.event))
+				s.continueFrom(t, eventID(t.head.event), t.head.verdict)
 			}
 			if slices.ContainsFunc(approvals[t], lacks) && slices.ContainsFunc(t.rows, func(row keep.Row) bool { return row.Slot[0] == slotApproval }) {
 				lost++
@@ -133,20 +133,20 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 	return lost, nil
 }
 
-func actionsOf(group []*thread) []assemble.Action {
+func (s *sweep) actionsOf(group []*thread) []assemble.Action {
 	var facts []*fact.Fact
 	for _, t := range group {
 		facts = append(facts, t.facts...)
 	}
-	return assemble.Group(facts)
+	return s.settings.Assemble.Group(facts)
 }
 
 // continueFrom has an action sealed anew, as an amendment of parent if there is one.
-func (s *sweep) continueFrom(root *thread, parent string) {
+func (s *sweep) continueFrom(root *thread, parent string, verdict assemble.Verdict) {
 	s.dropRows(root, slotHead)
-	if parent != "" {
+	if parent != "" || verdict.Proofs != nil {
 		// No event has this content, and it does not count as retired.
-		s.changes.Put = append(s.changes.Put, (&head{event: parseID(parent), content: [16]byte{1}}).row(root.id))
+		s.changes.Put = append(s.changes.Put, (&head{event: parseID(parent), content: [16]byte{1}, verdict: verdict}).row(root.id))
 	}
 	s.wakeNow(root.id)
 }

@@ -45,10 +45,17 @@ func threadOf(key fact.Key) keep.Thread {
 
 func contextOf(t keep.Thread) keep.Thread { return keep.Thread{Execution: t.Execution} }
 
-// linked yields the threads of the ids that f names besides its home.
+// mailsCall reports whether the way from f's call id back to its decision is kept
+// in a mailbox. Only spans that name no decision look there, so that decisions
+// which merely repeat a call id are not loaded together.
+func mailsCall(f *fact.Fact) bool {
+	return f.Decision != "" && f.Call != "" && f.Marks&fact.MarkTraceAsExecution == 0
+}
+
+// linked yields the threads of the ids that f names besides its home, in which it leaves a link.
 func linked(f *fact.Fact) iter.Seq[keep.Thread] {
 	return func(yield func(keep.Thread) bool) {
-		if f.Decision != "" && f.Call != "" && !yield(threadOf(f.Key(fact.CallID))) {
+		if f.Decision != "" && f.Call != "" && !mailsCall(f) && !yield(threadOf(f.Key(fact.CallID))) {
 			return
 		}
 		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(threadOf(f.Key(fact.RequestID))) {
@@ -59,8 +66,8 @@ func linked(f *fact.Fact) iter.Seq[keep.Thread] {
 }
 
 // mailboxOf returns the thread for links that are read only from one side: from
-// a call without execution_id to the same call in other executions, and from a
-// span to the facts under it. Nearly every call leaves such a link and few are
+// a call to the decisions that name it, from one without execution_id to the same
+// call in other executions, and from a span to the facts under it. Nearly every call leaves such a link and few are
 // followed. Kept apart, they leave the key's own execution empty, which a store
 // can tell without reading.
 func mailboxOf(key fact.Key) keep.Thread {
@@ -70,6 +77,9 @@ func mailboxOf(key fact.Key) keep.Thread {
 
 // appendMail appends the rows that f, which is kept in home, leaves in mailboxes.
 func appendMail(rows []keep.Row, f *fact.Fact, home keep.Thread) []keep.Row {
+	if mailsCall(f) {
+		rows = append(rows, keep.Row{Thread: mailboxOf(f.Key(fact.CallID)), Slot: linkSlot(slotLink, home)})
+	}
 	if key, ok := f.TraceCall(); ok {
 		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
 	}
@@ -102,28 +112,6 @@ func readTime(b []byte) int64 {
 	return int64(binary.BigEndian.Uint64(b))
 }
 
-// head is what the engine remembers of an action's latest record. For context,
-// seen is as of when its actions were last woken. That of a long session has
-// only through, its latest arrival, and event, which changes with each sweep.
-type head struct {
-	event   [16]byte
-	content [16]byte // the hash of the event without its id and parents
-	seen    uint64   // a checksum of the facts that it was made from
-	through int64    // the latest arrival among them
-	expires int64
-}
-
-// retired reports whether a record of another action has replaced this one.
-func (h *head) retired() bool { return h.content == [16]byte{} }
-
-const headSize = 16 + 16 + 3*8
-
-func (h *head) row(t keep.Thread) keep.Row {
-	b := append(append(make([]byte, 0, headSize), h.event[:]...), h.content[:]...)
-	b = appendTime(appendTime(binary.BigEndian.AppendUint64(b, h.seen), h.through), h.expires)
-	return keep.Row{Thread: t, Slot: string(slotHead), Value: b}
-}
-
 // thread is the rows of one keep.Thread, decoded.
 type thread struct {
 	id    keep.Thread
@@ -135,6 +123,7 @@ type thread struct {
 	contextSum  uint64
 	contextLast int64 // their latest arrival
 	session     *assemble.Session
+	archive     *thread // of a long session, if contextAsOf has read it
 	// damaged are the rows that decode could not read, and lost those that are set aside.
 	damaged []keep.Row
 	lost    loss
@@ -159,11 +148,9 @@ func (t *thread) decode(rows []keep.Row) {
 			ok = t.decodeFacts(value[8:], readTime(value))
 		case kind == slotLink && len(slot) == linkSlotSize:
 			t.links = append(t.links, linkTarget(slot))
-		case kind == slotHead && len(value) == headSize:
-			t.head = &head{
-				event: [16]byte(value), content: [16]byte(value[16:]),
-				seen: binary.BigEndian.Uint64(value[32:]), through: readTime(value[40:]), expires: readTime(value[48:]),
-			}
+		case kind == slotHead:
+			t.head = decodeHead(t.id, value)
+			ok = t.head != nil
 		case kind == slotDamaged:
 			t.lost.add(lossOf(slot[1:]))
 		default:
@@ -189,7 +176,10 @@ func (t *thread) decodeFacts(stored []byte, arrived int64) (ok bool) {
 		}
 		if key, ok := f.TraceCall(); ok {
 			t.links = append(t.links, threadOf(key))
-		} else if f.Call != "" && f.TraceID != [16]byte{} {
+		}
+		if mailsCall(f) {
+			t.links = append(t.links, threadOf(f.Key(fact.CallID)))
+		} else if f.Call != "" {
 			t.links = append(t.links, mailboxOf(f.Key(fact.CallID)))
 		}
 	}

@@ -17,6 +17,8 @@ type action struct {
 	context []*fact.Fact
 	// joined are the threads of earlier actions that a tie has made part of this one.
 	joined []*thread
+	// parent is the verdict of the records that its next one replaces.
+	parent assemble.Verdict
 	seen   uint64
 	lost   loss
 	// since is the first arrival that no record covers, last the latest among
@@ -32,7 +34,7 @@ func (s *sweep) sealGroup(group []*thread) (settled bool) {
 		s.sealApprovals(t)
 		facts = append(facts, t.facts...)
 	}
-	grouped := assemble.Group(facts)
+	grouped := s.settings.Assemble.Group(facts)
 	actions := make([]action, len(grouped))
 	for i, a := range grouped {
 		actions[i] = action{Action: a, root: s.threads[threadOf(a.Key)]}
@@ -83,7 +85,7 @@ func (s *sweep) sealApprovals(t *thread) {
 func (s *sweep) survey(a *action) {
 	var covered int64
 	if a.root.head != nil {
-		covered = a.root.head.through
+		covered, a.parent = a.root.head.through, a.root.head.verdict
 	}
 	a.since = math.MaxInt64
 	arrived := func(f *fact.Fact) {
@@ -92,12 +94,11 @@ func (s *sweep) survey(a *action) {
 		}
 	}
 	a.context = a.Context(s)
-	a.seen = checksum(a.context)
+	a.seen = checksum(a.context) + a.Checksum()
 	var joined map[*thread]bool
 	for _, m := range a.Members {
 		arrived(m.Fact)
-		// Facts are only ever added, each with its own arrival, so this sum tells sets apart.
-		a.last, a.seen = max(a.last, m.Arrived), a.seen+(uint64(m.Arrived)|1)+uint64(m.Only)
+		a.last = max(a.last, m.Arrived)
 		if m.Decision != "" && m.Original == nil {
 			continue
 		}
@@ -105,7 +106,7 @@ func (s *sweep) survey(a *action) {
 			if joined == nil {
 				joined = map[*thread]bool{}
 			}
-			joined[t], a.joined = true, append(a.joined, t)
+			joined[t], a.joined, a.parent = true, append(a.joined, t), a.parent.Join(t.head.verdict)
 		}
 	}
 	for _, f := range a.context {
@@ -127,10 +128,10 @@ func (s *sweep) sealIfReady(a *action) {
 		s.wake(a, s.now, s.now.Add(-1))
 		return
 	}
-	event := s.settings.Assemble.Action(a.Action, a.context)
+	event, verdict := s.settings.Assemble.Amend(a.Action, a.context, a.parent)
 	a.lost.mark(&event)
 	content := s.parcel.draft(&event)
-	if old := a.root.head; old != nil && old.content == content && len(a.joined) == 0 {
+	if old := a.root.head; old != nil && len(a.joined) == 0 && (old.content == content || s.covers(a)) {
 		old.seen, old.through = a.seen, a.through
 		s.changes.Put = append(s.changes.Put, old.row(a.root.id))
 		return
@@ -147,13 +148,13 @@ func (s *sweep) sealIfReady(a *action) {
 	}
 
 	var replaces [][16]byte
-	if a.root.head != nil {
+	if a.root.head != nil && a.root.head.event != [16]byte{} {
 		replaces = append(replaces, a.root.head.event)
 	}
 	for _, t := range a.joined {
 		replaces = append(replaces, t.head.event)
 		// Should the tie be undone, the action goes on from its own last record.
-		t.head = &head{event: t.head.event}
+		t.head = &head{event: t.head.event, verdict: t.head.verdict}
 		s.changes.Put = append(s.changes.Put, t.head.row(t.id))
 	}
 	window := s.settings.LateWindow
@@ -163,7 +164,7 @@ func (s *sweep) sealIfReady(a *action) {
 	expires := s.expiry(window)
 	a.root.head = &head{
 		event:   s.parcel.add(&event, content, replaces, s.repeatSince(a.through)),
-		content: content, seen: a.seen, through: a.through, expires: expires.UnixNano(),
+		content: content, seen: a.seen, through: a.through, expires: expires.UnixNano(), verdict: verdict,
 	}
 	s.changes.Put = append(s.changes.Put, a.root.head.row(a.root.id))
 	s.alarms.add(keep.QueueExpire, expires, a.root.id)

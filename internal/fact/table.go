@@ -110,6 +110,8 @@ const (
 	ArtifactDigest
 	// UnknownAttribute holds, as an invalid value, a name of ours that no field has.
 	UnknownAttribute
+	PolicyArguments
+	MaxCalls
 
 	// FieldCount is one more than the highest field.
 	FieldCount
@@ -172,6 +174,7 @@ var specs = [FieldCount]Spec{
 	PolicyVersion:       {Name: "policy.policy_version", Role: RolePolicy},
 	PolicyDigest:        {Name: "policy.policy_digest", Kind: KindDigest, Role: RolePolicy},
 	PolicyInputs:        {Name: "policy.inputs", Kind: KindSecret, Role: RolePolicy},
+	PolicyArguments:     {Name: "policy.arguments", Kind: KindSecret, Role: RolePolicy},
 	PolicyDecision:      {Name: "policy.decision", Kind: KindEnum, Enum: names(record.PolicyDecisionValues()), Role: RolePolicy},
 	MatchedRules:        {Name: "policy.matched_rule_ids", Kind: KindList, Role: RolePolicy},
 	ReasonCodes:         {Name: "policy.reason_codes", Kind: KindList, Role: RolePolicy},
@@ -184,6 +187,7 @@ var specs = [FieldCount]Spec{
 	RequestedAt:         {Name: "approval.requested_at", Kind: KindTime, Soft: true, Role: RoleApproval},
 	DecidedAt:           {Name: "approval.decided_at", Kind: KindTime, Soft: true, Role: RoleApproval},
 	ExpiresAt:           {Name: "approval.expires_at", Kind: KindTime, Role: RoleApproval},
+	MaxCalls:            {Name: "approval.max_calls", Kind: KindCount, Role: RoleApproval},
 	ApprovalArguments:   {Name: "approval.arguments", Kind: KindSecret, Role: RoleApproval},
 	ApprovalParameters:  {Name: "approval.parameters", Kind: KindParameter, Role: RoleApproval},
 	PresentedEvidence:   {Name: "approval.presented_evidence_digest", Kind: KindDigest, Soft: true, Role: RoleApproval},

@@ -39,6 +39,13 @@ type Origin struct {
 	LateBefore time.Time
 }
 
+// Sender returns a sender's name as facts hold it.
+func Sender(key *strip.Key, name string) string {
+	d := Draft{stripper: strip.New(key)}
+	d.setText(fact.Sender, name, 0)
+	return d.Sender
+}
+
 // Reader is not safe for concurrent use.
 type Reader struct {
 	settings Settings

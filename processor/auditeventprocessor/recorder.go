@@ -74,7 +74,7 @@ func (r *recorder) open(ctx context.Context) error {
 		Settle: r.config.Settle, MaxWait: r.config.MaxWait, MaxBacklog: r.config.MaxBacklog,
 		LateWindow: r.config.LateWindow, UnresolvedWindow: r.config.UnresolvedWindow,
 		Assemble: assemble.Settings{
-			Defaults: defaults, Skew: r.config.ClockSkew,
+			Defaults: defaults, Skew: r.config.ClockSkew, Verified: r.config.Senders.verified(key),
 			Fingerprint: record.Fingerprinting{Method: strip.Method, KeyID: key.ID()},
 		},
 		Now: time.Now, Ledger: &r.forwarder, Logger: r.settings.Logger,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/strip"
 )
 
 // SendersConfig says who may say what. A sender is whoever the receiver's auth
@@ -18,10 +19,12 @@ type SendersConfig struct {
 	// Attribute is the authentication attribute that names the sender. By
 	// default it is "subject" (OIDC), or else "username" (basic auth).
 	Attribute string `mapstructure:"attribute"`
-	// Policy lists the senders whose policy decisions count. If unset, anyone's do.
+	// Policy lists the senders whose policy decisions are verified. If unset, anyone's count as self-reported.
 	Policy []string `mapstructure:"policy"`
-	// Approval lists the senders whose approvals count. If unset, anyone's do.
+	// Approval is the same for approvals.
 	Approval []string `mapstructure:"approval"`
+	// SelfReported lists further senders whose word on either counts as self-reported.
+	SelfReported []string `mapstructure:"self_reported"`
 	// Organizations gives each sender's organization.
 	Organizations map[string]string `mapstructure:"organizations"`
 	// OrganizationAttribute is the authentication attribute that does so instead.
@@ -30,7 +33,7 @@ type SendersConfig struct {
 
 // Validate refuses an empty name, which every unauthenticated request would match.
 func (c *SendersConfig) Validate() error {
-	if _, blank := c.Organizations[""]; blank || slices.Contains(c.Policy, "") || slices.Contains(c.Approval, "") {
+	if _, blank := c.Organizations[""]; blank || c.lists("") {
 		return errors.New("a sender's name is empty: is an environment variable unset?")
 	}
 	if c.Organizations != nil && c.OrganizationAttribute != "" {
@@ -43,8 +46,23 @@ func (c *SendersConfig) Validate() error {
 // where the config names it.
 const localSender = "collector:local"
 
-func (c *SendersConfig) names(sender string) bool {
-	return slices.Contains(c.Policy, sender) || slices.Contains(c.Approval, sender) || c.Organizations[sender] != ""
+// anySender, under self_reported, stands for every sender, authenticated or not.
+const anySender = "*"
+
+func (c *SendersConfig) lists(sender string) bool {
+	return slices.Contains(c.Policy, sender) || slices.Contains(c.Approval, sender) || slices.Contains(c.SelfReported, sender)
+}
+
+// verified returns each named sender's roles, by the name as it is stored.
+func (c *SendersConfig) verified(key *strip.Key) map[string]fact.Role {
+	roles := map[string]fact.Role{}
+	for role, senders := range map[fact.Role][]string{fact.RolePolicy: c.Policy, fact.RoleApproval: c.Approval} {
+		for _, sender := range senders {
+			roles[read.Sender(key, sender)] |= role
+		}
+	}
+	delete(roles, "") // a name of only spaces is stored as none
+	return roles
 }
 
 // origin says who sent the request in ctx and what their word is good for.
@@ -62,7 +80,7 @@ func (c *SendersConfig) origin(ctx context.Context) read.Origin {
 	if c.Attribute == "" {
 		o.Sender = cmp.Or(attribute("subject"), attribute("username"))
 	}
-	if auth == nil && info.Addr == nil && c.names(localSender) {
+	if auth == nil && info.Addr == nil && (c.lists(localSender) || c.Organizations[localSender] != "") {
 		o.Sender = localSender
 	}
 	if c.Policy != nil && !slices.Contains(c.Policy, o.Sender) {
@@ -70,6 +88,9 @@ func (c *SendersConfig) origin(ctx context.Context) read.Origin {
 	}
 	if c.Approval != nil && !slices.Contains(c.Approval, o.Sender) {
 		o.Untrusted |= fact.RoleApproval
+	}
+	if slices.Contains(c.SelfReported, o.Sender) || slices.Contains(c.SelfReported, anySender) {
+		o.Untrusted = 0
 	}
 	o.OwnOrganization = c.Organizations != nil || c.OrganizationAttribute != ""
 	o.Organization = cmp.Or(c.Organizations[o.Sender], attribute(c.OrganizationAttribute))

@@ -67,3 +67,19 @@ func TestALocalReceiverCanBeTrustedButAnAnonymousPeerCannot(t *testing.T) {
 	require.Equal(t, read.Origin{Untrusted: fact.RolePolicy}, senders.origin(peer))
 	require.Equal(t, read.Origin{}, new(SendersConfig).origin(t.Context()), "unless named, it is nobody")
 }
+
+func TestANamedSendersOwnWordIsSelfReported(t *testing.T) {
+	for _, name := range []string{"agent", anySender} {
+		cfg := testConfig(t)
+		cfg.Senders = SendersConfig{Policy: []string{"engine@example.com"}, Approval: []string{"desk"}, SelfReported: []string{name}}
+		p, next := start(t, cfg, nopSettings())
+		sendAs(t, p, "engine@example.com", action.Policy("require_approval"))
+		sendAs(t, p, "agent", action.Request(), action.Approval("approved"), action.Tool())
+
+		e := next.latest(t, steps(4))
+		require.Equal(t, record.EventTypeActionCompleted, e.EventType)
+		require.False(t, e.NeedsAttention())
+		require.Equal(t, record.AttestationVerifiedSender, e.Policy.Attestation, "though its name is kept as a pseudonym")
+		require.Equal(t, record.AttestationSelfReported, e.Approval.Attestation)
+	}
+}

@@ -50,7 +50,7 @@ var keys = byName(map[treatment]string{
 
 // families are matched whole or up to a dot, as frameworks flatten messages and arguments into many keys.
 var families = byName(map[treatment]string{
-	treatPayload: `agent_audit.policy.inputs agent_audit.approval.arguments agent_audit.tool_call.arguments
+	treatPayload: `agent_audit.policy.inputs agent_audit.policy.arguments agent_audit.approval.arguments agent_audit.tool_call.arguments
 		agent_audit.tool_call.result agent_audit.tool_call.idempotency_key
 		agent_audit.tool_call.read_back.expected agent_audit.tool_call.read_back.observed
 		gen_ai.tool.call.arguments gen_ai.tool.call.result mcp.request.argument`,

@@ -77,7 +77,8 @@ func TestOPAPolicyFields(t *testing.T) {
 
 	p := policy(`"bundles":{"main":{"revision":"` + strings.ToLower(digest) + `"}},"result":{"allow":true,"matched_rule_ids":[]}`)
 	assert.Equal(t, record.Policy{
-		Decision: record.PolicyDecisionAllow, DecisionID: "d1", PolicyID: "agent/decision", PolicyVersion: digest, PolicyDigest: digest,
+		Attestation: record.AttestationSelfReported,
+		Decision:    record.PolicyDecisionAllow, DecisionID: "d1", PolicyID: "agent/decision", PolicyVersion: digest, PolicyDigest: digest,
 		InputsDigest: fingerprint(`{"call_id":"c1","secret":"CANARY"}`), MatchedRuleIDs: []string{}, EvaluatedAt: record.Time(at(-5).AsTime()),
 	}, p)
 	assert.Equal(t, "a=1,b=2", policy(`"bundles":{"b":{"revision":"2"},"a":{"revision":"1"}}`).PolicyVersion)
