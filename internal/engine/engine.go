@@ -141,8 +141,8 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
 	batch, err := e.parcel.batch(stored)
 	if err != nil || len(batch.Events) == 0 {
-		e.resumed, e.parcelLost = false, true // the next step seals its events again
-		return nil
+		e.resumed, e.parcelLost = false, true
+		return nil //nolint:nilerr // the parcel goes, and the next step seals its events again
 	}
 	if err := e.settings.Ledger.Store(ctx, batch); err != nil {
 		return fmt.Errorf("writing %d events: %w", len(batch.Events), err)

@@ -37,9 +37,6 @@ func (x *erasures) notice(events []record.Event) {
 			x.again = x.again || began.Before(before)
 		}
 	}
-	if x.again {
-		x.asked = time.Time{}
-	}
 }
 
 // followErasures deletes the evidence of erased actions. Scrubbing the store's

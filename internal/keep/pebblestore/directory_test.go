@@ -1,6 +1,7 @@
 package pebblestore
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -223,4 +224,40 @@ func TestStateShrinksWhenIdle(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestScrubReachesEveryLevel(t *testing.T) {
+	directory := t.TempDir()
+	s, err := open(directory)
+	require.NoError(t, err)
+	var erased []keep.Row
+	for level := range 3 {
+		rows := make([]keep.Row, 2000)
+		for i := range rows {
+			rows[i] = keep.Row{Thread: keeptest.Thread(i, level), Slot: "x", Value: make([]byte, 50+i%2*300)}
+		}
+		erased = append(erased, rows[1000:1002]...) // one in a table, and one in a blob file
+		copy(rows[1000].Value, "usr_forget_me")
+		copy(rows[1001].Value, "usr_forget_me")
+		require.NoError(t, s.Keep(t.Context(), rows, []keep.Alarm{keeptest.Seal(1, rows[0].Thread)}))
+		switch level {
+		case 0:
+			require.NoError(t, s.current.Compact(t.Context(), []byte{0}, []byte{0xff}, false))
+		case 1:
+			require.NoError(t, s.current.Flush())
+		}
+	}
+	_, err = s.Sweep(t.Context(), keeptest.Due(1), func([]keep.Alarm, keep.Reader) (keep.Changes, error) {
+		return keep.Changes{Delete: erased}, nil
+	})
+	require.NoError(t, err)
+	require.NoError(t, s.Scrub(t.Context()))
+	left, err := s.Threads(t.Context(), keep.Thread{}, 10_000)
+	require.NoError(t, err)
+	require.Greater(t, len(left), 5990)
+	require.NoError(t, s.Close())
+	walk(directory, func(path string, _ fs.FileInfo) {
+		content, _ := os.ReadFile(path) // a folder has none
+		require.False(t, bytes.Contains(content, []byte("usr_forget_me")), path)
+	})
 }
