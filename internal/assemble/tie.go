@@ -36,6 +36,8 @@ type owner struct {
 	since int64
 	// tie is how well it is known that the id is this action's.
 	tie certainty
+	// afterRefusal says that an earlier owner was refused.
+	afterRefusal bool
 	// tried and answer are the first of its own attempts and approval decisions under the id, or nil.
 	tried, answer *fact.Fact
 }
@@ -51,6 +53,9 @@ func (id *tiedID) own(a *party, since int64) *owner {
 
 func (id *tiedID) sortOwners() {
 	slices.SortFunc(id.owners, func(x, y *owner) int { return cmp.Or(cmp.Compare(x.since, y.since), x.Key.Compare(y.Key)) })
+	for i := 1; i < len(id.owners); i++ {
+		id.owners[i].afterRefusal = id.owners[i-1].afterRefusal || id.owners[i-1].refuses()
+	}
 }
 
 func (o *owner) note(f *fact.Fact) {
@@ -64,18 +69,19 @@ func (o *owner) note(f *fact.Fact) {
 
 // awaits reports whether the action still expected a call when f began.
 func (o *owner) awaits(f *fact.Fact) bool {
-	return !o.blocked && (o.granted || !o.refused) && (o.tried == nil || o.tried.End > f.Start)
+	return !o.refuses() && (o.tried == nil || o.tried.End > f.Start)
 }
 
 // stance is what the facts of an action or a request say of the call to come.
 type stance struct {
-	asked, blocked, granted, refused bool
+	decided, asked, blocked, granted, refused bool
 	// arguments holds the fingerprints of those that were judged.
 	arguments map[string]bool
 }
 
 func (s *stance) hear(f *fact.Fact) {
 	policy, approval := record.PolicyDecision(f.Get(fact.PolicyDecision)), record.ApprovalDecision(f.Get(fact.ApprovalDecision))
+	s.decided = s.decided || policy != ""
 	s.asked = s.asked || approval != "" || policy == record.PolicyDecisionRequireApproval
 	s.blocked = s.blocked || policy == record.PolicyDecisionBlock
 	s.granted = s.granted || approval == record.ApprovalDecisionApproved
@@ -83,6 +89,8 @@ func (s *stance) hear(f *fact.Fact) {
 	s.add(fingerprint(f.Get(fact.PolicyArguments)))
 	s.add(fingerprint(f.Get(fact.ApprovalArguments)))
 }
+
+func (s *stance) refuses() bool { return s.blocked || s.refused && !s.granted }
 
 func (s *stance) add(arguments string) {
 	if arguments == "" {
@@ -166,7 +174,8 @@ func (id *tiedID) ownerOf(f *fact.Fact, skew int64) (*owner, certainty) {
 	// By another clock, f may come after the next decision.
 	after := i+1 < len(owners) && owners[i+1].since-f.End <= skew && !fitsBetter(i, i+1)
 	switch {
-	case before, o.since-f.Start > skew && !o.describes(f),
+	// Anyone can name an id, and must not take a call from a refusal by that alone.
+	case before, o.afterRefusal && !o.decided, o.since-f.Start > skew && !o.describes(f),
 		after && (owners[i+1].since <= f.End || f.Report == fact.ReportAttempt && !o.awaits(f)):
 		return o, ambiguous
 	case !after && (i == 0 || o.describes(f)):

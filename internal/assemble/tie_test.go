@@ -74,6 +74,9 @@ func TestAReusedIDJoinsNothing(t *testing.T) {
 			spans{x.decides("allow").With(judged), y.decides("allow").With(attrs{"policy.arguments": "other"}), loose(y.calls()), loose(z.calls()).With(others).Without("policy")},
 			"completed 1, completed 1",
 		},
+		"a bare name takes it from no block": {
+			spans{x.decides("block"), y.at(spantest.Action.Request, 0).With(attrs{"call_id": "call_0"}), loose(y.calls())}, "denied 0, incomplete 1 ambiguous_id",
+		},
 		"clocks may differ":   {spans{x.decides("block"), loose(y.calls()).At(59 * time.Second), y.decides("allow")}, "incomplete 1 ambiguous_id, incomplete 0"},
 		"before any decision": {spans{loose(x.calls()), y.decides("block"), z.decides("block")}, "incomplete 1 ambiguous_id, denied 0"},
 		"its request tells": {

@@ -43,7 +43,7 @@ type Fact struct {
 	Values []Value
 
 	// Arrived is when the fact was received, in Unix nanoseconds. It is not
-	// part of the fact's content, and assembly ignores it.
+	// part of the fact's content. Assembly uses it only to tell what came after a violation was sealed.
 	Arrived int64
 }
 
