@@ -103,10 +103,7 @@ func (e *Engine) eraseActions(ctx context.Context, before map[string]time.Time) 
 func began(f *fact.Fact) int64 { return min(cmp.Or(f.Start, f.Arrived), f.Arrived) }
 
 // content is the same for all copies of a fact.
-func content(f fact.Fact) string {
-	f.Marks &^= fact.MarkLate
-	return string(f.Append(nil))
-}
+func content(f fact.Fact) string { return string(f.AppendIdentity(nil)) }
 
 // eraseGroup deletes the facts that count only in erased actions. It adds those
 // actions to heads, and their executions to executions.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/read"
 	"github.com/spanseal/spanseal/internal/spantest"
@@ -242,4 +243,14 @@ func TestALateChangeCountsAgainstLaterActionsOnOneApproval(t *testing.T) {
 	r.expect(decided, incomplete, completed)
 	r.sendAs("", a.Tool().With(attrs{"tool_call.effect.receipt_ref": "pay_78"}))
 	require.Equal(t, "b", r.requireLast(record.EventTypeActionViolation, "approval_reused").Policy.DecisionID)
+}
+
+func TestAnErasureTakesTheCopiesOfBothReleases(t *testing.T) {
+	r := upgraded(t)
+	r.sendAs("", sealedSpans()...)
+	key := fact.Key{Organization: "org_example", Execution: a.Execution, Field: fact.DecisionID, ID: a.Decision}
+	r.erased = map[string]time.Time{assemble.ActionID(key): r.now}
+	r.pass(maxWait)
+	r.pass(maxWait)
+	r.expect()
 }
