@@ -197,6 +197,7 @@ func upgraded(t *testing.T) *rig {
 	disk := vfs.NewCrashableMem()
 	_, err := vfs.Clone(vfs.Default, disk, "testdata/state-v1-sealed", "state")
 	require.NoError(t, err)
+	require.NoError(t, disk.MkdirAll("state/outbox", 0o700)) // git keeps no empty folder
 	r.now, r.anyParent = r.now.Add(time.Hour), true
 	r.restartFrom(disk)
 	return r

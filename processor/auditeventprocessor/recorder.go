@@ -21,6 +21,10 @@ import (
 // drainTime is how long a shutdown goes on sealing what is due. The rest waits on disk.
 const drainTime = 5 * time.Second
 
+// catchUpTime is how long a start waits for the engine's first step, which carries
+// out erasures. A large state or a slow ledger finishes that in the background.
+const catchUpTime = time.Second
+
 // recorder is one configured processor: its state, its engine and its readers.
 type recorder struct {
 	config    *Config
@@ -117,9 +121,14 @@ func (r *recorder) run(starting context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	stop, done := make(chan struct{}), make(chan struct{})
+	stepped := make(chan struct{})
+	noteStep := sync.OnceFunc(func() { close(stepped) })
 	go func() {
 		defer close(done)
-		r.engine.Run(ctx, stop, r.health.sealing)
+		r.engine.Run(ctx, stop, func(err error) {
+			r.health.sealing(err)
+			noteStep()
+		})
 		for worked, err := true, error(nil); worked && err == nil && ctx.Err() == nil; {
 			worked, err = r.engine.Step(ctx)
 		}
@@ -135,6 +144,10 @@ func (r *recorder) run(starting context.Context) error {
 		cancel()
 		<-done
 		r.forwarder.stop()
+	}
+	select {
+	case <-stepped:
+	case <-time.After(catchUpTime):
 	}
 	return nil
 }
