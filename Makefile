@@ -36,7 +36,7 @@ lint: ## Run golangci-lint
 
 demo: build ## Record an example agent's actions, verify the ledger, and catch a changed copy
 	go build -o $(BIN)/invoice-agent ./examples/invoice-agent
-	@go run ./internal/demo
+	@go run ./tools/demo
 
 run: build | data/keys ## Start the collector on localhost, with its files in data/ (CONFIG=...)
 	$(BIN)/otelcol-spanseal --config $(CONFIG)
@@ -45,9 +45,9 @@ data/keys: | build
 	$(BIN)/spanseal init $@
 
 bench: build .build/stock/otelcol-stock ## Measure Spanseal beside a stock collector (BENCH_FLAGS=-help)
-	go run ./internal/bench $(BENCH_FLAGS)
+	go run ./tools/bench $(BENCH_FLAGS)
 
-.build/stock/otelcol-stock: internal/bench/stock-builder.yaml | .build/defaults.go
+.build/stock/otelcol-stock: tools/bench/stock-builder.yaml | .build/defaults.go
 	$(OCB) --config $<
 
 dist: ## Write archives and checksums to dist/ (PLATFORMS=...)

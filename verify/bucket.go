@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // StepVersions checks that a bucket's objects were written once.
@@ -18,18 +18,18 @@ const (
 )
 
 // places returns the ledger's storage and that of its anchors, if it has any.
-func (l *ledgerCheck) places() []store.Backend {
+func (l *ledgerCheck) places() []ledger.Backend {
 	if l.anchors == nil {
-		return []store.Backend{l.ledger.Backend}
+		return []ledger.Backend{l.ledger.Backend}
 	}
-	return []store.Backend{l.ledger.Backend, l.anchors}
+	return []ledger.Backend{l.ledger.Backend, l.anchors}
 }
 
 // checkVersions looks for what Object Lock allows: hiding a locked object under
 // a delete marker or a newer version.
 func (l *ledgerCheck) checkVersions(ctx context.Context) error {
 	for _, place := range l.places() {
-		for object, err := range store.Objects(ctx, place, "") {
+		for object, err := range ledger.Objects(ctx, place, "") {
 			if err != nil {
 				return err
 			}
@@ -39,21 +39,21 @@ func (l *ledgerCheck) checkVersions(ctx context.Context) error {
 	return nil
 }
 
-func (l *ledgerCheck) checkObject(place store.Backend, object store.Object) {
+func (l *ledgerCheck) checkObject(place ledger.Backend, object ledger.Object) {
 	l.report.step(StepVersions)
 	var at Failure
 	if at.ChainID, _, _ = strings.Cut(object.Name, "/"); object.Segment != nil {
 		at.Sequence = &object.Segment.First
 	}
 	switch object.Condition {
-	case store.ConditionDeleted:
+	case ledger.ConditionDeleted:
 		l.report.fail(at.with(StepVersions, CodeObjectDeleted, "%s/%s has a delete marker", place, object.Name))
-	case store.ConditionReplaced:
+	case ledger.ConditionReplaced:
 		l.report.fail(at.with(StepVersions, CodeObjectReplaced, "%s/%s was written more than once", place, object.Name))
-	case store.ConditionErasing:
+	case ledger.ConditionErasing:
 		l.report.Notes = append(l.report.Notes, fmt.Sprintf(
 			"an older version of %s/%s still holds removed records; if no prune or erasure is running, run the last one again", place, object.Name))
-	case store.ConditionStray:
+	case ledger.ConditionStray:
 		l.stray(object.Name)
 	}
 }

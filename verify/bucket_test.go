@@ -14,17 +14,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/verify"
 )
 
 // bucketSite is a ledger in a bucket, and an administrator's ways to damage it.
 type bucketSite struct {
-	*storetest.Site
+	*ledgertest.Site
 	t      *testing.T
 	server *testserver.S3
 	bucket string
@@ -36,16 +36,16 @@ const secondObject = "/00000000000000000002.jsonl.zst"
 
 func newBucketSite(t *testing.T, server *testserver.S3) *bucketSite {
 	s := &bucketSite{t: t, server: server, bucket: server.NewBucket(true)}
-	s.Site = storetest.NewInBucket(t, s.bucket, bucket.LockModeCompliance)
+	s.Site = ledgertest.NewInBucket(t, s.bucket, bucket.LockModeCompliance)
 	w := s.Start(t)
-	for events := range slices.Chunk(storetest.Events(0, 6), 2) {
+	for events := range slices.Chunk(ledgertest.Events(0, 6), 2) {
 		require.NoError(t, w.Append(t.Context(), events, time.Time{}))
 	}
 	require.NoError(t, w.Close(t.Context()))
-	ids, err := store.ChainIDs(t.Context(), s.Settings.Ledger)
+	ids, err := ledger.ChainIDs(t.Context(), s.Settings.Ledger)
 	require.NoError(t, err)
 	s.chain = ids[0]
-	s.Write(t, storetest.Events(6, 1)...)
+	s.Write(t, ledgertest.Events(6, 1)...)
 	return s
 }
 
@@ -63,7 +63,7 @@ func (s *bucketSite) copyOver(key string) {
 }
 
 func (s *bucketSite) eachOfChain(do func(name string)) {
-	for object, err := range store.Objects(s.t.Context(), s.Settings.Ledger, "") {
+	for object, err := range ledger.Objects(s.t.Context(), s.Settings.Ledger, "") {
 		require.NoError(s.t, err)
 		if strings.HasPrefix(object.Name, s.chain) {
 			do(object.Name)
@@ -115,7 +115,7 @@ func TestBucketDamage(t *testing.T) {
 
 func TestBucketAmendmentBeforeItsParent(t *testing.T) {
 	s := newBucketSite(t, testserver.StartS3(t))
-	events := storetest.Events(10, 4)
+	events := ledgertest.Events(10, 4)
 	events[1].Correlation.ParentEventID, events[3].Correlation.ParentEventID = events[0].EventID, events[2].EventID
 
 	s.Now = time.Now()
@@ -143,21 +143,21 @@ func TestBucketWatch(t *testing.T) {
 func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s := site{newBucketSite(t, testserver.StartS3(t)).Site, t}
 	retention.Protect(&s.Settings, nil)
-	s.hold(desk.Filter{})
+	s.hold(query.Filter{})
 	thief := s.thief()
 	s.rotate()
 	w, b := s.Start(t), s.Settings.Ledger.(*bucket.Bucket)
 	// storesHeld stores a record, and reports whether its object got a legal hold.
 	storesHeld := func(n int) bool {
 		before := map[string]bool{}
-		for object, err := range store.Objects(t.Context(), b, "") {
+		for object, err := range ledger.Objects(t.Context(), b, "") {
 			require.NoError(t, err)
 			before[object.Name] = true
 		}
-		require.NoError(t, w.Append(t.Context(), storetest.Events(n, 1), time.Time{}))
-		for history, err := range b.Histories(t.Context(), store.ClassDefault, "") {
+		require.NoError(t, w.Append(t.Context(), ledgertest.Events(n, 1), time.Time{}))
+		for history, err := range b.Histories(t.Context(), ledger.ClassDefault, "") {
 			require.NoError(t, err)
-			if name := history[0].Name; store.HoldsRecords(name) && !before[name] {
+			if name := history[0].Name; ledger.HoldsRecords(name) && !before[name] {
 				lock, err := b.LockOf(t.Context(), history[0])
 				require.NoError(t, err)
 				return lock.Hold
@@ -171,24 +171,24 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s.Now = s.Now.Add(time.Minute)
 	stolen := s.Now
 	thief.Now = stolen
-	thief.release(desk.Filter{})
+	thief.release(query.Filter{})
 	require.False(t, storesHeld(21), "nobody knows of the theft yet")
 	s.revoke(0, verify.Revocation{Before: stolen})
 	assert.True(t, storesHeld(22))
 }
 
 func TestBucketOfTheSameNameOnAnotherServerCanHoldAnchors(t *testing.T) {
-	s := storetest.New(t, t.TempDir())
+	s := ledgertest.New(t, t.TempDir())
 	var places []string
-	for _, backend := range []*store.Backend{&s.Settings.Ledger, &s.Settings.Anchors} {
+	for _, backend := range []*ledger.Backend{&s.Settings.Ledger, &s.Settings.Anchors} {
 		server := testserver.StartS3(t)
 		_, err := server.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("audit")})
 		require.NoError(t, err)
 		places = append(places, "s3://audit?endpoint="+server.Env()["AWS_ENDPOINT_URL"])
-		*backend, err = store.Locate(t.Context(), places[len(places)-1])
+		*backend, err = ledger.Locate(t.Context(), places[len(places)-1])
 		require.NoError(t, err)
 	}
-	s.Write(t, storetest.Events(0, 2)...)
+	s.Write(t, ledgertest.Events(0, 2)...)
 	s.Ledger, s.Anchors = places[0], places[1]
 	assert.Equal(t, verify.StatusValid, site{s, t}.verify().Status)
 }

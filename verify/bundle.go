@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -172,12 +172,12 @@ func (b *bundleCheck) read(path string, limit int64) ([]byte, bool) {
 
 // checkAnchored looks for one of the bundle's checkpoints among the anchors.
 func (b *bundleCheck) checkAnchored(ctx context.Context, chain *bundledChain) error {
-	anchors, err := store.OpenAnchors(ctx, b.settings.Anchors)
+	anchors, err := ledger.OpenAnchors(ctx, b.settings.Anchors)
 	if err != nil {
 		return err
 	}
 	b.report.step(StepAnchors)
-	for note, err := range store.Notes(ctx, anchors, chain.Chain) {
+	for note, err := range ledger.Notes(ctx, anchors, chain.Chain) {
 		if err != nil {
 			return err
 		}

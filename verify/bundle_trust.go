@@ -11,7 +11,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/stamp"
+	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -30,7 +30,7 @@ func (b *bundleCheck) checkTimestamp(signature []byte) {
 	if !b.archive.Has(bundle.TimestampFile) {
 		return
 	}
-	response, _ := b.archive.Read(bundle.TimestampFile, stamp.MaxBytes) // What cannot be read does not parse.
+	response, _ := b.archive.Read(bundle.TimestampFile, timestamp.MaxBytes) // What cannot be read does not parse.
 	at, ok := b.trustedTime(bundle.TimestampFile, response, signature)
 	if !ok {
 		return
@@ -50,11 +50,11 @@ func (b *bundleCheck) checkTimestamp(signature []byte) {
 // trustedTime returns the time by which data provably existed. Without roots it
 // can still tell a timestamp that was changed.
 func (b *bundleCheck) trustedTime(path string, response, data []byte) (time.Time, bool) {
-	at, err := stamp.Check(response, data, b.settings.TimestampRoots)
+	at, err := timestamp.Check(response, data, b.settings.TimestampRoots)
 	switch {
 	case err == nil:
 		b.report.step(StepTimestamps)
-	case errors.Is(err, stamp.ErrNoRoots):
+	case errors.Is(err, timestamp.ErrNoRoots):
 		b.report.note(uncheckedTimestamps)
 	default:
 		b.report.fail(Failure{}.with(StepTimestamps, CodeTimestampInvalid, "%s: %s", path, err))

@@ -13,26 +13,26 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/desk/export"
-	"github.com/spanseal/spanseal/internal/stamp"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/cli/export"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/verify"
 )
 
 // only chooses the sample actions with the given numbers.
-func only(numbers ...int) (filter desk.Filter) {
+func only(numbers ...int) (filter query.Filter) {
 	for _, n := range numbers {
-		filter.IDs = append(filter.IDs, storetest.Events(n, 1)[0].EventID)
+		filter.IDs = append(filter.IDs, ledgertest.Events(n, 1)[0].EventID)
 	}
 	return filter
 }
 
 // exportOf returns a bundle of sample actions. The authority may be nil.
-func (s site) exportOf(authority *stamp.Authority, numbers ...int) []byte {
+func (s site) exportOf(authority *timestamp.Authority, numbers ...int) []byte {
 	s.t.Helper()
-	d, err := desk.Open(s.t.Context(), &store.Ledger{Backend: s.Settings.Ledger})
+	d, err := query.Open(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger})
 	require.NoError(s.t, err)
 	var file bytes.Buffer
 	_, err = export.Write(s.t.Context(), &file, export.Settings{
@@ -77,7 +77,7 @@ func TestTimestampedBundle(t *testing.T) {
 	assert.Equal(t, verify.StatusNotPerformed, s.judge(s.exportOf(nil, 3), tsa.Roots).Status)
 	s.stamp(tsa)
 	s.Now = s.Now.Add(time.Hour)
-	s.Write(t, storetest.Events(20, 3)...)
+	s.Write(t, ledgertest.Events(20, 3)...)
 	s.stamp(tsa)
 
 	file := s.exportOf(tsa.Authority, 3)
@@ -104,7 +104,7 @@ func TestOldBundleUnderARevokedKey(t *testing.T) {
 	assert.Equal(t, []verify.Code{revoked}, codes(s.judge(stamped, nil)), "without roots, it proves nothing")
 	assert.Equal(t, []verify.Code{revoked}, codes(s.judge(plain, tsa.Roots)))
 
-	thief.Write(t, storetest.Events(30, 1)...)
+	thief.Write(t, ledgertest.Events(30, 1)...)
 	assert.Equal(t, []verify.Code{revoked}, codes(s.judge(thief.exportOf(tsa.Authority, 30), tsa.Roots)), "a late timestamp")
 	both := []verify.Code{verify.CodeTimestampInvalid, revoked}
 	assert.Equal(t, both, codes(s.judge(thief.exportOf(thief.authority().Authority, 30), tsa.Roots)), "the thief's own authority")
@@ -115,7 +115,7 @@ func TestSuccessorsBundleOfARevokedKeysRecords(t *testing.T) {
 	s := newSite(t)
 	thief := s.thief()
 	thief.Settings.Anchors = nil
-	thief.Write(t, storetest.Events(30, 1)...)
+	thief.Write(t, ledgertest.Events(30, 1)...)
 	s.rotate()
 	earlier, earlierForged := s.exportOf(nil, 3), s.exportOf(nil, 30)
 	s.Now = s.Now.Add(time.Minute)
@@ -124,14 +124,14 @@ func TestSuccessorsBundleOfARevokedKeysRecords(t *testing.T) {
 	assert.Equal(t, []verify.Code{revoked}, codes(s.judge(earlierForged, nil)))
 	assert.Equal(t, verify.StatusValid, s.judge(s.exportOf(nil, 3), nil).Status, "export signs a checkpoint of its own")
 
-	s.Write(t, storetest.Events(40, 9)...)
+	s.Write(t, ledgertest.Events(40, 9)...)
 	assert.Equal(t, verify.StatusValid, s.judge(s.exportOf(nil, 3, 40), nil).Status)
 	assert.Equal(t, []int64{14}, failed(s.judge(s.exportOf(nil, 3, 30), nil)))
 
 	// The successor is led to seal a history that the thief rewrote below the pin.
 	s.remove(s.files(s.Ledger, "default-*")...)
-	thief.Write(t, storetest.Events(50, 14)...)
+	thief.Write(t, ledgertest.Events(50, 14)...)
 	s.Settings.Anchors = nil
-	s.Write(t, storetest.Events(70, 2)...)
+	s.Write(t, ledgertest.Events(70, 2)...)
 	assert.Equal(t, []int64{0}, failed(s.judge(s.exportOf(nil, 50), nil)))
 }

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -53,15 +53,15 @@ type chainCheck struct {
 
 // job is consecutive lines of one segment, or a fault of the segment as a whole.
 type job struct {
-	segment store.Segment
+	segment ledger.Segment
 	lines   []checkedLine
 	fault   *Failure
 }
 
 // checkedLine is a line, and then all that the later steps need of it.
 type checkedLine struct {
-	store.Line
-	claims   store.Tombstone
+	ledger.Line
+	claims   ledger.Tombstone
 	replaces []string
 	signing  signing
 	failure  *Failure
@@ -78,7 +78,7 @@ func (c *chainCheck) run(ctx context.Context) error {
 	for _, name := range chain.Strays {
 		c.stray(name)
 	}
-	if !c.followed && !store.InBucket(c.ledger.Backend) {
+	if !c.followed && !ledger.InBucket(c.ledger.Backend) {
 		if err := c.findStraysBelow(ctx, c.ID, 0); err != nil {
 			return err
 		}
@@ -106,12 +106,12 @@ func (c *chainCheck) run(ctx context.Context) error {
 }
 
 // read cuts what is not followed yet into jobs.
-func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job) bool) error {
+func (c *chainCheck) read(ctx context.Context, chain ledger.Chain, yield func(job) bool) error {
 	segments, from := c.unread(chain.Segments), c.at.Size
 	for i, segment := range segments {
 		next := job{segment: segment}
 		content, err := c.readSegment(ctx, segment, i == len(segments)-1)
-		if errors.Is(err, store.ErrDamaged) {
+		if errors.Is(err, ledger.ErrDamaged) {
 			next.fault = &Failure{Code: CodeMalformedRecord, Step: StepSchema, ChainID: c.ID, Sequence: new(segment.First), Detail: err.Error()}
 		} else if err != nil {
 			return err
@@ -142,19 +142,19 @@ func (c *chainCheck) read(ctx context.Context, chain store.Chain, yield func(job
 	return nil
 }
 
-func (c *chainCheck) readSegment(ctx context.Context, segment store.Segment, last bool) (store.Content, error) {
+func (c *chainCheck) readSegment(ctx context.Context, segment ledger.Segment, last bool) (ledger.Content, error) {
 	content, err := c.ledger.Read(ctx, segment, nil)
 	switch {
 	case err != nil:
 	case content.Torn > 0 && !last:
-		err = fmt.Errorf("%w: %s ends in an unfinished line", store.ErrDamaged, segment.Name())
+		err = fmt.Errorf("%w: %s ends in an unfinished line", ledger.ErrDamaged, segment.Name())
 	case content.Torn > 0:
 		c.report.Notes = append(c.report.Notes, fmt.Sprintf(
 			"%s ends in an unfinished line of %d bytes, as it does during a write or after a crash; that is no record", segment.Name(), content.Torn))
 	case segment.Twin:
 		// Other tools read both files, so both must be what is verified.
 		segment.Closed = false
-		var open store.Content
+		var open ledger.Content
 		if open, err = c.ledger.Read(ctx, segment, nil); err == nil && !open.Closed && !bytes.Equal(open.Data, content.Data) {
 			c.stray(segment.Name())
 		}
@@ -180,7 +180,7 @@ func (c *chainCheck) checkLines(j job) job {
 }
 
 // follow checks a line's place in the chain, and moves past it.
-func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
+func (c *chainCheck) follow(line *checkedLine, segment ledger.Segment) {
 	claims := &line.claims
 	hash, err := record.ParseHash(claims.RecordHash)
 	if err != nil {
@@ -208,7 +208,7 @@ func (c *chainCheck) follow(line *checkedLine, segment store.Segment) {
 	c.compareCommitments()
 }
 
-func (c *chainCheck) checkLink(line *checkedLine, segment store.Segment, place Failure) {
+func (c *chainCheck) checkLink(line *checkedLine, segment ledger.Segment, place Failure) {
 	broken := func(format string, args ...any) {
 		c.report.fail(place.with(StepChain, CodeChainBroken, format, args...))
 	}

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -67,7 +67,7 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 		err := c.readNotes(ctx, c.anchorNotes.Next(ctx, c.anchors, c.ID), true, remember)
 		if err == nil && !c.followed {
 			copied = true
-			err = c.readNotes(ctx, store.CopiedNotes(ctx, c.anchors, c.ID), true, remember)
+			err = c.readNotes(ctx, ledger.CopiedNotes(ctx, c.anchors, c.ID), true, remember)
 		}
 		if err != nil {
 			return err
@@ -131,14 +131,14 @@ func (c *chainCheck) readNotes(ctx context.Context, notes iter.Seq2[[]byte, erro
 			c.addCheckpoint(note, from, anchored)
 		}
 	}
-	if errors.Is(err, store.ErrDamaged) {
+	if errors.Is(err, ledger.ErrDamaged) {
 		c.report.fail(Failure{Code: CodeCheckpointInvalid, Step: StepCheckpoints, ChainID: c.ID, Detail: err.Error()})
 		return nil
 	}
 	return err
 }
 
-func (c *chainCheck) addCheckpoint(note checkedNote, from store.Backend, anchored bool) {
+func (c *chainCheck) addCheckpoint(note checkedNote, from ledger.Backend, anchored bool) {
 	if note.failure != nil {
 		note.failure.Detail = fmt.Sprintf("checkpoint in %s: %s", from, note.failure.Detail)
 		c.report.fail(*note.failure)

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
@@ -25,7 +25,7 @@ var rebuild = flag.Bool("rebuild-golden", false, "write the golden ledger again"
 const golden = "../testdata/golden"
 
 func exampleSite(t *testing.T, dir string) site {
-	s := site{storetest.New(t, dir), t}
+	s := site{ledgertest.New(t, dir), t}
 	s.Settings.Signer, s.Registry = exampleKey()
 	s.Settings.SegmentBytes = 17 << 10
 	return s
@@ -36,7 +36,7 @@ func buildGolden(t *testing.T) {
 	s := exampleSite(t, dir)
 	require.NoError(t, os.Mkdir(s.Ledger, 0o700))
 	s.write(filepath.Join(s.Ledger, "ledger.json"), []byte(`{"version":1,"writer":"0123456789ab"}`+"\n"))
-	events := storetest.Events(0, 12)
+	events := ledgertest.Events(0, 12)
 	events[11].Correlation.ParentEventID = events[3].EventID
 	s.Write(t, events[:7]...)
 	s.Now = s.Now.AddDate(0, 0, 1)
@@ -45,9 +45,9 @@ func buildGolden(t *testing.T) {
 	keeper, err := retention.Open(t.Context(), s.Settings)
 	require.NoError(t, err)
 	require.NoError(t, keeper.Publish(t.Context(), []record.RetentionClass{{Name: "default", Duration: "100y", Purpose: "an example"}}))
-	_, _, err = keeper.Hold(t.Context(), desk.Filter{Resources: []string{"inv_000001"}}, "case 2027-031")
+	_, _, err = keeper.Hold(t.Context(), query.Filter{Resources: []string{"inv_000001"}}, "case 2027-031")
 	require.NoError(t, err)
-	plan, err := keeper.PlanErase(t.Context(), desk.Filter{Resources: []string{"inv_000006"}}, "erasure request 2027-114")
+	plan, err := keeper.PlanErase(t.Context(), query.Filter{Resources: []string{"inv_000006"}}, "erasure request 2027-114")
 	require.NoError(t, err)
 	_, err = keeper.Apply(t.Context(), plan)
 	require.NoError(t, err)
@@ -74,19 +74,19 @@ func TestGoldenLedger(t *testing.T) {
 	assert.EqualValues(t, 12, report.Chains[0].Anchored)
 	assert.EqualValues(t, 1, report.Omissions[0].Removed)
 
-	ledger, err := store.Open(t.Context(), s.Ledger)
+	l, err := ledger.Open(t.Context(), s.Ledger)
 	require.NoError(t, err)
-	summary, indexed := ledger.Summary(t.Context(), store.Segment{Chain: report.Chains[0].ID, Closed: true})
+	summary, indexed := l.Summary(t.Context(), ledger.Segment{Chain: report.Chains[0].ID, Closed: true})
 	require.True(t, indexed)
 	assert.EqualValues(t, 5, summary.End)
 	var found []int64
-	for entry, err := range ledger.Find(t.Context(), "inv_000002", "inv_000007") {
+	for entry, err := range l.Find(t.Context(), "inv_000002", "inv_000007") {
 		require.NoError(t, err)
 		found = append(found, entry.Sequence)
 	}
 	assert.Equal(t, []int64{2, 7}, found)
 
-	s.Write(t, storetest.Events(100, 6)...)
+	s.Write(t, ledgertest.Events(100, 6)...)
 	report = s.verify()
 	assert.Equal(t, verify.StatusValid, report.Status, report)
 	assert.EqualValues(t, 18, report.Chains[0].Anchored)

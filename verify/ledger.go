@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 )
 
 // ErrEmpty means that there was nothing to verify.
-var ErrEmpty = store.ErrEmpty
+var ErrEmpty = ledger.ErrEmpty
 
 // errNoEarlier is not ErrEmpty, which a watch takes for "no record yet".
 var errNoEarlier = errors.New("holds no ledger")
@@ -39,9 +39,9 @@ type Settings struct {
 
 // ledgerCheck is one verification of a ledger.
 type ledgerCheck struct {
-	ledger   *store.Ledger
-	anchors  store.Backend // may be nil
-	earlier  []*store.Ledger
+	ledger   *ledger.Ledger
+	anchors  ledger.Backend // may be nil
+	earlier  []*ledger.Ledger
 	registry *keys.Registry
 	roots    *x509.CertPool // may be nil
 	progress func(records int64)
@@ -111,12 +111,12 @@ func (l *ledgerCheck) chain(id string) *chainCheck {
 }
 
 func newLedgerCheck(ctx context.Context, location string, settings Settings) (*ledgerCheck, error) {
-	ledger, err := store.Open(ctx, location)
+	theLedger, err := ledger.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}
 	l := &ledgerCheck{
-		ledger: ledger, registry: settings.Registry, roots: settings.TimestampRoots, progress: settings.Progress, seed: maphash.MakeSeed(),
+		ledger: theLedger, registry: settings.Registry, roots: settings.TimestampRoots, progress: settings.Progress, seed: maphash.MakeSeed(),
 		chains: map[string]*chainCheck{}, whyNoAnchors: "no anchors were given, so records could have been cut off or rewritten unnoticed",
 	}
 	l.parents.seed = l.seed
@@ -124,15 +124,15 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 		l.progress = func(int64) {}
 	}
 	if settings.Anchors != "" {
-		if l.anchors, err = store.OpenAnchors(ctx, settings.Anchors); err != nil {
+		if l.anchors, err = ledger.OpenAnchors(ctx, settings.Anchors); err != nil {
 			return nil, err
-		} else if store.Same(l.anchors, ledger.Backend) {
+		} else if ledger.Same(l.anchors, theLedger.Backend) {
 			l.anchors, l.whyNoAnchors = nil, "a ledger cannot be its own anchors"
 		}
 	}
 	for _, location := range settings.Earlier {
-		earlier, err := store.Open(ctx, location)
-		if errors.Is(err, store.ErrEmpty) {
+		earlier, err := ledger.Open(ctx, location)
+		if errors.Is(err, ledger.ErrEmpty) {
 			err = fmt.Errorf("%s %w", location, errNoEarlier)
 		}
 		if err != nil {
@@ -159,14 +159,14 @@ func (l *ledgerCheck) chainIDs(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		if store.HoldsRecords(name) && !store.InBucket(l.ledger.Backend) {
+		if ledger.HoldsRecords(name) && !ledger.InBucket(l.ledger.Backend) {
 			l.stray(name)
 		}
 	}
-	ids, err := store.ChainIDs(ctx, l.ledger.Backend)
+	ids, err := ledger.ChainIDs(ctx, l.ledger.Backend)
 	var anchored []string
 	if err == nil && l.anchors != nil {
-		anchored, err = store.ChainIDs(ctx, l.anchors)
+		anchored, err = ledger.ChainIDs(ctx, l.anchors)
 	}
 	ids = slices.AppendSeq(append(ids, anchored...), maps.Keys(l.chains))
 	ids = append(ids, pinnedSiblings(l.registry, ids)...)
@@ -187,7 +187,7 @@ func (l *ledgerCheck) findStraysBelow(ctx context.Context, folder string, depth 
 		name, isFolder := strings.CutSuffix(names[i], "/")
 		if isFolder && name[0] != '.' && depth < strayDepth {
 			err = l.findStraysBelow(ctx, folder+"/"+name, depth+1)
-		} else if depth > 0 && store.HoldsRecords(name) {
+		} else if depth > 0 && ledger.HoldsRecords(name) {
 			l.stray(folder + "/" + name)
 		}
 	}

@@ -14,23 +14,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/cputime"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/testutil/cputime"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/verify"
 )
 
 // site is a ledger of 14 records: two closed segments of five, and an open one.
 type site struct {
-	*storetest.Site
+	*ledgertest.Site
 	t *testing.T
 }
 
 func newSite(t *testing.T) site {
-	s := site{storetest.New(t, t.TempDir()), t}
+	s := site{ledgertest.New(t, t.TempDir()), t}
 	s.Settings.SegmentBytes = 17 << 10
-	s.Write(t, storetest.Events(0, 14)...)
+	s.Write(t, ledgertest.Events(0, 14)...)
 	return s
 }
 
@@ -77,7 +77,7 @@ func (s site) fork() site {
 	other := *s.Site
 	other.Ledger = filepath.Join(s.t.TempDir(), "ledger")
 	require.NoError(s.t, os.CopyFS(other.Ledger, os.DirFS(s.Ledger)))
-	other.Settings.Ledger, other.Settings.Anchors = store.NewDir(durable.OS, other.Ledger), nil
+	other.Settings.Ledger, other.Settings.Anchors = ledger.NewDir(durable.OS, other.Ledger), nil
 	return site{&other, s.t}
 }
 
@@ -149,10 +149,10 @@ func TestChangedLedger(t *testing.T) {
 		"history rewritten with the real key": {func(s site) {
 			s.remove(s.files(s.Ledger, "default-*")...)
 			s.Settings.Anchors = nil
-			s.Write(s.t, storetest.Events(1, 20)...)
+			s.Write(s.t, ledgertest.Events(1, 20)...)
 		}, []verify.Code{mismatch}},
 		"a parent that never was": {func(s site) {
-			events := storetest.Events(20, 3)
+			events := ledgertest.Events(20, 3)
 			events[1].Correlation.ParentEventID, events[2].Correlation.Supersedes = events[2].EventID, []string{events[0].EventID}
 			s.Write(s.t, events[1:]...)
 		}, []verify.Code{verify.CodeParentMissing}},
@@ -175,14 +175,14 @@ func TestFailureNamesItsRecord(t *testing.T) {
 	failure := report.Failures[0]
 	assert.Equal(t, report.Chains[0].ID, failure.ChainID)
 	assert.EqualValues(t, 12, *failure.Sequence)
-	assert.Equal(t, storetest.Events(12, 1)[0].EventID, failure.EventID)
+	assert.Equal(t, ledgertest.Events(12, 1)[0].EventID, failure.EventID)
 }
 
 func TestNeitherForkVerifiesAgainstBothAnchors(t *testing.T) {
 	s := newSite(t)
 	other := s.fork()
-	s.Write(t, storetest.Events(20, 2)...)
-	other.Write(t, storetest.Events(30, 2)...)
+	s.Write(t, ledgertest.Events(20, 2)...)
+	other.Write(t, ledgertest.Events(30, 2)...)
 	require.Equal(t, verify.StatusValid, s.verify().Status)
 	require.Equal(t, []verify.Code{mismatch}, codes(other.verify()))
 
@@ -203,11 +203,11 @@ func TestWithoutAnchorsNothingIsValid(t *testing.T) {
 }
 
 func TestParentInAnEarlierLedger(t *testing.T) {
-	old, events := newSite(t), storetest.Events(20, 2)
+	old, events := newSite(t), ledgertest.Events(20, 2)
 	old.edit(old.openSegment(), `{"audit_event"`, "garbage")
-	s := site{storetest.New(t, t.TempDir()), t}
+	s := site{ledgertest.New(t, t.TempDir()), t}
 	settings := verify.Settings{Registry: s.Registry, Anchors: s.Anchors, Earlier: []string{old.Ledger}}
-	events[0].Correlation.ParentEventID = storetest.Events(2, 1)[0].EventID
+	events[0].Correlation.ParentEventID = ledgertest.Events(2, 1)[0].EventID
 	s.Write(t, events[0])
 	assert.Equal(t, []verify.Code{verify.CodeParentMissing}, codes(s.verify()))
 	report, err := verify.Ledger(t.Context(), s.Ledger, settings)
@@ -215,7 +215,7 @@ func TestParentInAnEarlierLedger(t *testing.T) {
 	assert.Equal(t, verify.StatusValid, report.Status, report.Failures)
 	assert.Contains(t, report.Notes[0], old.Ledger)
 
-	events[1].Correlation.ParentEventID = storetest.Events(99, 1)[0].EventID
+	events[1].Correlation.ParentEventID = ledgertest.Events(99, 1)[0].EventID
 	s.Write(t, events[1])
 	report, err = verify.Ledger(t.Context(), s.Ledger, settings)
 	require.NoError(t, err)
@@ -223,7 +223,7 @@ func TestParentInAnEarlierLedger(t *testing.T) {
 }
 
 func TestNothingToRead(t *testing.T) {
-	s, idle := newSite(t), storetest.New(t, t.TempDir())
+	s, idle := newSite(t), ledgertest.New(t, t.TempDir())
 	idle.Write(t)
 	for path, want := range map[string]error{
 		filepath.Join(s.Ledger, "absent"): fs.ErrNotExist,
@@ -264,7 +264,7 @@ func TestWhileBeingWritten(t *testing.T) {
 		defer close(done)
 		for n := 20; n < 200; n += 3 {
 			// The amendment's chain is read after its parent's.
-			events := storetest.Events(n, 3)
+			events := ledgertest.Events(n, 3)
 			events[2].Scope.RetentionClass, events[2].Correlation.ParentEventID = "later", events[0].EventID
 			assert.NoError(t, w.Append(t.Context(), events, time.Time{}))
 			assert.NoError(t, w.Checkpoint(t.Context()))
@@ -285,8 +285,8 @@ func TestWhileBeingWritten(t *testing.T) {
 // of the rate of bare signature checks, by CPU time.
 func BenchmarkLedger(b *testing.B) {
 	const records = 20_000
-	s := storetest.New(b, b.TempDir())
-	s.Write(b, storetest.Events(0, records)...)
+	s := ledgertest.New(b, b.TempDir())
+	s.Write(b, ledgertest.Events(0, records)...)
 	var spent time.Duration
 	for b.Loop() {
 		spent += cputime.Of(func() {

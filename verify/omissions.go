@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -25,7 +25,7 @@ type Omission struct {
 
 // omissions knows which records may be tombstones.
 type omissions struct {
-	log  *store.ActLog
+	log  *ledger.ActLog
 	read int
 	// gaps holds the declared ranges that no chain has reached yet, by their start.
 	gaps map[gapStart][]*gap
@@ -40,7 +40,7 @@ type gapStart struct {
 type gap struct {
 	record.Range
 	omission int // in the report
-	digest   store.RangeDigest
+	digest   ledger.RangeDigest
 	used     bool // by a tombstone
 }
 
@@ -55,7 +55,7 @@ func (l *ledgerCheck) readOmissions(ctx context.Context) (err error) {
 		o.gaps = map[gapStart][]*gap{}
 	}
 	// Damage is reported when the acts' own chain is followed.
-	if err := o.log.Update(ctx); err != nil && !errors.Is(err, store.ErrDamaged) {
+	if err := o.log.Update(ctx); err != nil && !errors.Is(err, ledger.ErrDamaged) {
 		return err
 	}
 	for ; o.read < len(o.log.Acts); o.read++ {
@@ -66,7 +66,7 @@ func (l *ledgerCheck) readOmissions(ctx context.Context) (err error) {
 			continue
 		}
 		for _, r := range e.Ledger.Ranges {
-			if start := (gapStart{r.ChainID, r.Sequence}); store.ClassOf(r.ChainID) != store.ClassLedger {
+			if start := (gapStart{r.ChainID, r.Sequence}); ledger.ClassOf(r.ChainID) != ledger.ClassLedger {
 				o.gaps[start] = append(o.gaps[start], &gap{Range: r, omission: len(l.report.Omissions)})
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"runtime"
 
-	"github.com/spanseal/spanseal/internal/inorder"
+	"github.com/spanseal/spanseal/internal/ledger/inorder"
 )
 
 // inOrder runs work on each job, on all cores, and yields the results in the jobs' order.

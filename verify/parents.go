@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -78,12 +78,12 @@ func (p *parents) ids() []string {
 
 // findEarlier takes an earlier ledger's word for the parents that it has. That
 // hides no removal from this one, which the links and the anchors would show.
-func (l *ledgerCheck) findEarlier(ctx context.Context, earlier *store.Ledger) error {
+func (l *ledgerCheck) findEarlier(ctx context.Context, earlier *ledger.Ledger) error {
 	p, found := &l.parents, map[string]bool{}
 	for entry, err := range earlier.Find(ctx, p.ids()...) {
 		if err == nil {
 			found[entry.Claims.EventID] = true
-		} else if !errors.Is(err, store.ErrDamaged) { // Damage is the usual reason for a new ledger.
+		} else if !errors.Is(err, ledger.ErrDamaged) { // Damage is the usual reason for a new ledger.
 			return err
 		}
 	}
@@ -100,7 +100,7 @@ func (l *ledgerCheck) findParents(ctx context.Context) error {
 	p := &l.parents
 	late, young := map[string]bool{}, map[string]bool{}
 	for entry, err := range l.ledger.Find(ctx, p.ids()...) {
-		if err != nil && !errors.Is(err, store.ErrDamaged) {
+		if err != nil && !errors.Is(err, ledger.ErrDamaged) {
 			return err
 		}
 		if err == nil && entry.Record != nil && checkRecord(entry.Record, entry.Signed, nil, withoutPins(l.registry)) == nil {
@@ -109,7 +109,7 @@ func (l *ledgerCheck) findParents(ctx context.Context) error {
 		}
 	}
 	p.wanted = slices.DeleteFunc(p.wanted, func(parent wantedParent) bool {
-		awaited := young[parent.by] && store.InBucket(l.ledger.Backend)
+		awaited := young[parent.by] && ledger.InBucket(l.ledger.Backend)
 		if !late[parent.id] && !awaited {
 			place := Failure{ChainID: parent.chain, Sequence: new(parent.sequence), EventID: parent.by}
 			l.report.fail(place.with(StepParents, CodeParentMissing, "it replaces %s, which is not in the ledger", parent.id))

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -29,7 +29,7 @@ func (c *chainCheck) addPins() {
 // pinnedSiblings returns the pinned chains that share a writer with one of the
 // given chains, and so must be in the same ledger. Other pins may be of others.
 func pinnedSiblings(registry *keys.Registry, chains []string) (pinned []string) {
-	writerOf := func(chain string) string { return chain[len(store.ClassOf(chain)):] }
+	writerOf := func(chain string) string { return chain[len(ledger.ClassOf(chain)):] }
 	writers := map[string]bool{}
 	for _, chain := range chains {
 		writers[writerOf(chain)] = true

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -29,11 +29,11 @@ type Revocation struct {
 // Pins returns, for each chain in the anchors at a location, how far it had
 // been anchored. The notes tell of anchors that were not believed.
 func (r *Revocation) Pins(ctx context.Context, location string) (pins []keys.Pin, notes []string, err error) {
-	anchors, err := store.OpenAnchors(ctx, location)
+	anchors, err := ledger.OpenAnchors(ctx, location)
 	if err != nil {
 		return nil, nil, err
 	}
-	chains, err := store.ChainIDs(ctx, anchors)
+	chains, err := ledger.ChainIDs(ctx, anchors)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,9 +76,9 @@ type pinSearch struct {
 
 // readAnchors goes by the anchors' order, which a thief cannot change by dating
 // one back: it stops at the first that is too late.
-func (s *pinSearch) readAnchors(ctx context.Context, anchors store.Backend) error {
-	for note, err := range store.Notes(ctx, anchors, s.chain) {
-		if errors.Is(err, store.ErrDamaged) {
+func (s *pinSearch) readAnchors(ctx context.Context, anchors ledger.Backend) error {
+	for note, err := range ledger.Notes(ctx, anchors, s.chain) {
+		if errors.Is(err, ledger.ErrDamaged) {
 			s.invalid++
 			break
 		} else if err := errors.Join(err, ctx.Err()); err != nil {
@@ -92,7 +92,7 @@ func (s *pinSearch) readAnchors(ctx context.Context, anchors store.Backend) erro
 	return nil
 }
 
-func (s *pinSearch) readStamps(ctx context.Context, anchors store.Backend) error {
+func (s *pinSearch) readStamps(ctx context.Context, anchors ledger.Backend) error {
 	stamps, err := readStamps(ctx, anchors, s.chain, 0, s.trusted, s.TimestampRoots)
 	// By time, a forgery from after the theft cannot hide what came before it.
 	slices.SortStableFunc(stamps, func(a, b stamped) int { return a.at.Compare(b.at) })

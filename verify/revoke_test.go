@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/stamp/stamptest"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/timestamptest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
@@ -89,14 +89,14 @@ func (s site) writeUnanchored(events ...record.Event) {
 }
 
 // stamp has the last checkpoints timestamped.
-func (s site) stamp(tsa *stamptest.Server) {
+func (s site) stamp(tsa *timestamptest.Server) {
 	w := s.Start(s.t)
 	require.NoError(s.t, w.Stamper(tsa.Authority).Stamp(s.t.Context()))
 	require.NoError(s.t, w.Abandon())
 }
 
-func (s site) authority() *stamptest.Server {
-	return stamptest.New(s.t, func() time.Time { return s.Now })
+func (s site) authority() *timestamptest.Server {
+	return timestamptest.New(s.t, func() time.Time { return s.Now })
 }
 
 func (s site) pinned() int64 { return s.Registry.Keys[0].Pinned(s.verify().Chains[0].ID) }
@@ -117,7 +117,7 @@ func TestRotationUnderARunningWriter(t *testing.T) {
 	s.Now = s.Now.AddDate(1, 0, 0)
 	s.rotate()
 	// These occurred a year before their key was made.
-	require.NoError(t, w.Append(t.Context(), storetest.Events(20, 2), time.Time{}))
+	require.NoError(t, w.Append(t.Context(), ledgertest.Events(20, 2), time.Time{}))
 	require.NoError(t, w.Close(t.Context()))
 	assert.Equal(t, verify.StatusValid, s.verify().Status)
 	s.Registry = &keys.Registry{Keys: s.Registry.Keys[:1]}
@@ -129,10 +129,10 @@ func TestRetiredKeyCannotComeBackUnderAnOldDate(t *testing.T) {
 	thief := s.thief()
 	s.rotate()
 	s.Now = s.Now.Add(2 * time.Hour)
-	s.Write(t, storetest.Events(20, 1)...)
+	s.Write(t, ledgertest.Events(20, 1)...)
 	s.write(filepath.Join(thief.Keys, keys.RegistryFile), s.read(filepath.Join(s.Keys, keys.RegistryFile)))
-	thief.Write(t, storetest.Events(30, 1)...)
-	s.Write(t, storetest.Events(21, 1)...)
+	thief.Write(t, ledgertest.Events(30, 1)...)
+	s.Write(t, ledgertest.Events(21, 1)...)
 	report := s.verify()
 	assert.Equal(t, []verify.Code{verify.CodeKeyNotValid}, codes(report))
 	assert.Equal(t, []int64{15}, failed(report))
@@ -147,20 +147,20 @@ func TestBackdatedUnderARevokedKey(t *testing.T) {
 		want  []verify.Code
 	}{
 		"nothing":      {func(site) {}, nil},
-		"a record":     {func(s site) { s.writeUnanchored(storetest.Events(30, 1)...) }, []verify.Code{revoked}},
-		"with anchors": {func(s site) { s.Write(s.t, storetest.Events(30, 1)...) }, []verify.Code{revoked}},
+		"a record":     {func(s site) { s.writeUnanchored(ledgertest.Events(30, 1)...) }, []verify.Code{revoked}},
+		"with anchors": {func(s site) { s.Write(s.t, ledgertest.Events(30, 1)...) }, []verify.Code{revoked}},
 		"a new chain": {func(s site) {
-			events := storetest.Events(30, 1)
+			events := ledgertest.Events(30, 1)
 			s.Settings.Classes, events[0].Scope.RetentionClass = []string{"more"}, "more"
 			s.Write(s.t, events...)
 		}, []verify.Code{revoked}},
 		"the history and its anchors": {func(s site) {
 			s.remove(s.files(s.Ledger, "default-*")[0], s.files(s.Anchors, "default-*")[0])
-			s.Write(s.t, storetest.Events(1, 14)...)
+			s.Write(s.t, ledgertest.Events(1, 14)...)
 		}, []verify.Code{revoked}},
 		"a shorter history and its anchors": {func(s site) {
 			s.remove(s.files(s.Ledger, "default-*")[0], s.files(s.Anchors, "default-*")[0])
-			s.Write(s.t, storetest.Events(1, 13)...)
+			s.Write(s.t, ledgertest.Events(1, 13)...)
 		}, []verify.Code{mismatch}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -185,18 +185,18 @@ func TestOneRecordUnderARevokedKeyFails(t *testing.T) {
 
 func TestEndorsement(t *testing.T) {
 	s := newSite(t)
-	honest := storetest.Events(20, 2)
+	honest := ledgertest.Events(20, 2)
 	s.writeUnanchored(honest...)
 	thief := s.thief()
 	thief.Settings.Anchors = nil
-	thief.writeUnanchored(storetest.Events(30, 1)...)
+	thief.writeUnanchored(ledgertest.Events(30, 1)...)
 	s.rotate()
 	s.revoke(0, verify.Revocation{})
-	s.Write(t, storetest.Events(40, 1)...)
+	s.Write(t, ledgertest.Events(40, 1)...)
 	assert.Equal(t, []int64{14, 15, 16}, failed(s.verify()), "the successor vouches for nothing by going on")
 
 	key := &s.Registry.Keys[0]
-	_, err := verify.Tails(t.Context(), s.Ledger, s.Registry, key, storetest.Events(40, 1)[0].EventID)
+	_, err := verify.Tails(t.Context(), s.Ledger, s.Registry, key, ledgertest.Events(40, 1)[0].EventID)
 	require.ErrorContains(t, err, "is not one that")
 	s.endorse(0, honest[1].EventID)
 	assert.Equal(t, []int64{16}, failed(s.verify()))
@@ -210,7 +210,7 @@ func TestNoEndorsementOfARewrittenChain(t *testing.T) {
 	s.revoke(0, verify.Revocation{})
 	thief.Settings.Anchors = nil
 	s.remove(s.files(s.Ledger, "default-*")...)
-	thief.Write(t, storetest.Events(1, 20)...)
+	thief.Write(t, ledgertest.Events(1, 20)...)
 	_, err := verify.Tails(t.Context(), s.Ledger, s.Registry, &s.Registry.Keys[0])
 	assert.ErrorContains(t, err, "first 14 records are not the pinned ones")
 }
@@ -232,7 +232,7 @@ func TestAnchorsFromAfterTheTheft(t *testing.T) {
 			if s.Now = s.Now.Add(time.Hour); test.collectorRuns {
 				s.Write(t)
 			}
-			thief.Write(t, storetest.Events(30, 2)...)
+			thief.Write(t, ledgertest.Events(30, 2)...)
 			thief.stamp(tsa)
 			if test.timestamps {
 				revocation.TimestampRoots = tsa.Roots
@@ -246,8 +246,8 @@ func TestAnchorsFromAfterTheTheft(t *testing.T) {
 func TestForkedAnchorsAreNotPinned(t *testing.T) {
 	s := newSite(t)
 	other := s.fork()
-	s.Write(t, storetest.Events(20, 2)...)
-	other.Write(t, storetest.Events(30, 2)...)
+	s.Write(t, ledgertest.Events(20, 2)...)
+	other.Write(t, ledgertest.Events(30, 2)...)
 	s.write(filepath.Join(s.files(s.Anchors, "*/checkpoints")[0], "0000000003.notes"), s.read(s.files(other.Ledger, "*/checkpoints/*2.notes")[0]))
 	notes := s.revoke(0, verify.Revocation{})
 	require.Len(t, notes, 1)

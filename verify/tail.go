@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -33,7 +33,7 @@ type TailRecord struct {
 // a location. If event ids are given, each ends its chain's tail, and other
 // chains are left out.
 func Tails(ctx context.Context, location string, registry *keys.Registry, key *keys.Key, through ...string) ([]Tail, error) {
-	ledger, err := store.Open(ctx, location)
+	ledger, err := ledger.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}
@@ -76,9 +76,9 @@ type tailSearch struct {
 	tail    Tail
 }
 
-func (s *tailSearch) read(ctx context.Context, ledger *store.Ledger, chain store.Chain) error {
+func (s *tailSearch) read(ctx context.Context, l *ledger.Ledger, chain ledger.Chain) error {
 	s.signedTo = map[int64]bool{}
-	for note, err := range store.Notes(ctx, ledger.Backend, chain.ID) {
+	for note, err := range ledger.Notes(ctx, l.Backend, chain.ID) {
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (s *tailSearch) read(ctx context.Context, ledger *store.Ledger, chain store
 		}
 	}
 	for _, segment := range chain.Segments {
-		content, err := ledger.Read(ctx, segment, nil)
+		content, err := l.Read(ctx, segment, nil)
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (s *tailSearch) read(ctx context.Context, ledger *store.Ledger, chain store
 	return nil
 }
 
-func (s *tailSearch) follow(line store.Line) (done bool, err error) {
+func (s *tailSearch) follow(line ledger.Line) (done bool, err error) {
 	entry, err := line.Follow(&s.at)
 	if err != nil {
 		return false, err

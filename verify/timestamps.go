@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/stamp"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -24,8 +24,8 @@ type stamped struct {
 }
 
 // checkStamp checks a timestamp of a chain's checkpoint, and that checkpoint.
-func checkStamp(s store.Stamp, chain string, registry *keys.Registry, roots *x509.CertPool) stamped {
-	at, err := stamp.Check(s.Response, []byte(s.Note), roots)
+func checkStamp(s ledger.Stamp, chain string, registry *keys.Registry, roots *x509.CertPool) stamped {
+	at, err := timestamp.Check(s.Response, []byte(s.Note), roots)
 	if err != nil {
 		return stamped{failure: &Failure{Code: CodeTimestampInvalid, Step: StepTimestamps, Detail: err.Error()}}
 	}
@@ -35,8 +35,8 @@ func checkStamp(s store.Stamp, chain string, registry *keys.Registry, roots *x50
 
 // readStamps checks a chain's timestamps of at least a size, in a ledger or in
 // anchors, on all cores.
-func readStamps(ctx context.Context, from store.Backend, chain string, least int64, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
-	sizes, err := store.StampedSizes(ctx, from, chain)
+func readStamps(ctx context.Context, from ledger.Backend, chain string, least int64, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
+	sizes, err := ledger.StampedSizes(ctx, from, chain)
 	if err != nil {
 		return nil, err
 	}
@@ -46,15 +46,15 @@ func readStamps(ctx context.Context, from store.Backend, chain string, least int
 		err error
 	}
 	work := func(size int64) (o outcome) {
-		s, err := store.ReadStamp(ctx, from, chain, size)
+		s, err := ledger.ReadStamp(ctx, from, chain, size)
 		switch {
-		case errors.Is(err, store.ErrDamaged):
+		case errors.Is(err, ledger.ErrDamaged):
 			o.failure = &Failure{Code: CodeTimestampInvalid, Step: StepTimestamps, Detail: err.Error()}
 		case err != nil:
 			o.err = err
 		default:
 			if o.stamped = checkStamp(s, chain, registry, roots); o.failure != nil {
-				o.failure.Detail = fmt.Sprintf("%s/%s: %s", from, store.StampFile(chain, size), o.failure.Detail)
+				o.failure.Detail = fmt.Sprintf("%s/%s: %s", from, ledger.StampFile(chain, size), o.failure.Detail)
 			}
 		}
 		return o
@@ -71,12 +71,12 @@ func readStamps(ctx context.Context, from store.Backend, chain string, least int
 
 // addStamps checks the chain's timestamps, and keeps what they commit to.
 func (c *chainCheck) addStamps(ctx context.Context) error {
-	for i, from := range []store.Backend{c.ledger.Backend, c.anchors} {
+	for i, from := range []ledger.Backend{c.ledger.Backend, c.anchors} {
 		if from == nil || c.roots == nil && c.followed {
 			continue
 		}
 		if c.roots == nil {
-			sizes, err := store.StampedSizes(ctx, from, c.ID)
+			sizes, err := ledger.StampedSizes(ctx, from, c.ID)
 			if err != nil {
 				return err
 			} else if len(sizes) > 0 {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/stamp"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -32,7 +32,7 @@ func TestTimestamps(t *testing.T) {
 	s.stamp(tsa)
 	s.Now = s.Now.Add(time.Hour)
 	s.stamp(tsa)
-	s.Write(t, storetest.Events(20, 2)...)
+	s.Write(t, ledgertest.Events(20, 2)...)
 	assert.Len(t, s.files(s.Anchors, "*/timestamps/*"), 1, "a chain that has not grown needs no second one")
 	report := s.verifyWith(tsa.Roots)
 	assert.Equal(t, verify.StatusValid, report.Status)
@@ -56,7 +56,7 @@ func TestChangedTimestamps(t *testing.T) {
 		"blanked":            {func(s site, file string) { s.write(file, nil) }, verify.CodeTimestampInvalid},
 		"all else rewritten with the real key": {func(s site, _ string) {
 			s.remove(s.files(s.Ledger, "default-*")[0], s.files(s.Anchors, "*/checkpoints")[0])
-			s.Write(s.t, storetest.Events(1, 14)...)
+			s.Write(s.t, ledgertest.Events(1, 14)...)
 		}, mismatch},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -78,9 +78,9 @@ func TestTimestampedSample(t *testing.T) {
 	}
 	registry, err := keys.LoadRegistry(sample + "/registry.json")
 	require.NoError(t, err)
-	roots, err := stamp.LoadRoots(sample + "/roots.pem")
+	roots, err := timestamp.LoadRoots(sample + "/roots.pem")
 	require.NoError(t, err)
-	s := site{&storetest.Site{Ledger: sample + "/ledger", Anchors: sample + "/anchors", Registry: registry}, t}
+	s := site{&ledgertest.Site{Ledger: sample + "/ledger", Anchors: sample + "/anchors", Registry: registry}, t}
 	report := s.verifyWith(roots)
 	assert.Equal(t, verify.StatusValid, report.Status, report)
 	assert.EqualValues(t, 2, report.Chains[0].Timestamped)
@@ -90,14 +90,14 @@ func TestTimestampedSample(t *testing.T) {
 }
 
 func writeTimestampedSample(t *testing.T, sample string) {
-	s := site{storetest.New(t, t.TempDir()), t}
+	s := site{ledgertest.New(t, t.TempDir()), t}
 	tsa := s.authority()
-	s.Write(t, storetest.Events(0, 2)...)
+	s.Write(t, ledgertest.Events(0, 2)...)
 	s.stamp(tsa)
 	s.rotate()
 	s.revoke(0, verify.Revocation{})
 	s.Now = s.Now.Add(time.Hour)
-	s.Write(t, storetest.Events(2, 1)...)
+	s.Write(t, ledgertest.Events(2, 1)...)
 	s.remove(append(s.files(s.Ledger, "*.lock"), filepath.Join(s.Ledger, "home.json"), filepath.Join(s.Anchors, "writer.lock"), sample)...)
 	require.NoError(t, os.CopyFS(sample+"/ledger", os.DirFS(s.Ledger)))
 	require.NoError(t, os.CopyFS(sample+"/anchors", os.DirFS(s.Anchors)))

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -74,7 +74,7 @@ func (w *Watcher) round(ctx context.Context, registry *keys.Registry) (Round, er
 		if err == nil {
 			err = w.patrol.walk(ctx, l, time.Now().Add(w.patrolTime))
 		}
-		w.doubt = l.report.Status == StatusFailed || errors.Is(err, errChanged) || errors.Is(err, store.ErrDamaged) || errors.Is(err, fs.ErrNotExist)
+		w.doubt = l.report.Status == StatusFailed || errors.Is(err, errChanged) || errors.Is(err, ledger.ErrDamaged) || errors.Is(err, fs.ErrNotExist)
 		// The first verdict is a whole report.
 		if !w.doubt && (w.judged || err != nil || l.report.Records == 0) {
 			return Round{Checked: l.report.Records - before, Report: l.report}, err

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 )
 
 // errChanged means that what was verified is no longer as it was.
@@ -34,7 +34,7 @@ type trail struct {
 	// checksum covers every line so far.
 	checksum uint64
 
-	ownNotes, anchorNotes store.NoteCursor
+	ownNotes, anchorNotes ledger.NoteCursor
 	// seen holds the checkpoints of the ledger and of the anchors.
 	seen [2]seenNotes
 	// nextStamp is the least size of a new timestamp, in the ledger and the anchors.
@@ -50,7 +50,7 @@ func (l *ledgerCheck) followAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	present, err := store.ChainIDs(ctx, l.ledger.Backend)
+	present, err := ledger.ChainIDs(ctx, l.ledger.Backend)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (l *ledgerCheck) followAll(ctx context.Context) error {
 }
 
 func (c *chainCheck) isQuiet() bool {
-	return store.InBucket(c.ledger.Backend) && time.Since(c.heardAt) > quietAfter
+	return ledger.InBucket(c.ledger.Backend) && time.Since(c.heardAt) > quietAfter
 }
 
 // catchUp follows a chain to its end, and lists it in the report if it has moved.
@@ -93,7 +93,7 @@ func (c *chainCheck) catchUp(ctx context.Context) error {
 }
 
 // unread returns the segments that may hold records which were not followed yet.
-func (c *chainCheck) unread(segments []store.Segment) []store.Segment {
+func (c *chainCheck) unread(segments []ledger.Segment) []ledger.Segment {
 	if c.at.Size == 0 {
 		return segments
 	}
@@ -110,7 +110,7 @@ func (c *chainCheck) unread(segments []store.Segment) []store.Segment {
 // comparePassed checks the checkpoints that came only after the records beyond
 // them had been followed. The proofs rest on indexes, and are checked against
 // the root that was verified.
-func (c *chainCheck) comparePassed(ctx context.Context, chain store.Chain) error {
+func (c *chainCheck) comparePassed(ctx context.Context, chain ledger.Chain) error {
 	tree := c.ledger.Tree(chain)
 	for ; len(c.commitments) > 0 && c.commitments[0].size < c.at.Size; c.commitments = c.commitments[1:] {
 		want := c.commitments[0]

@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // noteSeed serves all checks, so that they can be compared. No forger knows it.
@@ -51,15 +51,15 @@ func (c *chainCheck) checkNotesStay(earlier *chainCheck) {
 // notesVisit is the rereading of a chain's checkpoints in one place, as far as
 // they were verified at the start.
 type notesVisit struct {
-	place  store.Backend
+	place  ledger.Backend
 	chain  string
-	cursor store.NoteCursor
+	cursor ledger.NoteCursor
 	left   int
 	wanted []uint64
 	found  []bool
 }
 
-func newNotesVisit(place store.Backend, chain string, seen *seenNotes) notesVisit {
+func newNotesVisit(place ledger.Backend, chain string, seen *seenNotes) notesVisit {
 	wanted := seen.sorted()
 	return notesVisit{place: place, chain: chain, left: seen.written, wanted: wanted, found: make([]bool, len(wanted))}
 }
@@ -84,7 +84,7 @@ func (v *notesVisit) reread(ctx context.Context, timeLeft func() bool) (over boo
 	}
 	// Copies can be many times the size of the files, and mostly repeat them.
 	if slices.Contains(v.found, false) {
-		for note, err := range store.CopiedNotes(ctx, v.place, v.chain) {
+		for note, err := range ledger.CopiedNotes(ctx, v.place, v.chain) {
 			if err != nil {
 				return false, err
 			}

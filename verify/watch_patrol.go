@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // patrol goes round and round a verified ledger, a little at a time. It checks
@@ -25,7 +25,7 @@ type patrol struct {
 
 // visit is the rereading of one chain, as far as it was verified at the start.
 type visit struct {
-	segments        []store.Segment
+	segments        []ledger.Segment
 	left            int64
 	checksum, wants uint64
 }
@@ -111,7 +111,7 @@ const versionsAtLeast = 900
 func (p *patrol) walkVersions(ctx context.Context, l *ledgerCheck, deadline time.Time) error {
 	for i, place := range l.places() {
 		seen, last := 0, ""
-		for object, err := range store.Objects(ctx, place, p.after[i]) {
+		for object, err := range ledger.Objects(ctx, place, p.after[i]) {
 			if err != nil {
 				return err
 			}

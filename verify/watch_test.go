@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -22,10 +22,10 @@ import (
 type watcher struct {
 	*verify.Watcher
 	t    *testing.T
-	site *storetest.Site
+	site *ledgertest.Site
 }
 
-func newWatcher(t *testing.T, s *storetest.Site) watcher {
+func newWatcher(t *testing.T, s *ledgertest.Site) watcher {
 	w := watcher{verify.NewWatcher(s.Ledger, verify.Settings{Anchors: s.Anchors}, time.Hour), t, s}
 	first := w.next()
 	require.True(t, first.Whole)
@@ -55,14 +55,14 @@ func hasCode(report *verify.Report, code verify.Code) bool {
 }
 
 // followsAWriter holds for a directory and for a bucket.
-func followsAWriter(t *testing.T, s *storetest.Site) {
+func followsAWriter(t *testing.T, s *ledgertest.Site) {
 	w, ctx := newWatcher(t, s), t.Context()
 	assert.Empty(t, w.findsNew(0).Chains)
 	writer := s.Start(t)
 	next := 100
 	for _, n := range []int{1, 2, 9, 1, 3} {
-		events := storetest.Events(next, n)
-		events[0].Correlation.ParentEventID = storetest.Events(3, 1)[0].EventID
+		events := ledgertest.Events(next, n)
+		events[0].Correlation.ParentEventID = ledgertest.Events(3, 1)[0].EventID
 		require.NoError(t, writer.Append(ctx, events, time.Time{}))
 		w.findsNew(int64(n))
 		next += n
@@ -78,7 +78,7 @@ func followsAWriter(t *testing.T, s *storetest.Site) {
 	// An erasure changes what was verified, so everything is verified again.
 	keeper, err := retention.Open(ctx, s.Settings)
 	require.NoError(t, err)
-	plan, err := keeper.PlanErase(ctx, desk.Filter{IDs: []string{storetest.Events(5, 1)[0].EventID}}, "request 9")
+	plan, err := keeper.PlanErase(ctx, query.Filter{IDs: []string{ledgertest.Events(5, 1)[0].EventID}}, "request 9")
 	require.NoError(t, err)
 	_, err = keeper.Apply(ctx, plan)
 	require.NoError(t, err)
@@ -101,13 +101,13 @@ func TestWatchChecksACheckpointThatComesLate(t *testing.T) {
 				require.NoError(t, os.CopyFS(filepath.Dir(s.Ledger), os.DirFS(from)))
 			}
 			first := map[verify.Status]int{verify.StatusValid: 14, verify.StatusFailed: 50}[want]
-			s.Write(t, storetest.Events(first, 3)...)
+			s.Write(t, ledgertest.Events(first, 3)...)
 			anchors := s.files(s.Anchors, "*/checkpoints/*")
 			late := s.read(anchors[len(anchors)-1])
 
 			restore(before)
 			writer := s.Start(t)
-			require.NoError(t, writer.Append(t.Context(), storetest.Events(14, 9), time.Time{}))
+			require.NoError(t, writer.Append(t.Context(), ledgertest.Events(14, 9), time.Time{}))
 			w := newWatcher(t, s.Site)
 			s.write(filepath.Join(filepath.Dir(anchors[0]), "0000000009.notes"), late)
 			round := w.next()
@@ -126,7 +126,7 @@ func TestWatchFailsOnDamage(t *testing.T) {
 		code   verify.Code
 	}{
 		"a new record changed": {func(s site) {
-			s.Write(s.t, storetest.Events(20, 2)...)
+			s.Write(s.t, ledgertest.Events(20, 2)...)
 			change(s, s.files(s.Ledger, "*/*.jsonl")[0])
 		}, verify.CodeRecordHashMismatch},
 		"an old record changed": {func(s site) { change(s, s.files(s.Ledger, "*/*.jsonl")[0]) }, verify.CodeRecordHashMismatch},
@@ -134,7 +134,7 @@ func TestWatchFailsOnDamage(t *testing.T) {
 		"the anchors gone":      {func(s site) { s.remove(s.files(s.Anchors, "*/checkpoints/*")...) }, verify.CodeAnchorMismatch},
 		"the ledger gone":       {func(s site) { require.NoError(s.t, os.RemoveAll(s.Ledger)) }, verify.CodeAnchorMismatch},
 		"a missing parent": {func(s site) {
-			events := storetest.Events(20, 2)
+			events := ledgertest.Events(20, 2)
 			events[0].Correlation.ParentEventID = events[1].EventID
 			s.Write(s.t, events[0])
 		}, verify.CodeParentMissing},
@@ -159,7 +159,7 @@ func TestWatchIsAWitnessOfUnanchoredRecords(t *testing.T) {
 	s := newSite(t)
 	open := s.files(s.Ledger, "*/*.jsonl")[0]
 	anchored := s.read(open)
-	require.NoError(t, s.Start(t).Append(t.Context(), storetest.Events(20, 1), time.Time{}))
+	require.NoError(t, s.Start(t).Append(t.Context(), ledgertest.Events(20, 1), time.Time{}))
 	w := newWatcher(t, s.Site)
 	s.write(open, anchored)
 	require.Equal(t, verify.StatusValid, s.verify().Status)
@@ -179,14 +179,14 @@ func TestWatchAwaitsATimestamp(t *testing.T) {
 }
 
 func TestWatchGivesNoVerdictWithoutARecord(t *testing.T) {
-	s := storetest.New(t, t.TempDir())
+	s := ledgertest.New(t, t.TempDir())
 	s.Write(t)
 	w := watcher{verify.NewWatcher(s.Ledger, verify.Settings{Anchors: s.Anchors}, time.Hour), t, s}
 	for range 2 {
 		_, err := w.Next(t.Context(), s.Registry)
 		require.ErrorIs(t, err, verify.ErrEmpty)
 	}
-	s.Write(t, storetest.Events(0, 1)...)
+	s.Write(t, ledgertest.Events(0, 1)...)
 	assert.True(t, w.next().Whole, "the first verdict is a whole report")
 	w.findsNew(0)
 }
@@ -209,9 +209,9 @@ func TestWatchTellsAnEmptyEarlierLedgerFromNoRecord(t *testing.T) {
 // oldCheckpoints returns a watched site, and the first of three files of checkpoints in a place.
 func oldCheckpoints(t *testing.T, place string) (s site, w watcher, file string) {
 	s = newSite(t)
-	s.Write(t, storetest.Events(20, 1)...)
+	s.Write(t, ledgertest.Events(20, 1)...)
 	w = newWatcher(t, s.Site)
-	s.Write(t, storetest.Events(21, 1)...)
+	s.Write(t, ledgertest.Events(21, 1)...)
 	w.findsNew(1)
 	return s, w, s.files(filepath.Join(filepath.Dir(s.Ledger), place), "*/checkpoints/*")[0]
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -22,7 +22,7 @@ var (
 )
 
 func inClass(class record.RetentionClass, first, n int) []record.Event {
-	events := storetest.Events(first, n)
+	events := ledgertest.Events(first, n)
 	for i := range events {
 		events[i].Scope.RetentionClass = class.Name
 	}
@@ -30,7 +30,7 @@ func inClass(class record.RetentionClass, first, n int) []record.Event {
 }
 
 func newClassedSite(t *testing.T) site {
-	s := site{storetest.New(t, t.TempDir()), t}
+	s := site{ledgertest.New(t, t.TempDir()), t}
 	s.Settings.SegmentBytes, s.Settings.Classes = 17<<10, []string{books.Name, support.Name}
 	s.Write(t)
 	require.NoError(t, s.keeper().Publish(t.Context(), []record.RetentionClass{books, support}))
@@ -43,12 +43,12 @@ func (s site) keeper() *retention.Keeper {
 	return keeper
 }
 
-func (s site) hold(filter desk.Filter) {
+func (s site) hold(filter query.Filter) {
 	_, _, err := s.keeper().Hold(s.t.Context(), filter, "case 7")
 	require.NoError(s.t, err)
 }
 
-func (s site) release(filter desk.Filter) {
+func (s site) release(filter query.Filter) {
 	_, err := s.keeper().Release(s.t.Context(), filter, "case closed")
 	require.NoError(s.t, err)
 }
@@ -63,7 +63,7 @@ func (s site) prune() int64 {
 	return plan.Records + plan.Pending
 }
 
-func (s site) erase(filter desk.Filter) {
+func (s site) erase(filter query.Filter) {
 	keeper := s.keeper()
 	plan, err := keeper.PlanErase(s.t.Context(), filter, "request 9")
 	require.NoError(s.t, err)
@@ -73,9 +73,9 @@ func (s site) erase(filter desk.Filter) {
 
 // actions counts the records that are there, without the ledger's own.
 func (s site) actions() (n int) {
-	d, err := desk.Open(s.t.Context(), &store.Ledger{Backend: s.Settings.Ledger})
+	d, err := query.Open(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger})
 	require.NoError(s.t, err)
-	for entry, err := range d.All(s.t.Context(), desk.Filter{}) {
+	for entry, err := range d.All(s.t.Context(), query.Filter{}) {
 		require.NoError(s.t, err)
 		if entry.Record.AuditEvent.EventType.IsAction() {
 			n++
@@ -86,7 +86,7 @@ func (s site) actions() (n int) {
 
 // amendment returns a record that replaces e, with the id of sample n.
 func amendment(e record.Event, n int) record.Event {
-	e.Correlation.ParentEventID, e.EventID = e.EventID, storetest.Events(n, 1)[0].EventID
+	e.Correlation.ParentEventID, e.EventID = e.EventID, ledgertest.Events(n, 1)[0].EventID
 	return e
 }
 
@@ -219,7 +219,7 @@ func TestAnErasureByAnUnlistedKeyDropsNoEvent(t *testing.T) {
 	stranger.erase(only(1))
 	late := amendment(inClass(books, 1, 1)[0], 900)
 	stranger.Write(t, late)
-	w, err := store.OpenWriter(t.Context(), s.Settings)
+	w, err := ledger.OpenWriter(t.Context(), s.Settings)
 	require.NoError(t, err)
 	defer w.Abandon() //nolint:errcheck // it only unlocks
 	require.NoError(t, w.Append(t.Context(), inClass(books, 5, 1), time.Time{}))

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/strip"
 )
 
 // actFlags are the flags of every command that writes an act of the ledger.
@@ -36,15 +36,15 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	return retention.Open(ctx, settings)
 }
 
-func (f *actFlags) settings(ctx context.Context, location string) (settings store.Settings, _ error) {
-	ledger, err := openLedgerToChange(ctx, location)
+func (f *actFlags) settings(ctx context.Context, location string) (settings ledger.Settings, _ error) {
+	l, err := openLedgerToChange(ctx, location)
 	if err != nil {
 		return settings, err
 	}
-	settings.Ledger = ledger.Backend
+	settings.Ledger = l.Backend
 	if settings.Anchors, err = f.anchors.open(ctx); err != nil {
 		return settings, err
-	} else if settings.Anchors == nil || store.Same(settings.Anchors, settings.Ledger) {
+	} else if settings.Anchors == nil || ledger.Same(settings.Anchors, settings.Ledger) {
 		return settings, errors.New("--anchors is empty, or is the ledger itself")
 	}
 	if err := checkAnchorsOf(ctx, settings.Ledger, settings.Anchors); err != nil {
@@ -56,11 +56,11 @@ func (f *actFlags) settings(ctx context.Context, location string) (settings stor
 
 // checkAnchorsOf refuses a place that is not this ledger's anchors. An act would be
 // anchored where no auditor looks, and a deleted hold would go unnoticed.
-func checkAnchorsOf(ctx context.Context, ledger, anchors store.Backend) error {
-	chains, err := store.ChainIDs(ctx, ledger)
+func checkAnchorsOf(ctx context.Context, l, anchors ledger.Backend) error {
+	chains, err := ledger.ChainIDs(ctx, l)
 	for i := 0; i < len(chains) && err == nil; i++ {
-		var last *store.Signed
-		if last, err = store.Latest(ctx, anchors, chains[i]); last != nil {
+		var last *ledger.Signed
+		if last, err = ledger.Latest(ctx, anchors, chains[i]); last != nil {
 			return nil
 		}
 	}
@@ -73,8 +73,8 @@ func checkAnchorsOf(ctx context.Context, ledger, anchors store.Backend) error {
 
 // openLedgerToChange refuses another user's ledger: the files that a command
 // makes are private, and would lock the collector out.
-func openLedgerToChange(ctx context.Context, location string) (*store.Ledger, error) {
-	if info, err := os.Stat(filepath.Join(location, store.FormatFile)); err == nil {
+func openLedgerToChange(ctx context.Context, location string) (*ledger.Ledger, error) {
+	if info, err := os.Stat(filepath.Join(location, ledger.FormatFile)); err == nil {
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) != os.Geteuid() {
 			return nil, withHint(fmt.Errorf("%s belongs to user %d, who could not read the files that this command makes", location, stat.Uid),
 				fmt.Sprintf("run it as that user: sudo -u '#%d' spanseal ...", stat.Uid))
@@ -100,10 +100,10 @@ func (f *reasonFlag) get() (string, error) {
 
 // checkLasting refuses a value that must not go into an act, which nothing can erase.
 func checkLasting(flag, value string) error {
-	if !utf8.ValidString(value) || len(value) > strip.MaxLen {
-		return fmt.Errorf("--%s must be UTF-8 text of at most %d bytes", flag, strip.MaxLen)
+	if !utf8.ValidString(value) || len(value) > redact.MaxLen {
+		return fmt.Errorf("--%s must be UTF-8 text of at most %d bytes", flag, redact.MaxLen)
 	}
-	if _, applied := strip.New(strip.NewKey([32]byte{})).Scrub(value); applied != 0 {
+	if _, applied := redact.New(redact.NewKey([32]byte{})).Scrub(value); applied != 0 {
 		return withHint(fmt.Errorf("--%s holds an e-mail address or a secret", flag), "the ledger would keep it for good; use a case number or a pseudonym")
 	}
 	return nil

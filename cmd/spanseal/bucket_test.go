@@ -13,8 +13,8 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -24,10 +24,10 @@ import (
 func TestBucketScripts(t *testing.T) {
 	server := testserver.StartS3(t)
 	name := server.NewBucket(true)
-	s := storetest.NewInBucket(t, name, bucket.LockModeCompliance)
+	s := ledgertest.NewInBucket(t, name, bucket.LockModeCompliance)
 	s.Now, s.Settings.Classes = time.Now(), []string{"long"}
 	retention.Protect(&s.Settings, []record.RetentionClass{{Name: "long", Duration: "10y"}})
-	events := storetest.Events(3, 6)
+	events := ledgertest.Events(3, 6)
 	events[5].Scope.RetentionClass = "long"
 	s.Write(t, events[:3]...)
 	s.Write(t, events[2:]...)

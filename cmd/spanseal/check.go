@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/check"
-	"github.com/spanseal/spanseal/internal/desk/story"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/cli/check"
+	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 func init() { register(newCheck) }
@@ -64,7 +64,7 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 	// Under a known key, what is shown in place of a secret could be guessed at.
 	var secret [32]byte
 	rand.Read(secret[:])
-	checker, err := check.New(config, strip.NewKey(secret))
+	checker, err := check.New(config, redact.NewKey(secret))
 	if err != nil {
 		return err
 	}
@@ -114,8 +114,8 @@ func (f *checkFlags) load(ctx context.Context) (check.Config, error) {
 		if !ok {
 			return config, fmt.Errorf("--default %s: expected NAME=VALUE", setting)
 		}
-		name = strings.TrimPrefix(strings.TrimSpace(name), read.Prefix)
-		delete(config.Defaults, read.Prefix+name)
+		name = strings.TrimPrefix(strings.TrimSpace(name), ingest.Prefix)
+		delete(config.Defaults, ingest.Prefix+name)
 		config.Defaults[name] = value
 	}
 	return config, nil
@@ -153,7 +153,7 @@ func printCheck(out *printer, r *check.Report) error {
 		out.line("Execution %s is split across organizations, so its spans are not joined: %s", split.ExecutionID, strings.Join(names, ", "))
 	}
 	if len(r.Splits) > 0 {
-		out.line("Give every span of an execution, or its resource, the same %sscope.organization_ref.", read.Prefix)
+		out.line("Give every span of an execution, or its resource, the same %sscope.organization_ref.", ingest.Prefix)
 		out.line("")
 	}
 	out.line("Spans: %d, log records: %d, actions: %d, failing the check: %d", r.Spans, r.Logs, len(r.Actions), failed)
@@ -173,7 +173,7 @@ func printCheckedAction(out *printer, a *check.Action, sameGaps bool) {
 		out.line("  call %s: %s, %s", call.CallID, call.Tool, call.Status)
 	}
 	if len(a.Calls) == 0 && strings.HasSuffix(string(a.EventType), "incomplete") {
-		out.line("  no call: send the tool's span with a call_id and the action's ids, or %sexecution.status not_started", read.Prefix)
+		out.line("  no call: send the tool's span with a call_id and the action's ids, or %sexecution.status not_started", ingest.Prefix)
 	}
 	for _, finding := range a.Findings {
 		out.line("  finding: %s", strings.TrimSpace(string(finding.Code)+" "+finding.Path))

@@ -7,7 +7,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 func init() {

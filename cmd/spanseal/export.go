@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/desk/export"
-	"github.com/spanseal/spanseal/internal/stamp"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/cli/export"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/timestamp"
 )
 
 func init() { register(newExport) }
@@ -65,9 +65,9 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var authority *stamp.Authority
+	var authority *timestamp.Authority
 	if cmd.Flags().Changed("timestamp-url") {
-		if authority, err = stamp.NewAuthority(x.authority); err != nil {
+		if authority, err = timestamp.NewAuthority(x.authority); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 		return from.nothingFound(&filter)
 	case errors.Is(err, bundle.ErrTooLarge):
 		return withHint(err, "export it in parts, with --since and --until")
-	case errors.Is(err, store.ErrDamaged):
+	case errors.Is(err, ledger.ErrDamaged):
 		return withHint(err, "'spanseal verify' shows what is damaged")
 	case err != nil:
 		return err

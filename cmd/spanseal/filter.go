@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -25,7 +25,7 @@ type filterFlags struct {
 
 	cmd *cobra.Command
 	// lookup is set by filter.
-	lookup *desk.Lookup
+	lookup *query.Lookup
 }
 
 func (f *filterFlags) add(cmd *cobra.Command) {
@@ -49,7 +49,7 @@ func (f *filterFlags) addForReading(cmd *cobra.Command) {
 }
 
 // filter returns what the flags say. A value that nothing could match is an error.
-func (f *filterFlags) filter() (filter desk.Filter, err error) {
+func (f *filterFlags) filter() (filter query.Filter, err error) {
 	if f.lookup, err = f.openLookup(); err != nil {
 		return filter, err
 	}
@@ -76,11 +76,11 @@ func (f *filterFlags) filter() (filter desk.Filter, err error) {
 const fingerprintKeyHint = "pass the collector's fingerprint.key as --fingerprint-key, or ask its keeper to run 'spanseal pseudonym'"
 
 // openLookup reads --fingerprint-key, and holds it against the ledger that the command names first.
-func (f *filterFlags) openLookup() (*desk.Lookup, error) {
+func (f *filterFlags) openLookup() (*query.Lookup, error) {
 	if !f.cmd.Flags().Changed("fingerprint-key") {
-		return desk.NewLookup(nil), nil
+		return query.NewLookup(nil), nil
 	}
-	key, err := strip.LoadKey(f.keyFile)
+	key, err := redact.LoadKey(f.keyFile)
 	if err == nil {
 		var from source
 		defer from.close()
@@ -93,7 +93,7 @@ func (f *filterFlags) openLookup() (*desk.Lookup, error) {
 	if err != nil {
 		return nil, withHint(err, "--fingerprint-key takes the fingerprint.key that the collector used for these records")
 	}
-	return desk.NewLookup(key), nil
+	return query.NewLookup(key), nil
 }
 
 // storedValues returns the values as records hold them, so that no hold, bundle or page has the real ones.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/desk/story"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -80,9 +80,9 @@ func (f *findCommand) run(cmd *cobra.Command, args []string) error {
 	return from.finish()
 }
 
-var recordLayout = layout[store.Entry]{
+var recordLayout = layout[ledger.Entry]{
 	tableHeader: []string{"OCCURRED (UTC)", "OUTCOME", "ACTION", "RESOURCE", "DECISION", "RESULT", "EVENT", "FINDINGS"},
-	tableRow: func(entry store.Entry) []string {
+	tableRow: func(entry ledger.Entry) []string {
 		e := &entry.Record.AuditEvent
 		b := story.Sketch(&entry)
 		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, string(e.Execution.Status), e.EventID, findingCodes(e)}
@@ -98,14 +98,14 @@ var recordLayout = layout[store.Entry]{
 }
 
 // recordJSON wraps a flawed record, so that no program takes it for a sound one.
-func recordJSON(entry store.Entry) ([]byte, error) {
+func recordJSON(entry ledger.Entry) ([]byte, error) {
 	if entry.Flaw != "" {
 		return fmt.Appendf(nil, `{"flaw":%q,"record":%s}`, entry.Flaw, bytes.TrimSpace(entry.Bytes)), nil
 	}
 	return bytes.TrimSpace(entry.Bytes), nil
 }
 
-func recordCells(entry store.Entry) []string {
+func recordCells(entry ledger.Entry) []string {
 	e := &entry.Record.AuditEvent
 	var tools, calls, receipts []string
 	for i := range e.ToolCalls {
@@ -127,7 +127,7 @@ func recordCells(entry store.Entry) []string {
 		string(e.Approval.Decision), e.Approval.Reviewer.ID, list(tools), list(calls), list(receipts),
 		string(e.Execution.Status), string(e.Execution.BusinessOutcome), findingCodes(e), list(e.Missing),
 		e.Correlation.ExecutionID, p.DecisionID, e.EventID, list(e.Replaces()), entry.Claims.ChainID, strconv.FormatInt(e.Sequence, 10),
-		string(desk.PolicyAttestation(e)), string(desk.ApprovalAttestation(e, &e.Approval)), list(e.Defaulted), entry.Flaw,
+		string(query.PolicyAttestation(e)), string(query.ApprovalAttestation(e, &e.Approval)), list(e.Defaulted), entry.Flaw,
 	}
 }
 

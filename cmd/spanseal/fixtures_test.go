@@ -10,9 +10,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/spanseal/spanseal/internal/durable"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/strip"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 )
@@ -55,10 +55,10 @@ func rehash(ts *testscript.TestScript, _ bool, args []string) {
 
 // orders writes two actions as a collector would. The ids of the first pass for card numbers.
 func orders(ts *testscript.TestScript, _ bool, _ []string) {
-	key, err := strip.LoadKey(ts.MkAbs("keys/fingerprint.key"))
+	key, err := redact.LoadKey(ts.MkAbs("keys/fingerprint.key"))
 	ts.Check(err)
 	stored := func(value string) string {
-		text, _ := strip.New(key).Text(value)
+		text, _ := redact.New(key).Text(value)
 		return text
 	}
 	events := []record.Event{recordtest.Allowed(1), recordtest.Allowed(2)}
@@ -75,8 +75,8 @@ func writeLedger(ts *testscript.TestScript, events []record.Event) {
 	signer, err := seal.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
 	ts.Check(err)
 	ctx := context.Background()
-	w, err := store.OpenWriter(ctx, store.Settings{
-		Ledger: store.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: store.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
+	w, err := ledger.OpenWriter(ctx, ledger.Settings{
+		Ledger: ledger.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: ledger.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
 	})
 	ts.Check(err)
 	ts.Check(w.Append(ctx, events, time.Time{}))

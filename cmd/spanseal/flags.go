@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/stamp"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -50,11 +50,11 @@ func (f *anchorsFlag) add(cmd *cobra.Command, need need) {
 }
 
 // open returns the anchors, which must exist, or nil if the flag was not given.
-func (f *anchorsFlag) open(ctx context.Context) (store.Backend, error) {
+func (f *anchorsFlag) open(ctx context.Context) (ledger.Backend, error) {
 	if f.location == "" {
 		return nil, nil
 	}
-	anchors, err := store.OpenAnchors(ctx, f.location)
+	anchors, err := ledger.OpenAnchors(ctx, f.location)
 	if err != nil {
 		return nil, withHint(err, "--anchors takes the directory that the exporter's anchors setting names")
 	}
@@ -73,5 +73,5 @@ func (f *rootsFlag) load() (*x509.CertPool, error) {
 	if f.path == "" {
 		return nil, nil
 	}
-	return stamp.LoadRoots(f.path)
+	return timestamp.LoadRoots(f.path)
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -37,15 +37,15 @@ hold from the list.`,
 }
 
 func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
-	ledger, err := openLedger(cmd.Context(), args[0])
+	l, err := openLedger(cmd.Context(), args[0])
 	if err != nil {
 		return err
 	}
-	log, err := ledger.ActLog(cmd.Context())
+	log, err := l.ActLog(cmd.Context())
 	if err == nil {
 		err = log.Update(cmd.Context())
 	}
-	if errors.Is(err, store.ErrDamaged) {
+	if errors.Is(err, ledger.ErrDamaged) {
 		return withHint(err, "a hold or another act of the ledger was changed or removed, so no list would be true; 'spanseal verify' says what to do")
 	} else if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		caveat = "Signatures were checked. 'spanseal verify' also checks that no hold is gone."
 	}
-	scoped, err := retention.ScopeHolds(cmd.Context(), ledger, acts)
+	scoped, err := retention.ScopeHolds(cmd.Context(), l, acts)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 // obeyed returns the acts without the releases that are void, and all void ones, of which it warns.
-func (h *holdsCommand) obeyed(cmd *cobra.Command, log *store.ActLog) (acts, void []*record.Event, _ error) {
+func (h *holdsCommand) obeyed(cmd *cobra.Command, log *ledger.ActLog) (acts, void []*record.Event, _ error) {
 	registry, err := h.keys.load(cmd.Context())
 	if err != nil {
 		return nil, nil, err

@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -84,10 +84,10 @@ func loadRegistry(ctx context.Context, location string) (*keys.Registry, error) 
 }
 
 // openLedger opens the ledger that an argument names.
-func openLedger(ctx context.Context, location string) (*store.Ledger, error) {
-	ledger, err := store.Open(ctx, location)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrEmpty) {
+func openLedger(ctx context.Context, location string) (*ledger.Ledger, error) {
+	l, err := ledger.Open(ctx, location)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ledger.ErrEmpty) {
 		return nil, withHint(err, "name the directory that the audit_ledger exporter writes to")
 	}
-	return ledger, err
+	return l, err
 }

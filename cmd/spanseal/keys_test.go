@@ -8,9 +8,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/spanseal/spanseal/internal/durable"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -27,11 +27,11 @@ func collect(ts *testscript.TestScript, _ bool, args []string) {
 	first, _ := strconv.Atoi(args[1])
 	n, _ := strconv.Atoi(args[2])
 	ctx := context.Background()
-	w, err := store.OpenWriter(ctx, store.Settings{
-		Ledger: store.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: store.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
+	w, err := ledger.OpenWriter(ctx, ledger.Settings{
+		Ledger: ledger.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: ledger.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
 	})
 	ts.Check(err)
-	ts.Check(w.Append(ctx, storetest.Events(first, n), time.Time{}))
+	ts.Check(w.Append(ctx, ledgertest.Events(first, n), time.Time{}))
 	if args[3] == "stop" {
 		ts.Check(w.Close(ctx))
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/termtext"
+	"github.com/spanseal/spanseal/internal/cli/termtext"
 )
 
 // version is set by the linker in release builds.

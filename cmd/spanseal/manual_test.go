@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/manual"
+	"github.com/spanseal/spanseal/internal/testutil/manual"
 )
 
 // notACall is the first line of a signed text.
@@ -21,7 +21,7 @@ var (
 )
 
 // TestShownCommandsParse covers the commands that need a server too. Those that
-// need none are also run, in internal/e2e.
+// need none are also run, in test/e2e.
 func TestShownCommandsParse(t *testing.T) {
 	var checked int
 	for _, page := range append(manual.Pages(t, "../.."), examples(newRoot())...) {

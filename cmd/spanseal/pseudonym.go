@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // maxListLine is the longest line of a list. It is what an OTLP/HTTP request may hold.
@@ -45,12 +45,12 @@ is one value, spaces included.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			key, err := strip.LoadKey(keyFile)
+			key, err := redact.LoadKey(keyFile)
 			if err != nil {
 				return withHint(err, "--key takes the fingerprint.key that the collector uses")
 			}
-			job.stripper, job.out, job.notes = strip.New(key), newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
-			job.lookup = desk.NewLookup(key)
+			job.stripper, job.out, job.notes = redact.New(key), newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
+			job.lookup = query.NewLookup(key)
 			switch list {
 			case "":
 				return job.values(args)
@@ -73,8 +73,8 @@ is one value, spaces included.`,
 }
 
 type pseudonymJob struct {
-	stripper    *strip.Stripper
-	lookup      *desk.Lookup
+	stripper    *redact.Stripper
+	lookup      *query.Lookup
 	fingerprint bool
 	out, notes  *printer
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/desk/reconcile"
+	"github.com/spanseal/spanseal/internal/cli/reconcile"
+	"github.com/spanseal/spanseal/internal/query"
 )
 
 func init() { register(newReconcile) }
@@ -89,7 +89,7 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case summary.Masked > 0:
-		return withHint(fmt.Errorf("%s not compared: the id %w", count(summary.Masked, "row"), desk.ErrMasked), fingerprintKeyHint)
+		return withHint(fmt.Errorf("%s not compared: the id %w", count(summary.Masked, "row"), query.ErrMasked), fingerprintKeyHint)
 	case summary.Differences > 0:
 		return exitStatus(1)
 	}

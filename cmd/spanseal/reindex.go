@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 func init() { register(newReindex) }
@@ -18,13 +18,13 @@ or from someone whom you do not trust. It changes no evidence.`,
 		Example: "  spanseal reindex data/ledger",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ledger, err := openLedgerToChange(cmd.Context(), args[0])
+			l, err := openLedgerToChange(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			var done int64
 			bar, out := newProgress(), newPrinter(cmd.OutOrStdout())
-			err = ledger.Reindex(cmd.Context(), func(store.Segment) {
+			err = l.Reindex(cmd.Context(), func(ledger.Segment) {
 				done++
 				bar.show("Indexed %s", count(done, "segment"))
 			})

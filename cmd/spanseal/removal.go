@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -32,7 +32,7 @@ func (r *removal) run(cmd *cobra.Command, location string, plan func(*retention.
 		return nil, err
 	}
 	shown, err := plan(keeper)
-	if errors.Is(err, store.ErrWriteLocked) {
+	if errors.Is(err, ledger.ErrWriteLocked) {
 		return nil, withHint(err, "nothing was changed; run it again once the lock has ended, or choose fewer records")
 	} else if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/desk/report"
+	"github.com/spanseal/spanseal/internal/cli/report"
 )
 
 func init() { register(newReport) }

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/desk/desktest"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -23,10 +23,10 @@ var hintedConcern = regexp.MustCompile(`(?s)</span>([\w ]+) <span class="quiet">
 
 func TestReportsHintsListWhatItCounts(t *testing.T) {
 	const odd = `o'brien  $HOME "x" \ é`
-	s := storetest.New(t, t.TempDir())
+	s := ledgertest.New(t, t.TempDir())
 	var events []record.Event
 	for n := range 60 {
-		e := []func(int) record.Event{desktest.Violation, desktest.Unapproved, desktest.TimedOut}[n%3](n)
+		e := []func(int) record.Event{querytest.Violation, querytest.Unapproved, querytest.TimedOut}[n%3](n)
 		if n < 42 {
 			e.Actors.Requester.ID = odd
 		}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -57,7 +57,7 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 		stderr.line("warning: the %s %s is not validly signed, and is not repeated", act.EventType, act.EventID)
 	}
 	repeated, err := retention.Restore(ctx, settings, acts)
-	if errors.Is(err, store.ErrBehind) {
+	if errors.Is(err, ledger.ErrBehind) {
 		return withHint(err, "put back the anchors of the same backup, and keep the newer ones apart")
 	} else if err != nil {
 		return err
@@ -83,7 +83,7 @@ func signedActs(ctx context.Context, location string, signer seal.Signer) (valid
 	if err != nil {
 		return nil, nil, err
 	}
-	ledger, err := store.Open(ctx, location)
+	ledger, err := ledger.Open(ctx, location)
 	if err != nil {
 		return nil, nil, err
 	}

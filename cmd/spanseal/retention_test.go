@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/spanseal/spanseal/internal/durable"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -22,7 +22,7 @@ func init() { scriptCommands["agedledger"], scriptCommands["dutyledger"] = agedL
 // first four are of a class that is kept for 30 days.
 func agedLedger(ts *testscript.TestScript, _ bool, _ []string) {
 	then := time.Now().AddDate(-1, 0, 0)
-	events := storetest.Events(0, 10)
+	events := ledgertest.Events(0, 10)
 	for i := range events[:4] {
 		events[i].Scope.RetentionClass, events[i].OccurredAt = "support", record.Time(then)
 	}
@@ -33,7 +33,7 @@ func agedLedger(ts *testscript.TestScript, _ bool, _ []string) {
 // usr_reviewer, 3 has a mandatory class, and 4 and 5 have scope.legal_hold.
 func dutyLedger(ts *testscript.TestScript, _ bool, _ []string) {
 	then := time.Now().UTC().AddDate(0, 0, -100)
-	events := storetest.Events(0, 6)
+	events := ledgertest.Events(0, 6)
 	for i, class := range []string{"support", "support", "other", "payments", "support", "support"} {
 		events[i].Scope.RetentionClass, events[i].OccurredAt = class, record.Time(then)
 	}
@@ -48,11 +48,11 @@ func writeClassedLedger(ts *testscript.TestScript, at time.Time, events []record
 	ctx := context.Background()
 	signer, err := seal.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
 	ts.Check(err)
-	settings := store.Settings{
-		Ledger: store.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: store.NewDir(durable.OS, ts.MkAbs("anchors")),
+	settings := ledger.Settings{
+		Ledger: ledger.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: ledger.NewDir(durable.OS, ts.MkAbs("anchors")),
 		Signer: signer, Classes: []string{"support"}, Now: func() time.Time { return at }, SegmentBytes: 12 << 10,
 	}
-	w, err := store.OpenWriter(ctx, settings)
+	w, err := ledger.OpenWriter(ctx, settings)
 	ts.Check(err)
 	ts.Check(w.Append(ctx, events, time.Time{}))
 	ts.Check(w.Close(ctx))

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/sheet"
-	"github.com/spanseal/spanseal/internal/termtext"
+	"github.com/spanseal/spanseal/internal/cli/csvtext"
+	"github.com/spanseal/spanseal/internal/cli/termtext"
 )
 
 // format is the value of --format.
@@ -52,7 +52,7 @@ type rowWriter[T any] struct {
 	format format
 	out    *bufio.Writer
 	table  *tabwriter.Writer
-	sheet  *sheet.Writer
+	sheet  *csvtext.Writer
 	rows   int64
 }
 
@@ -63,7 +63,7 @@ func newRowWriter[T any](w io.Writer, f format, l layout[T]) *rowWriter[T] {
 	r := &rowWriter[T]{layout: l, format: f, out: bufio.NewWriterSize(w, 64<<10)}
 	r.table = tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
 	if f == formatCSV {
-		r.sheet = sheet.NewWriter(r.out, l.csvHeader...)
+		r.sheet = csvtext.NewWriter(r.out, l.csvHeader...)
 	}
 	return r
 }

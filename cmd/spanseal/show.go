@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/desk/story"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -65,7 +65,7 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 		return err
 	}
 	defer from.close()
-	latest, total, err := desk.Collect(from.Latest(ctx, filter), shownActions)
+	latest, total, err := query.Collect(from.Latest(ctx, filter), shownActions)
 	if err == nil && total == 0 && len(filter.Types)+len(filter.Findings) == 0 {
 		latest, total, err = besideActions(ctx, from.Desk, filter)
 	}
@@ -74,7 +74,7 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 	} else if total == 0 {
 		return from.nothingFound(&filter)
 	}
-	slices.SortFunc(latest, desk.ByOccurrence)
+	slices.SortFunc(latest, query.ByOccurrence)
 	dossiers, err := from.Dossiers(ctx, latest)
 	if err != nil {
 		return err
@@ -101,15 +101,15 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 
 // besideActions finds an approval whose action has no record yet, or the act
 // that erased an action.
-func besideActions(ctx context.Context, d *desk.Desk, filter desk.Filter) ([]store.Entry, int, error) {
+func besideActions(ctx context.Context, d *query.Desk, filter query.Filter) ([]ledger.Entry, int, error) {
 	filter.Types = slices.DeleteFunc(record.EventTypeValues(), record.EventType.IsAction)
-	return desk.Collect(d.Latest(ctx, filter), shownActions)
+	return query.Collect(d.Latest(ctx, filter), shownActions)
 }
 
 // onSameResources returns, by time, actions from the first one's time on that
 // have one of their resources. It reports whether there may be more.
-func onSameResources(ctx context.Context, d *desk.Desk, actions []store.Entry) ([]store.Entry, bool, error) {
-	filter := desk.Filter{Since: desk.Occurred(&actions[0].Record.AuditEvent)}
+func onSameResources(ctx context.Context, d *query.Desk, actions []ledger.Entry) ([]ledger.Entry, bool, error) {
+	filter := query.Filter{Since: query.Occurred(&actions[0].Record.AuditEvent)}
 	for _, entry := range actions {
 		if id := entry.Record.AuditEvent.RequestedAction.Resource.ID; id != "" {
 			filter.Resources = append(filter.Resources, id)
@@ -119,7 +119,7 @@ func onSameResources(ctx context.Context, d *desk.Desk, actions []store.Entry) (
 		return nil, false, nil
 	}
 	found, more, err := d.First(ctx, filter, laterRecords)
-	slices.SortFunc(found, desk.ByOccurrence)
+	slices.SortFunc(found, query.ByOccurrence)
 	return found, more, err
 }
 
@@ -177,16 +177,16 @@ func printAnswers(out *printer, format string, answers []story.Answer) {
 	}
 }
 
-func printLater(out *printer, action store.Entry, candidates []store.Entry, more bool) {
+func printLater(out *printer, action ledger.Entry, candidates []ledger.Entry, more bool) {
 	e := &action.Record.AuditEvent
 	resource := e.RequestedAction.Resource
 	if !heading(out, "Later actions on "+resource.ID, resource.ID != "" && e.EventType.IsAction()) {
 		return
 	}
-	later := slices.DeleteFunc(slices.Clone(candidates), func(entry store.Entry) bool {
+	later := slices.DeleteFunc(slices.Clone(candidates), func(entry ledger.Entry) bool {
 		other := &entry.Record.AuditEvent
 		r := other.RequestedAction.Resource
-		return other.EventID == e.EventID || desk.ByOccurrence(entry, action) < 0 || other.Scope.OrganizationRef != e.Scope.OrganizationRef ||
+		return other.EventID == e.EventID || query.ByOccurrence(entry, action) < 0 || other.Scope.OrganizationRef != e.Scope.OrganizationRef ||
 			r.ID != resource.ID || r.Type != resource.Type && r.Type != "" && resource.Type != ""
 	})
 	for _, entry := range later[:min(len(later), shownLater)] {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/desk/story"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 )
 
 // deskMemory makes the garbage collector work harder before a command that
@@ -20,7 +20,7 @@ const deskMemory = 200 << 20
 
 // source is a ledger or a bundle that a command reads.
 type source struct {
-	*desk.Desk
+	*query.Desk
 	// archive, manifest and file are nil for a ledger.
 	archive  *bundle.Archive
 	manifest *bundle.Manifest
@@ -46,7 +46,7 @@ func openSource(cmd *cobra.Command, location string) (*source, error) {
 			s.stderr.line("spanseal: %.300s", err)
 		}
 	}
-	s.Flawed = func(entry store.Entry) {
+	s.Flawed = func(entry ledger.Entry) {
 		if s.flawed++; s.flawed <= shownFailures {
 			s.stderr.line("spanseal: %.600s", story.Flaw(&entry))
 		}
@@ -70,7 +70,7 @@ func (s *source) open(ctx context.Context, location string) (err error) {
 	} else if s.file == nil {
 		ledger, err := openLedger(ctx, location)
 		if err == nil {
-			s.Desk, err = desk.Open(ctx, ledger)
+			s.Desk, err = query.Open(ctx, ledger)
 		}
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *source) open(ctx context.Context, location string) (err error) {
 	if s.manifest, err = s.archive.Manifest(); err != nil {
 		return fmt.Errorf("%s: %w", location, err)
 	}
-	s.Desk, err = desk.Open(ctx, s.archive.Ledger())
+	s.Desk, err = query.Open(ctx, s.archive.Ledger())
 	return err
 }
 
@@ -110,7 +110,7 @@ func (s *source) finish() error {
 }
 
 // nothingFound says so, and why that may be. The status is 1, as with grep.
-func (s *source) nothingFound(filter *desk.Filter) error {
+func (s *source) nothingFound(filter *query.Filter) error {
 	if filter.IsZero() {
 		s.stderr.line("No action is on record.")
 		s.stderr.line("hint: a collector seals an action after 'settle' or 'max_wait', by default 10 seconds or 2 minutes")

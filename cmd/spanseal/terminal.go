@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 
-	"github.com/spanseal/spanseal/internal/termtext"
+	"github.com/spanseal/spanseal/internal/cli/termtext"
 )
 
 // printer writes lines that are safe to show, and keeps its first error.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
 func TestWithVaultAndAnAuthority(t *testing.T) {

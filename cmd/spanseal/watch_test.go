@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/keys"
 )
 
 // startWatch returns the command, and a function that reads its output up to a line.
-func startWatch(t *testing.T, s *storetest.Site, flags ...string) (*exec.Cmd, func(text string)) {
+func startWatch(t *testing.T, s *ledgertest.Site, flags ...string) (*exec.Cmd, func(text string)) {
 	cmd := exec.CommandContext(t.Context(), "spanseal", append([]string{
 		"verify", "--watch", "--interval", "20ms", "--keys", filepath.Join(s.Keys, keys.RegistryFile), "--anchors", s.Anchors, s.Ledger,
 	}, flags...)...)
@@ -38,13 +38,13 @@ func startWatch(t *testing.T, s *storetest.Site, flags ...string) (*exec.Cmd, fu
 }
 
 func TestWatchEndsAtAFailure(t *testing.T) {
-	s := storetest.New(t, t.TempDir())
+	s := ledgertest.New(t, t.TempDir())
 	s.Write(t)
 	cmd, await := startWatch(t, s)
 	await("holds no record")
-	s.Write(t, storetest.Events(0, 1)...)
+	s.Write(t, ledgertest.Events(0, 1)...)
 	await("valid: 1 record, 0 failures")
-	s.Write(t, storetest.Events(1, 1)...)
+	s.Write(t, ledgertest.Events(1, 1)...)
 	await("valid: 1 new record, 2 in all")
 
 	registry := filepath.Join(s.Keys, keys.RegistryFile)
@@ -62,8 +62,8 @@ func TestWatchEndsAtAFailure(t *testing.T) {
 }
 
 func TestWatchPrintsJSONLinesAndEndsAtASignal(t *testing.T) {
-	s := storetest.New(t, t.TempDir())
-	s.Write(t, storetest.Events(0, 3)...)
+	s := ledgertest.New(t, t.TempDir())
+	s.Write(t, ledgertest.Events(0, 3)...)
 	cmd, await := startWatch(t, s, "--json")
 	await(`"whole":true,"checked":3,"report":{"version":1,"status":"valid"`)
 	await(`"whole":false,"checked":0`)
@@ -72,7 +72,7 @@ func TestWatchPrintsJSONLinesAndEndsAtASignal(t *testing.T) {
 }
 
 func TestWatchWaitsForARecordUntilASignal(t *testing.T) {
-	s := storetest.New(t, t.TempDir())
+	s := ledgertest.New(t, t.TempDir())
 	s.Write(t)
 	cmd, await := startWatch(t, s)
 	await("holds no record")
@@ -82,8 +82,8 @@ func TestWatchWaitsForARecordUntilASignal(t *testing.T) {
 }
 
 func TestWatchRefusesAnEmptyEarlierLedger(t *testing.T) {
-	s := storetest.New(t, t.TempDir())
-	s.Write(t, storetest.Events(0, 1)...)
+	s := ledgertest.New(t, t.TempDir())
+	s.Write(t, ledgertest.Events(0, 1)...)
 	cmd, await := startWatch(t, s, "--earlier", t.TempDir())
 	await("spanseal: read earlier ledger")
 	require.Error(t, cmd.Wait())

@@ -12,19 +12,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/rig"
-	"github.com/spanseal/spanseal/internal/spantest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/harness"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/record"
 )
 
 func TestDecisionsOfARealOPA(t *testing.T) {
 	opa, ctx := testserver.Program(t, "opa"), t.Context()
-	site, err := rig.NewSite(ctx, "../..", t.TempDir())
+	site, err := harness.NewSite(ctx, "../..", t.TempDir())
 	require.NoError(t, err)
 	site.Env = append(site.Env, "ORGANIZATION=org_example")
 	here, revision := filepath.Join(site.Root, "examples", "opa"), spantest.Digest("the policy")
-	start := func() *rig.Process {
+	start := func() *harness.Process {
 		collector, err := site.StartWith(ctx, filepath.Join(here, "collector.yaml"), "processors::audit_event::settle: 300ms")
 		require.NoError(t, err)
 		t.Cleanup(collector.Kill)
@@ -54,7 +54,7 @@ func TestDecisionsOfARealOPA(t *testing.T) {
 		require.EventuallyWithT(t, func(t *assert.CollectT) {
 			events, err := site.Events(ctx)
 			require.NoError(t, err)
-			latest = rig.Latest(events)
+			latest = harness.Latest(events)
 			require.Len(t, latest, n)
 			for _, e := range latest {
 				require.Len(t, e.Lineage.Steps, 3+len(e.ToolCalls))

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/rig"
+	"github.com/spanseal/spanseal/internal/testutil/harness"
 )
 
 func TestOwnNamesBecomeRecords(t *testing.T) {
-	site, err := rig.NewSite(t.Context(), "../..", t.TempDir())
+	site, err := harness.NewSite(t.Context(), "../..", t.TempDir())
 	require.NoError(t, err)
 	config, err := os.ReadFile("collector.yaml")
 	require.NoError(t, err)

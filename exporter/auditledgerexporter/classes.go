@@ -3,7 +3,7 @@ package auditledgerexporter
 import (
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -20,7 +20,7 @@ type classWarner struct {
 func (w *classWarner) check(events []record.Event) {
 	for i := range events {
 		class := events[i].Scope.RetentionClass
-		if _, known := w.known[class]; known || class == "" || class == store.ClassDefault || w.warned[class] {
+		if _, known := w.known[class]; known || class == "" || class == ledger.ClassDefault || w.warned[class] {
 			continue
 		}
 		if w.warned == nil || len(w.warned) == maxWarnedClasses {

@@ -7,7 +7,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 )
 
 func TestAnUnknownClassIsLoggedOnce(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAnUnknownClassIsLoggedOnce(t *testing.T) {
 	r := newRig(t)
 	r.set.Logger = zap.New(core)
 	r.config.Retention.Classes = map[string]ClassConfig{"payments": {Duration: "10y", Purpose: "bookkeeping"}}
-	traces, events := r.start(t), storetest.Events(0, 4)
+	traces, events := r.start(t), ledgertest.Events(0, 4)
 	for i, class := range []string{"payments", "default", "paymnets", "paymnets"} {
 		events[i].Scope.RetentionClass = class
 	}

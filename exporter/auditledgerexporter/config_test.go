@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap/confmaptest"
 
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/keys"
 )
 

@@ -22,11 +22,11 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/goleak"
 
-	"github.com/spanseal/spanseal/internal/desk/desktest"
-	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
@@ -36,7 +36,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // rig is a site with the exporter's configuration, and the host that runs it.
 type rig struct {
-	*storetest.Site
+	*ledgertest.Site
 	component.Host
 	config   *Config
 	set      exporter.Settings
@@ -45,7 +45,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	site := storetest.New(t, t.TempDir())
+	site := ledgertest.New(t, t.TempDir())
 	return &rig{
 		Site: site, Host: componenttest.NewNopHost(), set: exportertest.NewNopSettings(componentType), factory: NewFactory(),
 		config: &Config{
@@ -81,10 +81,10 @@ func (r *rig) requireValid(t *testing.T, records int) *verify.Report {
 
 func send(t *testing.T, traces exporter.Traces, events []record.Event) error {
 	t.Helper()
-	var greeting handoff.Greeting
-	err := traces.ConsumeTraces(handoff.NewContext(t.Context(), &greeting), ptrace.NewTraces())
+	var greeting delivery.Greeting
+	err := traces.ConsumeTraces(delivery.NewContext(t.Context(), &greeting), ptrace.NewTraces())
 	if err == nil {
-		err = greeting.Ledgers().Store(t.Context(), &handoff.Batch{Events: events})
+		err = greeting.Ledgers().Store(t.Context(), &delivery.Batch{Events: events})
 	}
 	require.False(t, consumererror.IsPermanent(err))
 	return err
@@ -109,10 +109,10 @@ func TestLifeCycle(t *testing.T) {
 	// A reload starts new components in the same process.
 	for round := range 2 {
 		traces := r.start(t)
-		require.NoError(t, send(t, traces, storetest.Events(3*round, 3)))
+		require.NoError(t, send(t, traces, ledgertest.Events(3*round, 3)))
 		require.NoError(t, traces.Shutdown(t.Context()))
 		require.NoError(t, traces.Shutdown(t.Context()), "twice")
-		assert.ErrorIs(t, send(t, traces, storetest.Events(9, 1)), errNotRunning)
+		assert.ErrorIs(t, send(t, traces, ledgertest.Events(9, 1)), errNotRunning)
 	}
 	assert.EqualValues(t, 6, r.requireValid(t, 6).Chains[0].Anchored)
 }
@@ -124,11 +124,11 @@ func TestSignalsShareOneWriter(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, logs.Start(t.Context(), r))
 
-	require.NoError(t, send(t, traces, storetest.Events(0, 2)))
+	require.NoError(t, send(t, traces, ledgertest.Events(0, 2)))
 	require.NoError(t, traces.Shutdown(t.Context()))
-	var greeting handoff.Greeting
-	require.NoError(t, logs.ConsumeLogs(handoff.NewContext(t.Context(), &greeting), plog.NewLogs()))
-	require.NoError(t, greeting.Ledgers().Store(t.Context(), &handoff.Batch{Events: storetest.Events(1, 3)}))
+	var greeting delivery.Greeting
+	require.NoError(t, logs.ConsumeLogs(delivery.NewContext(t.Context(), &greeting), plog.NewLogs()))
+	require.NoError(t, greeting.Ledgers().Store(t.Context(), &delivery.Batch{Events: ledgertest.Events(1, 3)}))
 	require.NoError(t, logs.Shutdown(t.Context()))
 	assert.Len(t, r.requireValid(t, 4).Chains, 1)
 }
@@ -160,12 +160,12 @@ func TestStartRefusesASecondWriterAndAWrongKey(t *testing.T) {
 func TestFailingDiskIsReportedAndRecoveredFrom(t *testing.T) {
 	r := newRig(t)
 	traces := r.start(t)
-	require.NoError(t, send(t, traces, storetest.Events(0, 2)))
+	require.NoError(t, send(t, traces, ledgertest.Events(0, 2)))
 	unblock := block(t, r.Ledger)
-	require.Error(t, send(t, traces, storetest.Events(2, 2)))
-	require.Error(t, send(t, traces, storetest.Events(2, 2)))
+	require.Error(t, send(t, traces, ledgertest.Events(2, 2)))
+	require.Error(t, send(t, traces, ledgertest.Events(2, 2)))
 	unblock()
-	require.NoError(t, send(t, traces, storetest.Events(2, 2)))
+	require.NoError(t, send(t, traces, ledgertest.Events(2, 2)))
 	require.NoError(t, traces.Shutdown(t.Context()))
 	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, r.statuses)
 	r.requireValid(t, 4)
@@ -178,10 +178,10 @@ func TestIdleLedgerIsAnchoredEachMinute(t *testing.T) {
 		time.Sleep(5*time.Minute + time.Second)
 		require.NoError(t, traces.Shutdown(t.Context()))
 
-		chains, err := store.ChainIDs(t.Context(), r.Settings.Anchors)
+		chains, err := ledger.ChainIDs(t.Context(), r.Settings.Anchors)
 		require.NoError(t, err)
 		var all []seal.Checkpoint
-		for note, err := range store.Notes(t.Context(), r.Settings.Anchors, chains[0]) {
+		for note, err := range ledger.Notes(t.Context(), r.Settings.Anchors, chains[0]) {
 			require.NoError(t, err)
 			c, err := seal.ParseCheckpoint(note)
 			require.NoError(t, err)
@@ -219,10 +219,10 @@ func TestAbsentAnchorsStopNothingAndShowInMetrics(t *testing.T) {
 		unblock := block(t, r.Anchors)
 		time.Sleep(181 * time.Second)
 		synctest.Wait()
-		events := storetest.Events(0, 3)
+		events := ledgertest.Events(0, 3)
 		events[1].OccurredAt = record.Time(time.Now().Add(-12 * time.Second))
 		events[1].Findings = []record.Finding{{Code: record.FindingCodeSelfApproval}}
-		events[2] = desktest.TimedOut(2)
+		events[2] = querytest.TimedOut(2)
 		events[2].OccurredAt = record.Time(time.Now())
 		require.NoError(t, send(t, traces, events))
 

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/stamp/stamptest"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/timestamptest"
 )
 
 // The test steps the exporter's three loops by a clock of its own, and prices the
@@ -24,12 +24,12 @@ func TestIdleFleetCost(t *testing.T) {
 	const replicas, step, measured = 10, checkpointInterval / 2, 2 * defaultStampInterval
 	server, ctx := testserver.StartS3(t), t.Context()
 	relay := server.Relay()
-	s := storetest.NewInBucket(t, server.NewBucket(true), bucket.LockModeNone)
-	s.Settings.Classes = []string{store.ClassDefault, "long", "medium", "short"}
-	tsa := stamptest.New(t, time.Now)
+	s := ledgertest.NewInBucket(t, server.NewBucket(true), bucket.LockModeNone)
+	s.Settings.Classes = []string{ledger.ClassDefault, "long", "medium", "short"}
+	tsa := timestamptest.New(t, time.Now)
 	var written int
-	start := func() *store.Writer {
-		w, events := s.Start(t), storetest.Events(written, len(s.Settings.Classes))
+	start := func() *ledger.Writer {
+		w, events := s.Start(t), ledgertest.Events(written, len(s.Settings.Classes))
 		for i, class := range s.Settings.Classes {
 			events[i].Scope.RetentionClass = class
 		}
@@ -41,7 +41,7 @@ func TestIdleFleetCost(t *testing.T) {
 		require.NoError(t, start().Close(ctx))
 		s.Now = s.Now.AddDate(0, 0, 1)
 	}
-	fleet := map[*store.Writer]*store.Stamper{}
+	fleet := map[*ledger.Writer]*ledger.Stamper{}
 	for range replicas {
 		w := start()
 		fleet[w] = w.Stamper(tsa.Authority)

@@ -15,9 +15,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 )
 
 func (r *rig) observeLog() *observer.ObservedLogs {
@@ -26,9 +26,9 @@ func (r *rig) observeLog() *observer.ObservedLogs {
 	return log
 }
 
-func greet(t *testing.T, traces exporter.Traces) handoff.Ledgers {
-	var greeting handoff.Greeting
-	require.NoError(t, traces.ConsumeTraces(handoff.NewContext(t.Context(), &greeting), ptrace.NewTraces()))
+func greet(t *testing.T, traces exporter.Traces) delivery.Ledgers {
+	var greeting delivery.Greeting
+	require.NoError(t, traces.ConsumeTraces(delivery.NewContext(t.Context(), &greeting), ptrace.NewTraces()))
 	return greeting.Ledgers()
 }
 
@@ -36,10 +36,10 @@ func TestAWriteThatHangsIsReportedWithinSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		log, traces := r.observeLog(), r.start(t)
-		held, err := r.Settings.Ledger.(store.Appender).Lock("change.lock")
+		held, err := r.Settings.Ledger.(ledger.Appender).Lock("change.lock")
 		require.NoError(t, err)
 		sent, ledgers := make(chan error), greet(t, traces)
-		go func() { sent <- ledgers.Store(t.Context(), &handoff.Batch{Events: storetest.Events(0, 2)}) }()
+		go func() { sent <- ledgers.Store(t.Context(), &delivery.Batch{Events: ledgertest.Events(0, 2)}) }()
 		time.Sleep(6 * time.Second)
 		synctest.Wait()
 		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
@@ -58,7 +58,7 @@ func TestAKeyThatEveryoneCanReadIsWarnedOf(t *testing.T) {
 		r := newRig(t)
 		require.NoError(t, os.Chmod(r.config.Signer.KeyFile, mode))
 		log, traces := r.observeLog(), r.start(t)
-		require.NoError(t, send(t, traces, storetest.Events(0, 1)))
+		require.NoError(t, send(t, traces, ledgertest.Events(0, 1)))
 		require.NoError(t, traces.Shutdown(t.Context()))
 		assert.Equal(t, warnings, log.FilterMessageSnippet("The signing key is not private").Len(), mode)
 	}
@@ -70,7 +70,7 @@ func TestAReadThatWorksDoesNotHideAWriteThatFails(t *testing.T) {
 	lock := filepath.Join(r.Ledger, "change.lock")
 	require.NoError(t, os.Remove(lock))
 	require.NoError(t, os.Mkdir(lock, 0o700))
-	require.Error(t, send(t, traces, storetest.Events(0, 1)))
+	require.Error(t, send(t, traces, ledgertest.Events(0, 1)))
 	_, err := greet(t, traces).Erasures(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)

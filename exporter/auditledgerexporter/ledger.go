@@ -11,9 +11,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -29,8 +29,8 @@ const (
 )
 
 // ledger is an open writer, with its checkpoint loop.
-type ledger struct {
-	writer    *store.Writer
+type sink struct {
+	writer    *ledger.Writer
 	telemetry *telemetry
 	health    *health
 	stamping  *stamping // may be nil
@@ -45,7 +45,7 @@ type ledger struct {
 	done sync.WaitGroup
 }
 
-func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*ledger, error) {
+func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*sink, error) {
 	defer time.AfterFunc(stallAfter, func() {
 		set.Logger.Warn("Opening the ledger takes long. Check that its storage, the anchors and the signer answer.")
 	}).Stop()
@@ -59,15 +59,15 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	if settings.Anchors == nil {
 		set.Logger.Warn("No anchors are configured, so 'spanseal verify' cannot show that this ledger is whole.")
 	}
-	if config.S3 != nil && config.S3.lockMode() != bucket.LockModeNone && settings.RetainUntil(store.ClassDefault, time.Now()).IsZero() {
+	if config.S3 != nil && config.S3.lockMode() != bucket.LockModeNone && settings.RetainUntil(ledger.ClassDefault, time.Now()).IsZero() {
 		set.Logger.Warn("The retention class 'default' has no duration, so only a default retention of the buckets would lock its records and anchors.")
 	}
-	l := &ledger{health: newHealth(set.Logger), classes: classWarner{known: config.Retention.Classes, logger: set.Logger}}
+	l := &sink{health: newHealth(set.Logger), classes: classWarner{known: config.Retention.Classes, logger: set.Logger}}
 	if l.telemetry, err = newTelemetry(set, settings.Anchors != nil); err != nil {
 		return nil, err
 	}
 	settings.Stored = l.telemetry.stored
-	if l.writer, err = store.OpenWriter(ctx, settings); err != nil {
+	if l.writer, err = ledger.OpenWriter(ctx, settings); err != nil {
 		return nil, errors.Join(err, l.telemetry.close())
 	}
 	// A full disk or an absent signer may pass, and must not keep the processor
@@ -94,8 +94,8 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*le
 	return l, nil
 }
 
-// Store implements handoff.Ledger.
-func (l *ledger) Store(ctx context.Context, batch *handoff.Batch) error {
+// Store implements delivery.Ledger.
+func (l *sink) Store(ctx context.Context, batch *delivery.Batch) error {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	err := watch(stallAfter, l.health.stored, func() error { return l.writer.Append(ctx, batch.Events, batch.RepeatSince) })
@@ -108,8 +108,8 @@ func (l *ledger) Store(ctx context.Context, batch *handoff.Batch) error {
 	return nil
 }
 
-// Recall implements handoff.Ledger.
-func (l *ledger) Recall(ctx context.Context, ids []string) (found map[string]string, err error) {
+// Recall implements delivery.Ledger.
+func (l *sink) Recall(ctx context.Context, ids []string) (found map[string]string, err error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	err = watch(searchStallAfter, l.health.read, func() (err error) {
@@ -119,8 +119,8 @@ func (l *ledger) Recall(ctx context.Context, ids []string) (found map[string]str
 	return found, err
 }
 
-// Erasures implements handoff.Ledger.
-func (l *ledger) Erasures(ctx context.Context) (erased map[string]time.Time, err error) {
+// Erasures implements delivery.Ledger.
+func (l *sink) Erasures(ctx context.Context) (erased map[string]time.Time, err error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	err = watch(stallAfter, l.health.read, func() (err error) {
@@ -133,7 +133,7 @@ func (l *ledger) Erasures(ctx context.Context) (erased map[string]time.Time, err
 	return erased, err
 }
 
-func (l *ledger) keepCheckpointing(ctx context.Context, last error) {
+func (l *sink) keepCheckpointing(ctx context.Context, last error) {
 	for {
 		wait := checkpointInterval
 		if last != nil {
@@ -146,7 +146,7 @@ func (l *ledger) keepCheckpointing(ctx context.Context, last error) {
 	}
 }
 
-func (l *ledger) checkpoint(ctx context.Context) error {
+func (l *sink) checkpoint(ctx context.Context) error {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	// Stopping waits for a checkpoint under way, which is then no failure.
@@ -162,7 +162,7 @@ func (l *ledger) checkpoint(ctx context.Context) error {
 	return err
 }
 
-func (l *ledger) close(ctx context.Context) error {
+func (l *sink) close(ctx context.Context) error {
 	l.stop()
 	l.done.Wait()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/delivery"
 )
 
 // The errors are plain, so a client is told to retry and keeps its data.
@@ -26,7 +26,7 @@ var (
 // signal from the same configuration, and these must share one writer.
 type ledgers struct {
 	mu      sync.RWMutex // guards running, each ledger's users, and each pipeline's ledger
-	running map[*Config]*ledger
+	running map[*Config]*sink
 }
 
 // pipeline is the exporter of one signal.
@@ -34,7 +34,7 @@ type pipeline struct {
 	all    *ledgers
 	set    exporter.Settings
 	config *Config
-	ledger *ledger // nil unless started
+	sink   *sink // nil unless started
 	warn   sync.Once
 }
 
@@ -56,13 +56,13 @@ func (p *pipeline) Start(ctx context.Context, host component.Host) (err error) {
 			return err
 		}
 		if p.all.running == nil {
-			p.all.running = map[*Config]*ledger{}
+			p.all.running = map[*Config]*sink{}
 		}
 		p.all.running[p.config] = l
 	}
 	l.users++
 	l.health.watch(p, host)
-	p.ledger = l
+	p.sink = l
 	return nil
 }
 
@@ -70,11 +70,11 @@ func (p *pipeline) Start(ctx context.Context, host component.Host) (err error) {
 func (p *pipeline) Shutdown(ctx context.Context) error {
 	p.all.mu.Lock()
 	defer p.all.mu.Unlock()
-	l := p.ledger
+	l := p.sink
 	if l == nil {
 		return nil
 	}
-	p.ledger = nil
+	p.sink = nil
 	l.health.forget(p)
 	if l.users--; l.users > 0 {
 		return nil
@@ -96,7 +96,7 @@ func (p *pipeline) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 // consume answers audit_event's greeting, after which that calls the ledger
 // itself. Spans and logs are never read, so no client can have one signed.
 func (p *pipeline) consume(ctx context.Context, items int) error {
-	greeting := handoff.FromContext(ctx)
+	greeting := delivery.FromContext(ctx)
 	if greeting == nil && items == 0 {
 		return nil
 	} else if greeting == nil {
@@ -104,7 +104,7 @@ func (p *pipeline) consume(ctx context.Context, items int) error {
 		return errNoEvents
 	}
 	p.all.mu.RLock()
-	l := p.ledger
+	l := p.sink
 	p.all.mu.RUnlock()
 	if l == nil {
 		return errNotRunning

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -18,7 +18,7 @@ func TestPrunesOnlyIfAsked(t *testing.T) {
 			r := newRig(t)
 			r.config.Retention = RetentionConfig{PruneInterval: interval, Classes: map[string]ClassConfig{"brief": {Duration: "150s", Purpose: "a test"}}}
 			require.NoError(t, r.config.Validate())
-			traces, events := r.start(t), storetest.Events(0, 4)
+			traces, events := r.start(t), ledgertest.Events(0, 4)
 			for _, i := range []int{0, 1, 3} {
 				events[i].Scope.RetentionClass, events[i].OccurredAt = "brief", record.Time(time.Now())
 			}

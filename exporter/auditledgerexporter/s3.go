@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // bucketPause lets events gather, as each batch becomes an object for good.
@@ -48,26 +48,26 @@ func (c *S3Config) lockMode() bucket.LockMode {
 }
 
 func (c *Config) validateS3() (errs []error) {
-	ledger, anchors := c.S3, c.Anchors.S3
-	for _, s3 := range []*S3Config{ledger, anchors} {
+	sink, anchors := c.S3, c.Anchors.S3
+	for _, s3 := range []*S3Config{sink, anchors} {
 		if s3 != nil {
 			errs = append(errs, s3.validate())
 		}
 	}
-	if ledger != nil && c.Directory != "" || anchors != nil && c.Anchors.Directory != "" {
+	if sink != nil && c.Directory != "" || anchors != nil && c.Anchors.Directory != "" {
 		errs = append(errs, errors.New("directory and s3 exclude each other"))
 	}
 	if bucket.IsURL(c.Directory) || bucket.IsURL(c.Anchors.Directory) {
 		errs = append(errs, errors.New("directory takes a path; for a bucket, write s3: {bucket: NAME, prefix: PREFIX} in its place"))
 	}
-	if ledger != nil && anchors != nil {
-		errs = append(errs, checkApart(ledger.location(), anchors.location()))
+	if sink != nil && anchors != nil {
+		errs = append(errs, checkApart(sink.location(), anchors.location()))
 	}
 	return errs
 }
 
-func checkApart(ledger, anchors bucket.Location) error {
-	if ledger.Contains(anchors) || anchors.Contains(ledger) {
+func checkApart(sink, anchors bucket.Location) error {
+	if sink.Contains(anchors) || anchors.Contains(sink) {
 		return errors.New("anchors.s3 and s3 must lie apart: give the anchors a bucket of their own, or give each its own prefix")
 	}
 	return nil
@@ -75,9 +75,9 @@ func checkApart(ledger, anchors bucket.Location) error {
 
 // locate opens a directory or a bucket. It refuses a bucket that cannot keep the
 // locks that are asked of it.
-func locate(ctx context.Context, directory string, s3 *S3Config) (store.Backend, error) {
+func locate(ctx context.Context, directory string, s3 *S3Config) (ledger.Backend, error) {
 	if s3 == nil {
-		return store.Locate(ctx, directory)
+		return ledger.Locate(ctx, directory)
 	}
 	b, err := bucket.Open(ctx, s3.location(), s3.lockMode())
 	if err != nil {
@@ -92,15 +92,15 @@ func locate(ctx context.Context, directory string, s3 *S3Config) (store.Backend,
 }
 
 // checkBuckets refuses buckets that overlap, or whose server cannot keep a ledger.
-func checkBuckets(ctx context.Context, s store.Settings) (err error) {
-	ledger, _ := s.Ledger.(*bucket.Bucket)
+func checkBuckets(ctx context.Context, s ledger.Settings) (err error) {
+	sink, _ := s.Ledger.(*bucket.Bucket)
 	anchors, _ := s.Anchors.(*bucket.Bucket)
-	if ledger != nil && anchors != nil {
+	if sink != nil && anchors != nil {
 		// Validate does not see an endpoint that comes from the environment or a profile.
-		err = checkApart(ledger.Location(), anchors.Location())
+		err = checkApart(sink.Location(), anchors.Location())
 	}
-	if ledger != nil && err == nil {
-		err = ledger.Probe(ctx, true)
+	if sink != nil && err == nil {
+		err = sink.Probe(ctx, true)
 	}
 	if anchors != nil && err == nil {
 		err = anchors.Probe(ctx, false) // No anchor is ever edited.
@@ -110,7 +110,7 @@ func checkBuckets(ctx context.Context, s store.Settings) (err error) {
 
 // keepAdopting looks after the chains of dead replicas. The waits vary, so that
 // replicas seldom do the same work.
-func (l *ledger) keepAdopting(ctx context.Context, logger *zap.Logger) {
+func (l *sink) keepAdopting(ctx context.Context, logger *zap.Logger) {
 	for sleep(ctx, checkpointInterval/2+rand.N(checkpointInterval/2)) {
 		adopted, err := l.writer.Adopt(ctx)
 		if len(adopted) > 0 {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
 func TestBucketWithoutObjectLockMustBeAskedFor(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/config/configopaque"
 
-	"github.com/spanseal/spanseal/internal/stamp/stamptest"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/timestamptest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -34,7 +34,7 @@ func TestRotationsUnderLoadRefuseNothing(t *testing.T) {
 	sending.Go(func() {
 		defer close(batches)
 		for ; sent < 200; sent += 2 {
-			assert.NoError(t, send(t, traces, storetest.Events(sent, 2)))
+			assert.NoError(t, send(t, traces, ledgertest.Events(sent, 2)))
 			select {
 			case batches <- struct{}{}:
 			default:
@@ -54,7 +54,7 @@ func TestRotationsUnderLoadRefuseNothing(t *testing.T) {
 }
 
 func TestAStuckAuthorityHoldsNothingUp(t *testing.T) {
-	tsa, asked, answer := stamptest.New(t, time.Now), make(chan struct{}, 100), make(chan struct{})
+	tsa, asked, answer := timestamptest.New(t, time.Now), make(chan struct{}, 100), make(chan struct{})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked <- struct{}{}
 		<-answer
@@ -62,12 +62,12 @@ func TestAStuckAuthorityHoldsNothingUp(t *testing.T) {
 	}))
 	defer front.Close()
 	r := newRig(t)
-	r.Write(t, storetest.Events(0, 1)...)
+	r.Write(t, ledgertest.Events(0, 1)...)
 	r.config.Timestamps.URL = configopaque.String(front.URL)
 	traces := r.start(t)
 	<-asked
-	require.NoError(t, send(t, traces, storetest.Events(1, 2)))
-	require.NoError(t, traces.(*pipeline).ledger.checkpoint(t.Context()))
+	require.NoError(t, send(t, traces, ledgertest.Events(1, 2)))
+	require.NoError(t, traces.(*pipeline).sink.checkpoint(t.Context()))
 	assert.EqualValues(t, 3, r.requireValid(t, 3).Chains[0].Anchored)
 	assert.Empty(t, r.statuses)
 
@@ -85,7 +85,7 @@ func TestAnAbsentAuthorityIsNoError(t *testing.T) {
 	r := newRig(t)
 	r.config.Timestamps.URL = configopaque.String(gone.URL)
 	traces := r.start(t)
-	require.NoError(t, send(t, traces, storetest.Events(0, 2)))
+	require.NoError(t, send(t, traces, ledgertest.Events(0, 2)))
 	require.NoError(t, traces.Shutdown(t.Context()))
 	assert.Empty(t, r.statuses)
 	r.requireValid(t, 2)

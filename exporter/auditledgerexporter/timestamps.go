@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/stamp"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/timestamp"
 )
 
 const (
@@ -32,7 +32,7 @@ func (c *TimestampsConfig) validate() error {
 	if *c == (TimestampsConfig{}) {
 		return nil
 	}
-	if _, err := stamp.NewAuthority(string(c.URL)); err != nil {
+	if _, err := timestamp.NewAuthority(string(c.URL)); err != nil {
 		return fmt.Errorf("timestamps.url: %w", err)
 	}
 	if c.Interval != 0 && c.Interval < time.Second {
@@ -43,7 +43,7 @@ func (c *TimestampsConfig) validate() error {
 
 // stamping has checkpoints timestamped beside the recording, which never waits for it.
 type stamping struct {
-	stamper   *store.Stamper
+	stamper   *ledger.Stamper
 	interval  time.Duration
 	telemetry *telemetry
 	logger    *zap.Logger
@@ -51,8 +51,8 @@ type stamping struct {
 }
 
 // stamping returns nil if there is no authority.
-func (c *TimestampsConfig) stamping(l *ledger, logger *zap.Logger) *stamping {
-	authority, err := stamp.NewAuthority(string(c.URL))
+func (c *TimestampsConfig) stamping(l *sink, logger *zap.Logger) *stamping {
+	authority, err := timestamp.NewAuthority(string(c.URL))
 	if err != nil { // Of the URLs that fail here, only the empty one passes validate.
 		return nil
 	}

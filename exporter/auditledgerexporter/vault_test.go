@@ -15,10 +15,10 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/spanseal/spanseal/internal/cputime"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/cputime"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/internal/transit"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -50,35 +50,35 @@ func TestVault(t *testing.T) {
 	vault, r := testserver.StartVault(t), newRig(t)
 	core, logs := observer.New(zap.DebugLevel)
 	r.set.Logger = zap.New(core)
-	r.Write(t, storetest.Events(0, 1)...) // The chain begins under a key file.
+	r.Write(t, ledgertest.Events(0, 1)...) // The chain begins under a key file.
 	r.config.Signer = vaultSigner(t, vault, r.Keys)
 	require.ErrorIs(t, r.create(t).Start(t.Context(), r), seal.ErrWrongKey, "the registry does not list it yet")
 	r.Registry = listNewest(t, vault, r.Keys)
 
 	vault.Seal()
 	traces := r.start(t)
-	require.ErrorContains(t, send(t, traces, storetest.Events(1, 1200)), "sealed")
+	require.ErrorContains(t, send(t, traces, ledgertest.Events(1, 1200)), "sealed")
 	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
 	vault.Unseal()
-	require.NoError(t, send(t, traces, storetest.Events(1, 1200)))
+	require.NoError(t, send(t, traces, ledgertest.Events(1, 1200)))
 
 	vault.Seal()
-	require.ErrorContains(t, send(t, traces, storetest.Events(1201, 1)), "sealed")
+	require.ErrorContains(t, send(t, traces, ledgertest.Events(1201, 1)), "sealed")
 	vault.Unseal()
 	vault.Post("transit/keys/spanseal/rotate", "{}")
-	require.NoError(t, send(t, traces, storetest.Events(1201, 1)))
+	require.NoError(t, send(t, traces, ledgertest.Events(1201, 1)))
 	r.requireValid(t, 1202) // The unlisted version was not used.
 
 	r.Registry = listNewest(t, vault, r.Keys)
 	vault.Post("transit/keys/spanseal/config", `{"min_encryption_version":2}`)
-	require.NoError(t, send(t, traces, storetest.Events(1202, 1)))
+	require.NoError(t, send(t, traces, ledgertest.Events(1202, 1)))
 
 	const wrong = "hvs.a-token-that-has-expired"
 	require.NoError(t, os.WriteFile(r.config.Signer.Vault.TokenFile, []byte(wrong), 0o600))
-	err := send(t, traces, storetest.Events(1203, 1))
+	err := send(t, traces, ledgertest.Events(1203, 1))
 	require.ErrorContains(t, err, "403")
 	require.NoError(t, os.WriteFile(r.config.Signer.Vault.TokenFile, []byte(vault.Token), 0o600))
-	require.NoError(t, send(t, traces, storetest.Events(1203, 1)))
+	require.NoError(t, send(t, traces, ledgertest.Events(1203, 1)))
 	require.NoError(t, traces.Shutdown(t.Context()))
 	assert.EqualValues(t, 1204, r.requireValid(t, 1204).Chains[0].Anchored)
 
@@ -92,7 +92,7 @@ func TestVault(t *testing.T) {
 // machine. The CPU time is the writer's alone.
 func BenchmarkVault(b *testing.B) {
 	const batch = 1000
-	vault, site := testserver.StartVault(b), storetest.New(b, b.TempDir())
+	vault, site := testserver.StartVault(b), ledgertest.New(b, b.TempDir())
 	listNewest(b, vault, site.Keys)
 	config := vaultSigner(b, vault, site.Keys)
 	signer, err := config.open()
@@ -103,7 +103,7 @@ func BenchmarkVault(b *testing.B) {
 	n := 0
 	for ; b.Loop(); n += batch {
 		b.StopTimer()
-		events := storetest.Events(n, batch)
+		events := ledgertest.Events(n, batch)
 		b.StartTimer()
 		spent += cputime.Of(func() { require.NoError(b, w.Append(b.Context(), events, time.Time{})) })
 	}

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 func TestPolicy(t *testing.T) {

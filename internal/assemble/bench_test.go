@@ -3,7 +3,7 @@ package assemble_test
 import (
 	"testing"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 func BenchmarkAction(bench *testing.B) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 func TestOneApprovalOneChange(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 func TestContextThatVariesAppliesToItsOwnTurn(t *testing.T) {

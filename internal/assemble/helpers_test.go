@@ -14,9 +14,9 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/spantest"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -34,7 +34,7 @@ const (
 )
 
 var (
-	key = strip.NewKey([32]byte{1})
+	key = redact.NewKey([32]byte{1})
 	a   = spantest.Action{Execution: "exe", Decision: "a"}
 	b   = spantest.Action{Execution: "exe", Decision: "b"}
 
@@ -59,10 +59,10 @@ func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
 
 func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settings, facts []*fact.Fact, context *assemble.Contexts) {
 	context = &assemble.Contexts{}
-	defaults, err := read.Defaults(key, spantest.Defaults())
+	defaults, err := ingest.Defaults(key, spantest.Defaults())
 	require.NoError(t, err)
 	var stored []byte
-	read.NewReader(read.Settings{Key: key, Organization: defaults.Organization}).Traces(traces, read.Origin{}, func(f *fact.Fact) {
+	ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization}).Traces(traces, ingest.Origin{}, func(f *fact.Fact) {
 		if verified[f.Service] != 0 {
 			f.Sender = f.Service
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 // turn is one of a session's turns, a minute apart, that all say call_0 and req_0.

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
 func refuse(w http.ResponseWriter, r *http.Request, status int, code string) {

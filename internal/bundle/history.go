@@ -3,7 +3,7 @@ package bundle
 import (
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // MaxHistoryBytes is room for a timestamp and some hundred pins.
@@ -25,7 +25,7 @@ type Earlier struct {
 
 // EarlierStamp is a timestamped checkpoint with such a proof.
 type EarlierStamp struct {
-	Stamp  store.Stamp    `json:"stamp"`
+	Stamp  ledger.Stamp   `json:"stamp"`
 	Hashes tlog.TreeProof `json:"hashes"`
 }
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // Ledger presents the records as a ledger with gaps, for reading. A line's
 // Sequence there only orders it; the record holds its true sequence.
-func (a *Archive) Ledger() *store.Ledger { return &store.Ledger{Backend: records{a}} }
+func (a *Archive) Ledger() *ledger.Ledger { return &ledger.Ledger{Backend: records{a}} }
 
-// records is a store.Backend over the folder of records.
+// records is a ledger.Backend over the folder of records.
 type records struct{ archive *Archive }
 
 var errSealed = errors.New("a bundle cannot be changed")
@@ -39,7 +39,7 @@ func (r records) List(_ context.Context, folder string) ([]string, error) {
 func (r records) Read(_ context.Context, name string, offset, limit int64) ([]byte, error) {
 	data, err := r.archive.Read(recordsFolder+name, MaxPartBytes)
 	if errors.Is(err, ErrMalformed) {
-		return nil, fmt.Errorf("%w: %w", store.ErrDamaged, err)
+		return nil, fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
 	}
 	data = data[min(offset, int64(len(data))):]
 	return data[:min(limit, int64(len(data)))], err

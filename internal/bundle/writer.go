@@ -16,7 +16,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/stamp"
+	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -26,7 +26,7 @@ var ErrTooLarge = errors.New("the bundle is too large")
 // Writer writes a bundle: files and records in any mix, then Seal.
 type Writer struct {
 	// Authority, if set, timestamps the manifest's signature.
-	Authority *stamp.Authority
+	Authority *timestamp.Authority
 
 	zip   *zip.Writer
 	now   time.Time

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // fetch returns a thread, and reads it now if the sweep has not yet.
-func (s *sweep) fetch(id keep.Thread) *thread {
+func (s *sweep) fetch(id state.Thread) *thread {
 	t := s.want(id)
 	s.failure = cmp.Or(s.failure, s.load(s.ctx))
 	return t
@@ -70,7 +70,7 @@ func (s *sweep) visitContext(t *thread) {
 		return
 	}
 	if t.expiring || t.head == nil && !long {
-		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+		s.alarms.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
 	}
 	switch {
 	case !changed:
@@ -106,9 +106,9 @@ func (s *sweep) removeContext(t *thread) bool {
 	return true
 }
 
-func (s *sweep) wakeNow(threads ...keep.Thread) {
+func (s *sweep) wakeNow(threads ...state.Thread) {
 	for _, id := range threads {
-		s.alarms.add(keep.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
+		s.alarms.add(state.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
 	}
 }
 
@@ -116,9 +116,9 @@ func (s *sweep) wakeNow(threads ...keep.Thread) {
 // long trace is not woken whole at every step.
 func (s *sweep) wakeUnder(f *fact.Fact) {
 	if s.reached == nil {
-		s.reached = map[keep.Thread]int{}
+		s.reached = map[state.Thread]int{}
 	}
-	mailboxes := []keep.Thread{mailboxOf(f.Home())}
+	mailboxes := []state.Thread{mailboxOf(f.Home())}
 	for left := assemble.MaxDepth; len(mailboxes) > 0; {
 		if left == 0 {
 			if session := s.Session(f.Key(fact.ExecutionID)); session == nil || !session.Contested(nil) {
@@ -146,8 +146,8 @@ func (s *sweep) wakeUnder(f *fact.Fact) {
 }
 
 // actionThreads lists threads of an execution, without that of its context.
-func (s *sweep) actionThreads(context keep.Thread, limit int) []keep.Thread {
+func (s *sweep) actionThreads(context state.Thread, limit int) []state.Thread {
 	threads, err := s.reader.Threads(s.ctx, context.Execution, limit)
 	s.failure = cmp.Or(s.failure, err)
-	return slices.DeleteFunc(threads, func(t keep.Thread) bool { return t == context })
+	return slices.DeleteFunc(threads, func(t state.Thread) bool { return t == context })
 }

@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -31,15 +31,15 @@ func lossOf(slot string) loss {
 
 // setAside moves rows that could not be decoded to slots of t that are never
 // decoded again. They expire, or are erased, with t.
-func (s *sweep) setAside(t *thread, damaged []keep.Row) {
+func (s *sweep) setAside(t *thread, damaged []state.Row) {
 	for _, row := range damaged {
 		s.settings.Logger.Error("A row of the state is damaged. It is set aside, and a record that lacks its evidence has the finding evidence_lost.",
-			zap.String("thread", hex.EncodeToString(keep.AppendThreads(nil, row.Thread))), zap.String("slot", hex.EncodeToString([]byte(row.Slot))))
-		aside := keep.Row{Thread: t.id, Slot: string(slotDamaged) + row.Slot[:min(len(row.Slot), 63)], Value: row.Value}
+			zap.String("thread", hex.EncodeToString(state.AppendThreads(nil, row.Thread))), zap.String("slot", hex.EncodeToString([]byte(row.Slot))))
+		aside := state.Row{Thread: t.id, Slot: string(slotDamaged) + row.Slot[:min(len(row.Slot), 63)], Value: row.Value}
 		s.changes.Delete, s.changes.Put = append(s.changes.Delete, row), append(s.changes.Put, aside)
 		t.lost.add(lossOf(row.Slot))
 		s.wakeNow(t.id)
-		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+		s.alarms.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
 	}
 }
 
@@ -69,10 +69,10 @@ func (s *sweep) surveyLoss(group []*thread, actions []action) {
 
 // recordGap makes the record of a thread's damaged rows. It claims nothing but their number.
 func (s *sweep) recordGap(t *thread) {
-	if t.lost.rows == 0 || slices.ContainsFunc(t.rows, func(row keep.Row) bool { return row.Slot == gapRecorded }) {
+	if t.lost.rows == 0 || slices.ContainsFunc(t.rows, func(row state.Row) bool { return row.Slot == gapRecorded }) {
 		return
 	}
-	s.changes.Put = append(s.changes.Put, keep.Row{Thread: t.id, Slot: gapRecorded})
+	s.changes.Put = append(s.changes.Put, state.Row{Thread: t.id, Slot: gapRecorded})
 	s.gapRows += t.lost.rows
 }
 

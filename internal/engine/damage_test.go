@@ -5,16 +5,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
 )
 
 // damage spoils the rows of one kind that the state holds now.
 func (r *rig) damage(kind byte) {
-	var rows []keep.Row
+	var rows []state.Row
 	for key := range r.store.rows {
 		if key.slot[0] == kind {
-			rows = append(rows, keep.Row{Thread: key.thread, Slot: key.slot, Value: []byte("\xff\xff\xff")})
+			rows = append(rows, state.Row{Thread: key.thread, Slot: key.slot, Value: []byte("\xff\xff\xff")})
 		}
 	}
 	require.NotEmpty(r.t, rows)

@@ -11,23 +11,23 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 // replay sends a captured file, then waits until its actions are sealed.
 func (r *rig) replay(name string) {
 	content, err := os.ReadFile("../../testdata/captures/" + name)
 	require.NoError(r.t, err)
-	reader := read.NewReader(read.Settings{Key: key, Organization: "org_example"})
+	reader := ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"})
 	for request := range bytes.Lines(content) {
 		traces, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(request)
 		require.NoError(r.t, err)
 		logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs(request)
 		require.NoError(r.t, err)
 		var in Intake
-		reader.Traces(traces, read.Origin{}, in.Add)
-		reader.Logs(logs, read.Origin{}, in.Add)
+		reader.Traces(traces, ingest.Origin{}, in.Add)
+		reader.Logs(logs, ingest.Origin{}, in.Add)
 		require.NoError(r.t, r.engine.Keep(ctx, &in))
 	}
 	r.pass(2 * maxWait)

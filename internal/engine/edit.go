@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // notes is the thread of the engine's own rows. No alarm names it.
-var notes keep.Thread
+var notes state.Thread
 
 // The first byte of a slot in notes.
 const (
@@ -23,19 +23,19 @@ const (
 
 // edit runs a sweep that serves no alarms: it loads the threads, and commits
 // what change decides.
-func (e *Engine) edit(ctx context.Context, ids []keep.Thread, change func(s *sweep, loaded []*thread) error) error {
+func (e *Engine) edit(ctx context.Context, ids []state.Thread, change func(s *sweep, loaded []*thread) error) error {
 	// A store sweeps only when something is due, and nothing else is due in 1970.
-	due := keep.Due{Now: time.Unix(0, 0), Limit: sweepLimit}
-	alarm := keep.Alarm{Queue: keep.QueueExpire, At: due.Now, Threads: []keep.Thread{{ID: [12]byte{1}}}}
+	due := state.Due{Now: time.Unix(0, 0), Limit: sweepLimit}
+	alarm := state.Alarm{Queue: state.QueueExpire, At: due.Now, Threads: []state.Thread{{ID: [12]byte{1}}}}
 	for {
-		if err := e.store.Keep(ctx, nil, []keep.Alarm{alarm}); err != nil {
+		if err := e.store.Keep(ctx, nil, []state.Alarm{alarm}); err != nil {
 			return err
 		}
-		done, err := e.store.Sweep(ctx, due, func(_ []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
-			s := &sweep{Engine: e, ctx: ctx, reader: reader, now: e.settings.Now(), threads: map[keep.Thread]*thread{}}
+		done, err := e.store.Sweep(ctx, due, func(_ []state.Alarm, reader state.Reader) (state.Changes, error) {
+			s := &sweep{Engine: e, ctx: ctx, reader: reader, now: e.settings.Now(), threads: map[state.Thread]*thread{}}
 			loaded := s.fetchAll(ids)
 			if s.failure != nil {
-				return keep.Changes{}, s.failure
+				return state.Changes{}, s.failure
 			}
 			err := change(s, loaded)
 			s.changes.Alarms = s.alarms.list
@@ -48,7 +48,7 @@ func (e *Engine) edit(ctx context.Context, ids []keep.Thread, change func(s *swe
 	}
 }
 
-func (s *sweep) fetchAll(ids []keep.Thread) []*thread {
+func (s *sweep) fetchAll(ids []state.Thread) []*thread {
 	loaded := make([]*thread, len(ids))
 	for i, id := range ids {
 		loaded[i] = s.want(id)
@@ -58,8 +58,8 @@ func (s *sweep) fetchAll(ids []keep.Thread) []*thread {
 }
 
 // editAll is edit for every thread of the state that is chosen, some at a time.
-func (e *Engine) editAll(ctx context.Context, chosen func(keep.Thread) bool, change func(*sweep, []*thread) error) error {
-	var ids []keep.Thread
+func (e *Engine) editAll(ctx context.Context, chosen func(state.Thread) bool, change func(*sweep, []*thread) error) error {
+	var ids []state.Thread
 	for after, more := notes, true; more; {
 		page, err := e.store.Threads(ctx, after, sweepLimit)
 		if err != nil {
@@ -81,15 +81,15 @@ func (e *Engine) editAll(ctx context.Context, chosen func(keep.Thread) bool, cha
 }
 
 // readNotes returns the notes of one kind.
-func (e *Engine) readNotes(ctx context.Context, kind byte) (found []keep.Row, err error) {
+func (e *Engine) readNotes(ctx context.Context, kind byte) (found []state.Row, err error) {
 	err = e.edit(ctx, nil, func(s *sweep, _ []*thread) error {
-		rows, err := s.reader.Load(ctx, []keep.Thread{notes})
+		rows, err := s.reader.Load(ctx, []state.Thread{notes})
 		if err != nil {
 			return err
 		}
 		for _, row := range rows[0] {
 			if row.Slot[0] == kind {
-				found = append(found, keep.Row{Slot: row.Slot, Value: slices.Clone(row.Value)})
+				found = append(found, state.Row{Slot: row.Slot, Value: slices.Clone(row.Value)})
 			}
 		}
 		return nil
@@ -97,14 +97,14 @@ func (e *Engine) readNotes(ctx context.Context, kind byte) (found []keep.Row, er
 	return found, err
 }
 
-func (e *Engine) deleteRows(ctx context.Context, rows []keep.Row) error {
+func (e *Engine) deleteRows(ctx context.Context, rows []state.Row) error {
 	return e.edit(ctx, nil, func(s *sweep, _ []*thread) error {
 		s.changes.Delete = rows
 		return nil
 	})
 }
 
-func isContext(id keep.Thread) bool { return id == contextOf(id) }
+func isContext(id state.Thread) bool { return id == contextOf(id) }
 
 // dropRows deletes a thread's rows of one kind.
 func (s *sweep) dropRows(t *thread, kind byte) {

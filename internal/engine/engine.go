@@ -1,7 +1,7 @@
 // Package engine decides when facts become events. It keeps facts before they
 // are acknowledged, assembles an action once it is whole and quiet or has waited
 // long enough, fixes the event in the outbox, and offers it to the ledger until
-// the ledger confirms. All that it must remember is in a keep.Store.
+// the ledger confirms. All that it must remember is in a state.Store.
 package engine
 
 import (
@@ -16,8 +16,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 const (
@@ -46,7 +46,7 @@ type Settings struct {
 	MaxBacklog                   int
 	Assemble                     assemble.Settings
 	Now                          func() time.Time
-	Ledger                       handoff.Ledger
+	Ledger                       delivery.Ledger
 	// Logger may be nil.
 	Logger *zap.Logger
 }
@@ -54,10 +54,10 @@ type Settings struct {
 // Engine takes facts from any number of goroutines. Step and Run belong to one.
 type Engine struct {
 	settings Settings
-	store    keep.Store
+	store    state.Store
 	started  time.Time
 	gaps     gaps
-	backlog  atomic.Pointer[keep.Backlog]
+	backlog  atomic.Pointer[state.Backlog]
 	draining atomic.Bool // Run's latest step did work
 	recent   recent
 
@@ -73,15 +73,15 @@ type Engine struct {
 }
 
 // New returns an Engine that works on store.
-func New(settings Settings, store keep.Store) *Engine {
+func New(settings Settings, store state.Store) *Engine {
 	settings.Logger = cmp.Or(settings.Logger, zap.NewNop())
 	e := &Engine{settings: settings, store: store, started: settings.Now()}
-	e.backlog.Store(&keep.Backlog{})
+	e.backlog.Store(&state.Backlog{})
 	return e
 }
 
 // Backlog returns the backlog as last measured.
-func (e *Engine) Backlog() keep.Backlog { return *e.backlog.Load() }
+func (e *Engine) Backlog() state.Backlog { return *e.backlog.Load() }
 
 // MeasureBacklog updates the figure by which requests are admitted.
 func (e *Engine) MeasureBacklog(ctx context.Context) error {
@@ -111,7 +111,7 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 		}
 		e.resumed = true
 	}
-	deliver := func(p keep.Parcel) error { return e.deliver(ctx, p) }
+	deliver := func(p state.Parcel) error { return e.deliver(ctx, p) }
 	if worked, err = e.store.Deliver(ctx, deliver); worked || err != nil {
 		e.behind = true
 		return worked, err
@@ -121,8 +121,8 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	}
 	e.behind = false
 	now := e.settings.Now()
-	due := keep.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
-	worked, err = e.store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
+	due := state.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
+	worked, err = e.store.Sweep(ctx, due, func(alarms []state.Alarm, reader state.Reader) (state.Changes, error) {
 		return (&sweep{Engine: e, reader: reader, now: now}).run(ctx, alarms)
 	})
 	if err != nil {
@@ -138,7 +138,7 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	return worked, err
 }
 
-func (e *Engine) deliver(ctx context.Context, stored keep.Parcel) error {
+func (e *Engine) deliver(ctx context.Context, stored state.Parcel) error {
 	batch, err := e.parcel.batch(stored)
 	if err != nil || len(batch.Events) == 0 {
 		e.resumed, e.parcelLost = false, true

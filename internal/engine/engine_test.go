@@ -9,8 +9,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -163,7 +163,7 @@ func TestAFailingLedgerLosesNothing(t *testing.T) {
 
 func TestOnlyALedgersConfirmationCounts(t *testing.T) {
 	r := setUp(t)
-	r.engine.settings.Ledger = handoff.Ledgers{}
+	r.engine.settings.Ledger = delivery.Ledgers{}
 	r.send(a.Request(), a.Policy("block"))
 	require.ErrorContains(t, r.tryPass(settle), "no ledger answered")
 	r.powerCut()

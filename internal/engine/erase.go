@@ -12,7 +12,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -72,13 +72,13 @@ func (e *Engine) eraseActions(ctx context.Context, before map[string]time.Time) 
 		id := parseID(action)
 		roots[[12]byte(id[:])] = true
 	}
-	err := e.editAll(ctx, func(id keep.Thread) bool { return roots[id.ID] }, func(s *sweep, loaded []*thread) error {
-		heads, executions := map[string]*thread{}, map[keep.Execution]int64{}
+	err := e.editAll(ctx, func(id state.Thread) bool { return roots[id.ID] }, func(s *sweep, loaded []*thread) error {
+		heads, executions := map[string]*thread{}, map[state.Execution]int64{}
 		for _, t := range loaded {
 			s.eraseGroup(s.group(t), before, heads, executions)
 		}
 		for execution, before := range executions {
-			s.changes.Put = append(s.changes.Put, keep.Row{Thread: notes, Slot: string(noteErased) + string(execution[:]), Value: appendTime(nil, before)})
+			s.changes.Put = append(s.changes.Put, state.Row{Thread: notes, Slot: string(noteErased) + string(execution[:]), Value: appendTime(nil, before)})
 		}
 		if len(heads) == 0 {
 			return nil
@@ -107,11 +107,11 @@ func content(f fact.Fact) string { return string(f.AppendIdentity(nil)) }
 
 // eraseGroup deletes the facts that count only in erased actions. It adds those
 // actions to heads, and their executions to executions.
-func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads map[string]*thread, executions map[keep.Execution]int64) {
+func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads map[string]*thread, executions map[state.Execution]int64) {
 	erased, spared := map[string]bool{}, map[string]bool{}
 	for _, a := range s.actionsOf(group) {
 		action := assemble.ActionID(a.Key)
-		cutOff := keep.Nanos(before[action])
+		cutOff := state.Nanos(before[action])
 		for _, m := range a.Members {
 			f := cmp.Or(m.Original, m.Fact)
 			if began(f) >= cutOff {
@@ -132,11 +132,11 @@ func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads m
 			for _, f := range t.facts {
 				s.changes.Delete = appendMail(s.changes.Delete, f, t.id)
 				for other := range linked(f) {
-					s.changes.Delete = append(s.changes.Delete, keep.Row{Thread: other, Slot: linkSlot(slotLink, t.id)})
+					s.changes.Delete = append(s.changes.Delete, state.Row{Thread: other, Slot: linkSlot(slotLink, t.id)})
 				}
 			}
 		}
-		s.alarms.add(keep.QueueExpire, fixedAlarm(s.now), t.id)
+		s.alarms.add(state.QueueExpire, fixedAlarm(s.now), t.id)
 	}
 }
 
@@ -144,7 +144,7 @@ func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads m
 func (s *sweep) eraseFacts(t *thread, erased func(*fact.Fact) bool) (left bool) {
 	for _, row := range t.rows {
 		var one thread
-		if one.decode([]keep.Row{row}); len(one.facts) == 0 {
+		if one.decode([]state.Row{row}); len(one.facts) == 0 {
 			continue
 		}
 		kept := slices.DeleteFunc(slices.Clone(one.facts), erased)
@@ -164,20 +164,20 @@ func (s *sweep) eraseFacts(t *thread, erased func(*fact.Fact) bool) (left bool) 
 
 // eraseContexts deletes the context of executions with erased actions, unless
 // an action from before the erasure is left. It returns the notes that name them.
-func (e *Engine) eraseContexts(ctx context.Context, placedToo bool) ([]keep.Row, error) {
+func (e *Engine) eraseContexts(ctx context.Context, placedToo bool) ([]state.Row, error) {
 	noted, err := e.readNotes(ctx, noteErased)
 	if err != nil || len(noted) == 0 {
 		return nil, err
 	}
-	before := map[keep.Execution]int64{}
+	before := map[state.Execution]int64{}
 	for _, row := range noted {
-		if len(row.Slot) == 1+len(keep.Execution{}) && len(row.Value) == 8 {
-			before[keep.Execution([]byte(row.Slot[1:]))] = readTime(row.Value)
+		if len(row.Slot) == 1+len(state.Execution{}) && len(row.Value) == 8 {
+			before[state.Execution([]byte(row.Slot[1:]))] = readTime(row.Value)
 		}
 	}
-	chosen := func(id keep.Thread) bool { return isContext(id) && (placedToo || before[id.Execution] != 0) }
+	chosen := func(id state.Thread) bool { return isContext(id) && (placedToo || before[id.Execution] != 0) }
 	return noted, e.editAll(ctx, chosen, func(s *sweep, loaded []*thread) error {
-		needed := map[keep.Thread]bool{}
+		needed := map[state.Thread]bool{}
 		for _, t := range loaded {
 			execution := t.id
 			if len(t.facts) > 0 {

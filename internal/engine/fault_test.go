@@ -14,17 +14,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/durable/durabletest"
 	"github.com/spanseal/spanseal/internal/engine"
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/keep/keeptest"
-	"github.com/spanseal/spanseal/internal/keep/pebblestore"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/rig"
-	"github.com/spanseal/spanseal/internal/spantest"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/internal/state/pebble"
+	"github.com/spanseal/spanseal/internal/state/statetest"
+	"github.com/spanseal/spanseal/internal/testutil/harness"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -33,29 +33,29 @@ import (
 type machine struct {
 	t      *testing.T
 	random *rand.Rand
-	site   *storetest.Site // the keys and the clock
+	site   *ledgertest.Site // the keys and the clock
 
-	stateDisk  *keeptest.Disk
+	stateDisk  *statetest.Disk
 	ledgerDisk *durabletest.FS
-	state      *pebblestore.Store
-	writer     *store.Writer
+	state      *pebble.Store
+	writer     *ledger.Writer
 	engine     *engine.Engine
-	reader     *read.Reader
+	reader     *ingest.Reader
 	errors     int64
 }
 
 func (m *machine) start() {
-	key := strip.NewKey([32]byte{1})
-	defaults, err := read.Defaults(key, spantest.Defaults())
+	key := redact.NewKey([32]byte{1})
+	defaults, err := ingest.Defaults(key, spantest.Defaults())
 	require.NoError(m.t, err)
-	m.state, err = pebblestore.Open(pebblestore.Settings{Directory: "state", KeyID: key.ID(), FS: m.stateDisk})
+	m.state, err = pebble.Open(pebble.Settings{Directory: "state", KeyID: key.ID(), FS: m.stateDisk})
 	require.NoError(m.t, err)
 	settings := m.site.Settings
-	settings.Ledger, settings.Anchors = store.NewDir(m.ledgerDisk.Disk(), "/ledger"), store.NewDir(m.ledgerDisk.Disk(), "/anchors")
+	settings.Ledger, settings.Anchors = ledger.NewDir(m.ledgerDisk.Disk(), "/ledger"), ledger.NewDir(m.ledgerDisk.Disk(), "/anchors")
 	settings.SegmentBytes = 32 << 10
-	m.writer, err = store.OpenWriter(m.t.Context(), settings)
+	m.writer, err = ledger.OpenWriter(m.t.Context(), settings)
 	require.NoError(m.t, err)
-	m.reader = read.NewReader(read.Settings{Key: key, Organization: defaults.Organization})
+	m.reader = ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization})
 	m.engine = engine.New(engine.Settings{
 		Settle: 10 * time.Second, MaxWait: time.Minute, LateWindow: 24 * time.Hour, UnresolvedWindow: 24 * time.Hour,
 		Assemble: assemble.Settings{Defaults: defaults}, Now: settings.Now,
@@ -63,9 +63,9 @@ func (m *machine) start() {
 	}, m.state)
 }
 
-type writerLedger struct{ *store.Writer }
+type writerLedger struct{ *ledger.Writer }
 
-func (l writerLedger) Store(ctx context.Context, batch *handoff.Batch) error {
+func (l writerLedger) Store(ctx context.Context, batch *delivery.Batch) error {
 	return l.Append(ctx, batch.Events, batch.RepeatSince)
 }
 
@@ -91,7 +91,7 @@ func (m *machine) trouble() func(op, name string) durabletest.Fault {
 		switch left--; {
 		case left >= 0:
 		case kind == 0:
-			return keeptest.Full(op, name)
+			return statetest.Full(op, name)
 		case kind == 1 && left == -1:
 			return durabletest.Landed
 		case kind == 2 && left == -1, kind == 3:
@@ -118,7 +118,7 @@ func (m *machine) worked(err error) bool {
 func (m *machine) send(spans []spantest.Span) (acknowledged bool) {
 	var in engine.Intake
 	m.site.Now = m.site.Now.Add(time.Millisecond)
-	m.reader.Traces(spantest.Traces(spans...), read.Origin{}, in.Add)
+	m.reader.Traces(spantest.Traces(spans...), ingest.Origin{}, in.Add)
 	return m.worked(m.engine.Keep(m.t.Context(), &in))
 }
 
@@ -167,7 +167,7 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 			t.Parallel()
 			root := t.TempDir()
 			dir := filepath.Join(root, "data")
-			m := &machine{t: t, random: rand.New(rand.NewPCG(seed, 1)), site: storetest.New(t, dir), stateDisk: keeptest.NewDisk(), ledgerDisk: durabletest.New()}
+			m := &machine{t: t, random: rand.New(rand.NewPCG(seed, 1)), site: ledgertest.New(t, dir), stateDisk: statetest.NewDisk(), ledgerDisk: durabletest.New()}
 			m.site.Now = spantest.Start.Add(time.Hour)
 			var spans []spantest.Span
 			for i := range actions {
@@ -188,7 +188,7 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 			require.Equal(t, verify.StatusValid, report.Status, report)
 
 			// Each action has one line of records, which ends in a whole one, and one approval.
-			events, err := (&rig.Site{Dir: root}).Events(t.Context())
+			events, err := (&harness.Site{Dir: root}).Events(t.Context())
 			require.NoError(t, err)
 			latest, approvals := map[string]record.Event{}, map[string]int{}
 			for _, e := range events {

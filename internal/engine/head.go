@@ -7,7 +7,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // head is what the engine remembers of an action's latest record. For context,
@@ -32,14 +32,14 @@ const (
 	proofSize = 12 + 8 + 1
 )
 
-func (h *head) row(t keep.Thread) keep.Row {
+func (h *head) row(t state.Thread) state.Row {
 	b := append(append(make([]byte, 0, headSize+1), h.event[:]...), h.content[:]...)
 	b = appendTime(appendTime(binary.BigEndian.AppendUint64(b, h.seen), h.through), h.expires)
 	b = appendBool(b, h.verdict.Withdrawn)
 	for _, p := range h.verdict.Proofs {
 		b = appendBool(appendTime(append(b, p.Action[:]...), p.Through), p.Presumed)
 	}
-	return keep.Row{Thread: t, Slot: string(slotHead), Value: b}
+	return state.Row{Thread: t, Slot: string(slotHead), Value: b}
 }
 
 func appendBool(b []byte, v bool) []byte {
@@ -50,7 +50,7 @@ func appendBool(b []byte, v bool) []byte {
 }
 
 // decodeHead returns nil for a damaged row.
-func decodeHead(t keep.Thread, value []byte) *head {
+func decodeHead(t state.Thread, value []byte) *head {
 	if len(value) < headSize || len(value) > headSize && (len(value)-headSize-1)%proofSize != 0 {
 		return nil
 	}

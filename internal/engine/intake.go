@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // Intake collects the facts of one request. Its zero value is ready, and it
@@ -17,14 +17,14 @@ import (
 type Intake struct {
 	encoded []byte
 	facts   []intakeFacts
-	rows    []keep.Row
+	rows    []state.Row
 	// approvals are looked at without waiting for their action to settle.
-	approvals []keep.Thread
+	approvals []state.Thread
 }
 
 // intakeFacts is a run of facts of one thread, ending at end in encoded.
 type intakeFacts struct {
-	thread keep.Thread
+	thread state.Thread
 	end    int
 }
 
@@ -38,7 +38,7 @@ func (in *Intake) Add(f *fact.Fact) {
 		in.facts = append(in.facts, intakeFacts{home, len(in.encoded)})
 	}
 	for other := range linked(f) {
-		in.rows = append(in.rows, keep.Row{Thread: other, Slot: linkSlot(slotLink, home)})
+		in.rows = append(in.rows, state.Row{Thread: other, Slot: linkSlot(slotLink, home)})
 	}
 	in.rows = appendMail(in.rows, f, home)
 	if f.DecidesApproval() {
@@ -58,14 +58,14 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 	now := e.settings.Now()
 	var alarms alarms
 	for _, t := range in.approvals {
-		alarms.add(keep.QueueSeal, fixedAlarm(now.Add(-1)), t)
+		alarms.add(state.QueueSeal, fixedAlarm(now.Add(-1)), t)
 	}
 	quiet := settleAlarm(now.Add(e.settings.Settle))
 	e.recent.note(quiet, in.facts)
 	// The nonce keeps apart requests that arrive at the same time, on any replica.
 	nonce, start := rand.Uint64(), 0
 	for _, run := range in.facts {
-		row := keep.Row{Thread: run.thread, Value: in.encoded[start:run.end]}
+		row := state.Row{Thread: run.thread, Value: in.encoded[start:run.end]}
 		var slot [1 + 8 + 8]byte
 		if run.thread == contextOf(run.thread) {
 			hash := sha256.Sum256(row.Value)
@@ -75,7 +75,7 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 			row.Slot = string(binary.BigEndian.AppendUint64(appendTime(append(slot[:0], slotFacts), now.UnixNano()), nonce))
 		}
 		in.rows = append(in.rows, row)
-		alarms.add(keep.QueueSeal, quiet, run.thread)
+		alarms.add(state.QueueSeal, quiet, run.thread)
 		nonce, start = nonce+1, run.end
 	}
 	if err := e.store.Keep(ctx, in.rows, alarms.list); err != nil {
@@ -104,23 +104,23 @@ func (e *Engine) admit(ctx context.Context) error {
 
 // alarms groups threads into alarms, small enough to share out among sweeps.
 type alarms struct {
-	list []keep.Alarm
+	list []state.Alarm
 	open map[alarmKey]int
 }
 
 type alarmKey struct {
-	queue keep.Queue
+	queue state.Queue
 	at    int64
 }
 
-func (a *alarms) add(queue keep.Queue, at time.Time, t keep.Thread) {
+func (a *alarms) add(queue state.Queue, at time.Time, t state.Thread) {
 	key := alarmKey{queue, at.UnixNano()}
 	i, ok := a.open[key]
 	if !ok || len(a.list[i].Threads) == sweepLimit/2 {
 		if a.open == nil {
 			a.open = map[alarmKey]int{}
 		}
-		i, a.list = len(a.list), append(a.list, keep.Alarm{Queue: queue, At: at})
+		i, a.list = len(a.list), append(a.list, state.Alarm{Queue: queue, At: at})
 		a.open[key] = i
 	}
 	a.list[i].Threads = append(a.list[i].Threads, t)

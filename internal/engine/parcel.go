@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -77,19 +77,19 @@ func identify(e *record.Event, content [16]byte, replaces [][16]byte) [16]byte {
 
 func eventID(id [16]byte) string { return "evt_" + hex.EncodeToString(id[:]) }
 
-func (p *parcel) pack(now time.Time) keep.Parcel {
+func (p *parcel) pack(now time.Time) state.Parcel {
 	p.body = p.body[:p.fixed]
 	appendTime(p.body[:0], min(p.repeatSince, now.UnixNano()))
-	return keep.Parcel{Events: len(p.events), Created: now, Body: p.body}
+	return state.Parcel{Events: len(p.events), Created: now, Body: p.body}
 }
 
 // batch returns the events of a stored parcel: p's own if it is that parcel,
 // which saves decoding them.
-func (p *parcel) batch(stored keep.Parcel) (*handoff.Batch, error) {
+func (p *parcel) batch(stored state.Parcel) (*delivery.Batch, error) {
 	if len(stored.Body) == 0 || !bytes.Equal(p.body, stored.Body) {
 		return unpack(stored.Body)
 	}
-	batch := &handoff.Batch{Events: p.events}
+	batch := &delivery.Batch{Events: p.events}
 	if p.repeatSince != math.MaxInt64 {
 		batch.RepeatSince = time.Unix(0, p.repeatSince)
 	}
@@ -98,11 +98,11 @@ func (p *parcel) batch(stored keep.Parcel) (*handoff.Batch, error) {
 
 var errCutShort = errors.New("a parcel is cut short")
 
-func unpack(body []byte) (*handoff.Batch, error) {
+func unpack(body []byte) (*delivery.Batch, error) {
 	if len(body) < parcelHeader {
 		return nil, errCutShort
 	}
-	batch := &handoff.Batch{RepeatSince: time.Unix(0, readTime(body))}
+	batch := &delivery.Batch{RepeatSince: time.Unix(0, readTime(body))}
 	for body = body[parcelHeader:]; len(body) > 0; {
 		text, rest, _ := bytes.Cut(body, []byte{'\n'})
 		count, size := binary.Uvarint(rest)

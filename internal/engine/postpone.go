@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // generationSize bounds the memory of recent, at about 10 MB.
@@ -36,7 +36,7 @@ func (s alarmSpan) moved() int64 { return s.last + 2 }
 func settleAlarm(t time.Time) time.Time { return time.Unix(0, (t.UnixNano()-1)|1) }
 func fixedAlarm(t time.Time) time.Time  { return time.Unix(0, (t.UnixNano()+1)&^1) }
 
-func shortHash(t keep.Thread) uint64 {
+func shortHash(t state.Thread) uint64 {
 	return binary.BigEndian.Uint64(t.Execution[:]) ^ binary.BigEndian.Uint64(t.ID[:])
 }
 
@@ -66,7 +66,7 @@ func (r *recent) forget() {
 
 // triage says whether to load a thread for an alarm of QueueSeal. If not, it returns
 // the time to which the alarm moves, or the zero time if its work is done.
-func (r *recent) triage(at, now time.Time, t keep.Thread, limit time.Duration) (load bool, moveTo time.Time) {
+func (r *recent) triage(at, now time.Time, t state.Thread, limit time.Duration) (load bool, moveTo time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	hash, nanos, generation := shortHash(t), at.UnixNano(), r.now

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
 
 func TestABacklogIsMostlyReadOnce(t *testing.T) {

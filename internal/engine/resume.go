@@ -10,7 +10,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // This file keeps one rule: the ledger holds every record that the state
@@ -25,9 +25,9 @@ func parseID(text string) (id [16]byte) {
 }
 
 // receipt is committed with each parcel.
-func (s *sweep) receipt() keep.Row {
+func (s *sweep) receipt() state.Row {
 	sealed := parseID(s.parcel.events[len(s.parcel.events)-1].EventID)
-	return keep.Row{Thread: notes, Slot: string(noteReceipt), Value: slices.Concat(s.confirmed[:], sealed[:])}
+	return state.Row{Thread: notes, Slot: string(noteReceipt), Value: slices.Concat(s.confirmed[:], sealed[:])}
 }
 
 // resume looks for the last event that the ledger should have.
@@ -60,12 +60,12 @@ func (e *Engine) sealLostAgain(ctx context.Context) (err error) {
 	// The outbox may amend what is lost, and is sealed again with the rest. The
 	// receipt goes last, so after a crash all this is done again.
 	for more := true; more; {
-		if more, err = e.store.Deliver(ctx, func(keep.Parcel) error { return nil }); err != nil {
+		if more, err = e.store.Deliver(ctx, func(state.Parcel) error { return nil }); err != nil {
 			return err
 		}
 	}
 	lost := 0
-	err = e.editAll(ctx, func(id keep.Thread) bool { return !isContext(id) && id.ID != archiveOf(id).ID }, func(s *sweep, loaded []*thread) error {
+	err = e.editAll(ctx, func(id state.Thread) bool { return !isContext(id) && id.ID != archiveOf(id).ID }, func(s *sweep, loaded []*thread) error {
 		n, err := s.reopenLost(ctx, loaded)
 		lost += n
 		return err
@@ -76,7 +76,7 @@ func (e *Engine) sealLostAgain(ctx context.Context) (err error) {
 	e.settings.Logger.Error("The ledger lacks records that were sealed: it is new or from a backup, or the state's outbox was lost or damaged. "+
 		"Those whose evidence is still in the state are recorded again.", zap.Int("records", lost))
 	e.confirmed, e.parcelLost = [16]byte{}, false
-	return e.deleteRows(ctx, []keep.Row{{Thread: notes, Slot: string(noteReceipt)}})
+	return e.deleteRows(ctx, []state.Row{{Thread: notes, Slot: string(noteReceipt)}})
 }
 
 // reopenLost has the threads' records sealed again if the ledger lacks them, and counts those.
@@ -123,7 +123,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 			} else if anyHead && t.head != nil && t.head.retired() { // what replaced it may be what is lost
 				s.continueFrom(t, eventID(t.head.event), t.head.verdict)
 			}
-			if slices.ContainsFunc(approvals[t], lacks) && slices.ContainsFunc(t.rows, func(row keep.Row) bool { return row.Slot[0] == slotApproval }) {
+			if slices.ContainsFunc(approvals[t], lacks) && slices.ContainsFunc(t.rows, func(row state.Row) bool { return row.Slot[0] == slotApproval }) {
 				lost++
 				s.dropRows(t, slotApproval)
 				s.wakeNow(t.id)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // eachCapture runs a test on each framework's telemetry, once it is recorded.
@@ -49,7 +49,7 @@ func TestErasingEveryCapturedActionLeavesNothingOfItsExecution(t *testing.T) {
 	eachCapture(t, func(t *testing.T, r *rig) {
 		// facts returns all that the state holds.
 		facts := func() (all []*fact.Fact) {
-			require.NoError(t, r.engine.editAll(ctx, func(keep.Thread) bool { return true }, func(_ *sweep, loaded []*thread) error {
+			require.NoError(t, r.engine.editAll(ctx, func(state.Thread) bool { return true }, func(_ *sweep, loaded []*thread) error {
 				for _, t := range loaded {
 					all = append(all, t.facts...)
 				}

@@ -11,13 +11,13 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/keep"
-	"github.com/spanseal/spanseal/internal/keep/pebblestore"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/spantest"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/internal/state"
+	"github.com/spanseal/spanseal/internal/state/pebble"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -35,7 +35,7 @@ const (
 )
 
 var (
-	key = strip.NewKey([32]byte{1})
+	key = redact.NewKey([32]byte{1})
 	a   = spantest.Action{Execution: "exe", Decision: "a"}
 	b   = spantest.Action{Execution: "exe", Decision: "b"}
 	ctx = context.Background()
@@ -52,7 +52,7 @@ type rig struct {
 
 	defaults map[string]string
 	ledger   []record.Event
-	batches  []*handoff.Batch
+	batches  []*delivery.Batch
 	erased   map[string]time.Time
 	// fail is the ledger's answer; with lands set, it has stored the batch all the same.
 	fail  error
@@ -68,9 +68,9 @@ func newRig(t require.TestingT) *rig {
 }
 
 func (r *rig) start() {
-	store, err := pebblestore.Open(pebblestore.Settings{Directory: "state", KeyID: key.ID(), FS: r.disk, Logger: zap.NewNop()})
+	store, err := pebble.Open(pebble.Settings{Directory: "state", KeyID: key.ID(), FS: r.disk, Logger: zap.NewNop()})
 	require.NoError(r.t, err)
-	defaults, err := read.Defaults(key, r.defaults)
+	defaults, err := ingest.Defaults(key, r.defaults)
 	require.NoError(r.t, err)
 	r.store = &countingStore{Store: store}
 	r.engine = New(Settings{
@@ -109,7 +109,7 @@ func (r *rig) Erasures(context.Context) (map[string]time.Time, error) {
 	return maps.Clone(r.erased), nil
 }
 
-func (r *rig) Store(_ context.Context, batch *handoff.Batch) error {
+func (r *rig) Store(_ context.Context, batch *delivery.Batch) error {
 	r.batches = append(r.batches, batch)
 	if r.fail != nil && !r.lands {
 		return r.fail
@@ -131,8 +131,8 @@ func (r *rig) Store(_ context.Context, batch *handoff.Batch) error {
 
 func (r *rig) trySend(spans ...spantest.Span) error {
 	var in Intake
-	read.NewReader(read.Settings{Key: key, Organization: "org_example"}).
-		Traces(spantest.Traces(spans...), read.Origin{LateBefore: r.now.Add(-day)}, func(f *fact.Fact) { in.Add(f) })
+	ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"}).
+		Traces(spantest.Traces(spans...), ingest.Origin{LateBefore: r.now.Add(-day)}, func(f *fact.Fact) { in.Add(f) })
 	return r.engine.Keep(ctx, &in)
 }
 
@@ -164,7 +164,7 @@ func (r *rig) expect(want ...record.EventType) {
 
 // countingStore counts the rows that sweeps read, and those that are left.
 type countingStore struct {
-	keep.Store
+	state.Store
 	read int
 	rows map[rowKey]bool
 	// failKeep and failSweep are returned in place of a commit.
@@ -172,11 +172,11 @@ type countingStore struct {
 }
 
 type rowKey struct {
-	thread keep.Thread
+	thread state.Thread
 	slot   string
 }
 
-func (s *countingStore) note(rows []keep.Row) {
+func (s *countingStore) note(rows []state.Row) {
 	if s.rows == nil {
 		s.rows = map[rowKey]bool{}
 	}
@@ -187,7 +187,7 @@ func (s *countingStore) note(rows []keep.Row) {
 	}
 }
 
-func (s *countingStore) Keep(ctx context.Context, rows []keep.Row, alarms []keep.Alarm) error {
+func (s *countingStore) Keep(ctx context.Context, rows []state.Row, alarms []state.Alarm) error {
 	if s.failKeep != nil {
 		return s.failKeep
 	}
@@ -195,11 +195,11 @@ func (s *countingStore) Keep(ctx context.Context, rows []keep.Row, alarms []keep
 	return s.Store.Keep(ctx, rows, alarms)
 }
 
-func (s *countingStore) Sweep(ctx context.Context, due keep.Due, decide func([]keep.Alarm, keep.Reader) (keep.Changes, error)) (bool, error) {
-	return s.Store.Sweep(ctx, due, func(alarms []keep.Alarm, reader keep.Reader) (keep.Changes, error) {
+func (s *countingStore) Sweep(ctx context.Context, due state.Due, decide func([]state.Alarm, state.Reader) (state.Changes, error)) (bool, error) {
+	return s.Store.Sweep(ctx, due, func(alarms []state.Alarm, reader state.Reader) (state.Changes, error) {
 		changes, err := decide(alarms, countingReader{reader, s})
 		if s.failSweep != nil {
-			return keep.Changes{}, s.failSweep
+			return state.Changes{}, s.failSweep
 		}
 		for _, row := range changes.Delete {
 			delete(s.rows, rowKey{row.Thread, row.Slot})
@@ -210,11 +210,11 @@ func (s *countingStore) Sweep(ctx context.Context, due keep.Due, decide func([]k
 }
 
 type countingReader struct {
-	keep.Reader
+	state.Reader
 	store *countingStore
 }
 
-func (r countingReader) Load(ctx context.Context, threads []keep.Thread) ([][]keep.Row, error) {
+func (r countingReader) Load(ctx context.Context, threads []state.Thread) ([][]state.Row, error) {
 	all, err := r.Reader.Load(ctx, threads)
 	for _, rows := range all {
 		r.store.read += len(rows)

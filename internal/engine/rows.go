@@ -6,7 +6,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // A thread holds the rows of one decision, call or request id, or an
@@ -31,19 +31,19 @@ const (
 
 // threadOf returns a key's thread. Threads of context have no id, and that of
 // placed context lies outside its execution.
-func threadOf(key fact.Key) keep.Thread {
+func threadOf(key fact.Key) state.Thread {
 	execution, whole := key.Hashes()
 	switch key.Field {
 	case fact.ExecutionID:
-		return keep.Thread{Execution: keep.Execution(execution[:])}
+		return state.Thread{Execution: state.Execution(execution[:])}
 	case fact.EventID:
-		return keep.Thread{Execution: keep.Execution(whole[16:])}
+		return state.Thread{Execution: state.Execution(whole[16:])}
 	default:
-		return keep.Thread{Execution: keep.Execution(execution[:]), ID: [12]byte(whole[:])}
+		return state.Thread{Execution: state.Execution(execution[:]), ID: [12]byte(whole[:])}
 	}
 }
 
-func contextOf(t keep.Thread) keep.Thread { return keep.Thread{Execution: t.Execution} }
+func contextOf(t state.Thread) state.Thread { return state.Thread{Execution: t.Execution} }
 
 // mailsCall reports whether the way from f's call id back to its decision is kept
 // in a mailbox. Only spans that name no decision look there, so that decisions
@@ -53,8 +53,8 @@ func mailsCall(f *fact.Fact) bool {
 }
 
 // linked yields the threads of the ids that f names besides its home, in which it leaves a link.
-func linked(f *fact.Fact) iter.Seq[keep.Thread] {
-	return func(yield func(keep.Thread) bool) {
+func linked(f *fact.Fact) iter.Seq[state.Thread] {
+	return func(yield func(state.Thread) bool) {
 		if f.Decision != "" && f.Call != "" && !mailsCall(f) && !yield(threadOf(f.Key(fact.CallID))) {
 			return
 		}
@@ -70,36 +70,36 @@ func linked(f *fact.Fact) iter.Seq[keep.Thread] {
 // call in other executions, and from a span to the facts under it. Nearly every call leaves such a link and few are
 // followed. Kept apart, they leave the key's own execution empty, which a store
 // can tell without reading.
-func mailboxOf(key fact.Key) keep.Thread {
+func mailboxOf(key fact.Key) state.Thread {
 	_, whole := key.Hashes()
-	return keep.Thread{Execution: keep.Execution(whole[16:]), ID: [12]byte(whole[:])}
+	return state.Thread{Execution: state.Execution(whole[16:]), ID: [12]byte(whole[:])}
 }
 
 // appendMail appends the rows that f, which is kept in home, leaves in mailboxes.
-func appendMail(rows []keep.Row, f *fact.Fact, home keep.Thread) []keep.Row {
+func appendMail(rows []state.Row, f *fact.Fact, home state.Thread) []state.Row {
 	if mailsCall(f) {
-		rows = append(rows, keep.Row{Thread: mailboxOf(f.Key(fact.CallID)), Slot: linkSlot(slotLink, home)})
+		rows = append(rows, state.Row{Thread: mailboxOf(f.Key(fact.CallID)), Slot: linkSlot(slotLink, home)})
 	}
 	if key, ok := f.TraceCall(); ok {
-		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
+		rows = append(rows, state.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
 	}
 	switch key, ok := f.Above(); {
 	case ok && f.IsPlaced():
-		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotNested, mailboxOf(f.Home()))})
+		rows = append(rows, state.Row{Thread: mailboxOf(key), Slot: linkSlot(slotNested, mailboxOf(f.Home()))})
 	case ok:
-		rows = append(rows, keep.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
+		rows = append(rows, state.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
 	}
 	return rows
 }
 
-const linkSlotSize = 1 + len(keep.Execution{}) + len(keep.Thread{}.ID)
+const linkSlotSize = 1 + len(state.Execution{}) + len(state.Thread{}.ID)
 
-func linkSlot(kind byte, to keep.Thread) string {
+func linkSlot(kind byte, to state.Thread) string {
 	var slot [linkSlotSize]byte
 	return string(append(append(append(slot[:0], kind), to.Execution[:]...), to.ID[:]...))
 }
 
-func linkTarget(slot string) (to keep.Thread) {
+func linkTarget(slot string) (to state.Thread) {
 	copy(to.ID[:], slot[1+copy(to.Execution[:], slot[1:]):])
 	return to
 }
@@ -112,12 +112,12 @@ func readTime(b []byte) int64 {
 	return int64(binary.BigEndian.Uint64(b))
 }
 
-// thread is the rows of one keep.Thread, decoded.
+// thread is the rows of one state.Thread, decoded.
 type thread struct {
-	id    keep.Thread
-	rows  []keep.Row
+	id    state.Thread
+	rows  []state.Row
 	facts []*fact.Fact
-	links []keep.Thread // both ways
+	links []state.Thread // both ways
 	head  *head
 	// contextSum is a checksum of the context rows.
 	contextSum  uint64
@@ -125,7 +125,7 @@ type thread struct {
 	session     *assemble.Session
 	archive     *thread // of a long session, if contextAsOf has read it
 	// damaged are the rows that decode could not read, and lost those that are set aside.
-	damaged []keep.Row
+	damaged []state.Row
 	lost    loss
 
 	expiring bool // an alarm of QueueExpire woke it
@@ -133,7 +133,7 @@ type thread struct {
 	isRoot   bool // an action has its key
 }
 
-func (t *thread) decode(rows []keep.Row) {
+func (t *thread) decode(rows []state.Row) {
 	if t.rows = rows; len(rows) > 1 {
 		t.facts = make([]*fact.Fact, 0, len(rows)+1)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // action is an action of the group in hand, with what the engine knows of it.
@@ -74,7 +74,7 @@ func (s *sweep) sealApprovals(t *thread) {
 		hash := sha256.Sum256(answer.AppendIdentity(nil))
 		if slot := string(slotApproval) + string(hash[:16]); !done[slot] {
 			done[slot] = true
-			s.changes.Put = append(s.changes.Put, keep.Row{Thread: t.id, Slot: slot})
+			s.changes.Put = append(s.changes.Put, state.Row{Thread: t.id, Slot: slot})
 			event := s.settings.Assemble.Approval(f)
 			s.parcel.add(&event, s.parcel.draft(&event), nil, s.repeatSince(f.Arrived))
 		}
@@ -167,7 +167,7 @@ func (s *sweep) sealIfReady(a *action) {
 		content: content, seen: a.seen, through: a.through, expires: expires.UnixNano(), verdict: verdict,
 	}
 	s.changes.Put = append(s.changes.Put, a.root.head.row(a.root.id))
-	s.alarms.add(keep.QueueExpire, expires, a.root.id)
+	s.alarms.add(state.QueueExpire, expires, a.root.id)
 }
 
 // wake looks at the action again at the earlier of two times.
@@ -175,7 +175,7 @@ func (s *sweep) wake(a *action, deadline, quiet time.Time) {
 	if deadline.Before(quiet) {
 		quiet = deadline
 	}
-	s.alarms.add(keep.QueueSeal, fixedAlarm(quiet), a.root.id)
+	s.alarms.add(state.QueueSeal, fixedAlarm(quiet), a.root.id)
 }
 
 // deadline returns when an action that began to wait at since has waited long

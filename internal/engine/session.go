@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 const (
@@ -19,12 +19,12 @@ const (
 
 // sessionCache holds long sessions between sweeps.
 type sessionCache struct {
-	open  map[keep.Thread]*longSession
+	open  map[state.Thread]*longSession
 	facts int // in all of them
 }
 
 // take removes a session from the cache. It returns nil if there is none.
-func (c *sessionCache) take(id keep.Thread) *longSession {
+func (c *sessionCache) take(id state.Thread) *longSession {
 	long := c.open[id]
 	if long != nil {
 		delete(c.open, id)
@@ -34,9 +34,9 @@ func (c *sessionCache) take(id keep.Thread) *longSession {
 }
 
 // put adds a session, and drops others at random to make room.
-func (c *sessionCache) put(id keep.Thread, long *longSession) {
+func (c *sessionCache) put(id state.Thread, long *longSession) {
 	if c.open == nil {
-		c.open = map[keep.Thread]*longSession{}
+		c.open = map[state.Thread]*longSession{}
 	}
 	for other := range c.open {
 		if c.facts <= maxCachedFacts {
@@ -62,15 +62,15 @@ func (t *thread) isLong() bool {
 }
 
 // archiveOf returns the thread of a long session's older context. It lies outside the execution.
-func archiveOf(context keep.Thread) keep.Thread {
-	archive := keep.Thread{Execution: context.Execution, ID: [12]byte{slotContext}}
+func archiveOf(context state.Thread) state.Thread {
+	archive := state.Thread{Execution: context.Execution, ID: [12]byte{slotContext}}
 	archive.Execution[0] ^= 0xff
 	return archive
 }
 
 func (s *sweep) readArchive(context *thread) *thread {
 	archive := &thread{id: archiveOf(context.id)}
-	rows, err := s.reader.Load(s.ctx, []keep.Thread{archive.id})
+	rows, err := s.reader.Load(s.ctx, []state.Thread{archive.id})
 	if err == nil {
 		archive.decode(rows[0])
 		s.setAside(context, archive.damaged)
@@ -84,7 +84,7 @@ func (s *sweep) readArchive(context *thread) *thread {
 func (s *sweep) openLong(t *thread) *assemble.Session {
 	if t.head == nil {
 		t.head = &head{}
-		s.alarms.add(keep.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+		s.alarms.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
 	}
 	long := s.sessions.take(t.id)
 	if long == nil || long.version != t.head.event {
@@ -98,7 +98,7 @@ func (s *sweep) openLong(t *thread) *assemble.Session {
 	long.facts += len(t.facts)
 	s.sessions.put(t.id, long)
 
-	woken := map[keep.Thread]bool{}
+	woken := map[state.Thread]bool{}
 	for _, f := range t.facts {
 		for _, action := range long.Add(f) {
 			if id := threadOf(action); !woken[id] {
@@ -114,7 +114,7 @@ func (s *sweep) openLong(t *thread) *assemble.Session {
 	for _, row := range t.rows {
 		if row.Slot[0] == slotContext {
 			s.changes.Delete = append(s.changes.Delete, row)
-			s.changes.Put = append(s.changes.Put, keep.Row{Thread: archiveOf(t.id), Slot: row.Slot, Value: row.Value})
+			s.changes.Put = append(s.changes.Put, state.Row{Thread: archiveOf(t.id), Slot: row.Slot, Value: row.Value})
 		}
 	}
 	rand.Read(long.version[:])

@@ -6,16 +6,16 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 // sweep is one look at the threads whose alarms are due. Whatever it leaves
 // unsealed or undeleted gets a new alarm in the same commit.
 type sweep struct {
 	*Engine
-	reader  keep.Reader
+	reader  state.Reader
 	now     time.Time
-	threads map[keep.Thread]*thread
+	threads map[state.Thread]*thread
 	wanted  []*thread // named, but not loaded yet
 	spare   []thread  // allocated together
 
@@ -23,35 +23,35 @@ type sweep struct {
 	ctx     context.Context
 	failure error
 	// reached says how far below each mailbox actions have been woken.
-	reached map[keep.Thread]int
+	reached map[state.Thread]int
 
 	// gapRows counts the damaged rows that no action's record speaks of.
 	gapRows int64
 
-	changes keep.Changes
+	changes state.Changes
 	alarms  alarms
 }
 
-func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error) {
+func (s *sweep) run(ctx context.Context, due []state.Alarm) (state.Changes, error) {
 	count := 0
 	for _, alarm := range due {
 		count += len(alarm.Threads)
 	}
-	s.threads, s.behind = make(map[keep.Thread]*thread, count), count >= sweepLimit
+	s.threads, s.behind = make(map[state.Thread]*thread, count), count >= sweepLimit
 	for _, alarm := range due {
 		for _, id := range alarm.Threads {
-			if alarm.Queue == keep.QueueExpire {
+			if alarm.Queue == state.QueueExpire {
 				s.want(id).expiring = true
 			} else if load, moveTo := s.recent.triage(alarm.At, s.now, id, s.settings.MaxWait-s.settings.Settle); load {
 				s.want(id)
 			} else if !moveTo.IsZero() {
-				s.alarms.add(keep.QueueSeal, moveTo, id)
+				s.alarms.add(state.QueueSeal, moveTo, id)
 			}
 		}
 	}
 	woken := s.wanted
 	if err := s.load(ctx); err != nil {
-		return keep.Changes{}, err
+		return state.Changes{}, err
 	}
 	s.ctx = ctx
 	s.parcel.reset()
@@ -63,19 +63,19 @@ func (s *sweep) run(ctx context.Context, due []keep.Alarm) (keep.Changes, error)
 			s.visitContext(t)
 		}
 		if s.failure != nil {
-			return keep.Changes{}, s.failure
+			return state.Changes{}, s.failure
 		}
 	}
 	s.sealGap()
 	s.changes.Alarms = s.alarms.list
 	if len(s.parcel.events) > 0 {
-		s.changes.Outbox = []keep.Parcel{s.parcel.pack(s.now)}
+		s.changes.Outbox = []state.Parcel{s.parcel.pack(s.now)}
 		s.changes.Put = append(s.changes.Put, s.receipt())
 	}
 	return s.changes, nil
 }
 
-func (s *sweep) want(id keep.Thread) *thread {
+func (s *sweep) want(id state.Thread) *thread {
 	t := s.threads[id]
 	if t == nil {
 		if len(s.spare) == 0 {
@@ -93,7 +93,7 @@ func (s *sweep) load(ctx context.Context) error {
 	for depth := 0; len(s.wanted) > 0; depth++ {
 		round := s.wanted
 		s.wanted = nil
-		ids := make([]keep.Thread, len(round))
+		ids := make([]state.Thread, len(round))
 		for i, t := range round {
 			ids[i] = t.id
 		}
@@ -162,7 +162,7 @@ func (s *sweep) visit(start *thread) {
 			s.remove(t)
 		}
 	default:
-		s.alarms.add(keep.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
+		s.alarms.add(state.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
 	}
 }
 

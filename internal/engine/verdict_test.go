@@ -13,8 +13,8 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -28,8 +28,8 @@ var (
 func (r *rig) sendAs(sender string, spans ...spantest.Span) {
 	r.engine.settings.Assemble.Verified, r.engine.settings.MaxBacklog = verifiedSenders, 1000
 	var in Intake
-	read.NewReader(read.Settings{Key: key, Organization: "org_example"}).
-		Traces(spantest.Traces(spans...), read.Origin{Sender: sender}, func(f *fact.Fact) { in.Add(f) })
+	ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"}).
+		Traces(spantest.Traces(spans...), ingest.Origin{Sender: sender}, func(f *fact.Fact) { in.Add(f) })
 	require.NoError(r.t, r.engine.Keep(ctx, &in))
 	r.pass(maxWait)
 	r.pass(settle)

@@ -18,11 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -34,14 +34,14 @@ type bucketSite struct {
 }
 
 func newBucketSite(t *testing.T, server *testserver.S3) bucketSite {
-	s := site{storetest.NewInBucket(t, server.NewBucket(true), bucket.LockModeCompliance), t}
+	s := site{ledgertest.NewInBucket(t, server.NewBucket(true), bucket.LockModeCompliance), t}
 	s.Now, s.Settings.SegmentBytes, s.Settings.Classes = time.Now().AddDate(-1, 0, 0), 17<<10, []string{"long", "short"}
 	retention.Protect(&s.Settings, classes)
 	return bucketSite{s, s.Settings.Ledger.(*bucket.Bucket)}
 }
 
 // start writes the events, two to an object, and leaves the writer running.
-func (s bucketSite) start(events []record.Event) *store.Writer {
+func (s bucketSite) start(events []record.Event) *ledger.Writer {
 	w := s.Start(s.t)
 	for pair := range slices.Chunk(events, 2) {
 		require.NoError(s.t, w.Append(s.t.Context(), pair, time.Time{}))
@@ -60,7 +60,7 @@ func (s bucketSite) versions() (all []bucket.Version) {
 // copies returns every version of every object that has an event's content.
 func (s bucketSite) copies(e record.Event) []bucket.Version {
 	return slices.DeleteFunc(s.versions(), func(v bucket.Version) bool {
-		if !store.HoldsRecords(v.Name) {
+		if !ledger.HoldsRecords(v.Name) {
 			return true
 		}
 		data, err := s.bucket.ReadVersion(s.t.Context(), v, 1<<20)
@@ -89,13 +89,13 @@ func (s bucketSite) requireGone(e record.Event, left int64) {
 	s.t.Helper()
 	require.Empty(s.t, s.copies(e))
 	require.Empty(s.t, s.valid().Notes)
-	ledger := &store.Ledger{Backend: s.bucket}
-	chains, err := ledger.Chains(s.t.Context())
+	l := &ledger.Ledger{Backend: s.bucket}
+	chains, err := l.Chains(s.t.Context())
 	require.NoError(s.t, err)
 	var indexed int64
 	for _, chain := range chains {
 		for _, segment := range chain.Segments {
-			if summary, _ := ledger.Summary(s.t.Context(), segment); store.ClassOf(chain.ID) != store.ClassLedger {
+			if summary, _ := l.Summary(s.t.Context(), segment); ledger.ClassOf(chain.ID) != ledger.ClassLedger {
 				indexed += summary.Records
 			}
 		}
@@ -124,7 +124,7 @@ func TestBucketLocksForbidErasureUntilRetentionEnds(t *testing.T) {
 
 	before := s.versions()
 	_, err := s.try(s.erasing(byResource(short[3], long[3])))
-	require.ErrorIs(t, err, store.ErrWriteLocked)
+	require.ErrorIs(t, err, ledger.ErrWriteLocked)
 	assert.ErrorContains(t, err, "retained until "+until.UTC().Format(time.DateOnly))
 	assert.Equal(t, before, s.versions())
 
@@ -189,14 +189,14 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	command := s.Settings
 	command.RetainUntil, command.Held = nil, nil
 	var err error
-	command.Ledger, err = store.Locate(t.Context(), s.Ledger)
+	command.Ledger, err = ledger.Locate(t.Context(), s.Ledger)
 	require.NoError(t, err)
 	keeper, err := retention.Open(t.Context(), command)
 	require.NoError(t, err)
 	wide, _, err := keeper.Hold(t.Context(), byResource(events[0], events[2], events[4], events[9]), "case 7")
 	require.NoError(t, err)
 	for _, v := range s.versions() {
-		if strings.HasPrefix(v.Name, "ledger-") && store.HoldsRecords(v.Name) {
+		if strings.HasPrefix(v.Name, "ledger-") && ledger.HoldsRecords(v.Name) {
 			assert.Equal(t, bucket.LockModeCompliance, s.lockOf(v).Mode, v.Name)
 		}
 	}
@@ -208,12 +208,12 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	require.ErrorContains(t, err, "legal hold", "it shares an object with a held record")
 	s.run(s.erasing(byResource(events[6])))
 
-	_, err = s.keeper().Release(t.Context(), desk.Filter{IDs: []string{wide}}, "case closed")
+	_, err = s.keeper().Release(t.Context(), query.Filter{IDs: []string{wide}}, "case closed")
 	require.NoError(t, err)
 	assert.Equal(t, []bool{false, true, true, false}, s.held(events[0], events[2], events[4], events[8]))
 	s.run(s.erasing(byResource(events[1])))
 
-	_, err = s.keeper().Release(t.Context(), desk.Filter{IDs: ids(events[5])}, "set by mistake")
+	_, err = s.keeper().Release(t.Context(), query.Filter{IDs: ids(events[5])}, "set by mistake")
 	require.NoError(t, err)
 	assert.Equal(t, []bool{true, false}, s.held(events[2], events[4]))
 	assert.EqualValues(t, 1, s.run(s.erasing(byResource(events[5]))).Records)
@@ -224,7 +224,7 @@ func TestBucketReplicasStartTogether(t *testing.T) {
 	var replicas sync.WaitGroup
 	for i := range 6 {
 		replicas.Go(func() {
-			w, err := store.OpenWriter(t.Context(), s.Settings)
+			w, err := ledger.OpenWriter(t.Context(), s.Settings)
 			if !assert.NoError(t, err) {
 				return
 			}

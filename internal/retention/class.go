@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -58,7 +58,7 @@ func (d Duration) over(t, now time.Time) bool {
 
 // CheckClass reports what is wrong with a class.
 func CheckClass(class record.RetentionClass) error {
-	if err := store.CheckClass(class.Name); err != nil {
+	if err := ledger.CheckClass(class.Name); err != nil {
 		return err
 	}
 	_, err := ParseDuration(class.Duration)

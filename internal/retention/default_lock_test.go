@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -32,7 +32,7 @@ func TestBucketLocksActsNoLessThanItsDefault(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			name := server.NewBucket(true)
 			server.SetDefaultRetention(name, string(test.defaultMode), test.defaultDays)
-			plain := site{storetest.NewInBucket(t, name, test.configured), t}
+			plain := site{ledgertest.NewInBucket(t, name, test.configured), t}
 			s := bucketSite{plain, plain.Settings.Ledger.(*bucket.Bucket)}
 			s.Now, s.Settings.Classes = time.Now(), []string{"long", "short"}
 			retention.Protect(&s.Settings, classes)
@@ -42,13 +42,13 @@ func TestBucketLocksActsNoLessThanItsDefault(t *testing.T) {
 			// A command knows neither the mode nor the classes.
 			var err error
 			s.Settings.RetainUntil = nil
-			s.Settings.Ledger, err = store.Locate(t.Context(), s.Ledger)
+			s.Settings.Ledger, err = ledger.Locate(t.Context(), s.Ledger)
 			require.NoError(t, err)
-			s.Settings.Anchors, err = store.Locate(t.Context(), s.Anchors)
+			s.Settings.Anchors, err = ledger.Locate(t.Context(), s.Anchors)
 			require.NoError(t, err)
 			s.hold(byResource(events[0]))
 
-			for _, place := range []store.Backend{s.Settings.Ledger, s.Settings.Anchors} {
+			for _, place := range []ledger.Backend{s.Settings.Ledger, s.Settings.Anchors} {
 				s.bucket = place.(*bucket.Bucket)
 				checked := map[string]int{}
 				for _, v := range s.versions() {

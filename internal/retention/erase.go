@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -17,18 +17,18 @@ import (
 //
 // An actor chooses only the actions that they asked for, or that were done in
 // their name. Those that they reviewed or answered for are other people's.
-func (k *Keeper) PlanErase(ctx context.Context, filter desk.Filter, reason string) (*Plan, error) {
+func (k *Keeper) PlanErase(ctx context.Context, filter query.Filter, reason string) (*Plan, error) {
 	return k.planErase(ctx, filter, reason, func(actors *record.Actors) bool {
 		return len(filter.Actors) == 0 || slices.Contains(filter.Actors, actors.Requester.ID) || slices.Contains(filter.Actors, actors.DelegatedUser.ID)
 	})
 }
 
 // PlanEraseAnyRole is PlanErase where an actor chooses every action that names them.
-func (k *Keeper) PlanEraseAnyRole(ctx context.Context, filter desk.Filter, reason string) (*Plan, error) {
+func (k *Keeper) PlanEraseAnyRole(ctx context.Context, filter query.Filter, reason string) (*Plan, error) {
 	return k.planErase(ctx, filter, reason, func(*record.Actors) bool { return true })
 }
 
-func (k *Keeper) planErase(ctx context.Context, filter desk.Filter, reason string, inRole func(*record.Actors) bool) (*Plan, error) {
+func (k *Keeper) planErase(ctx context.Context, filter query.Filter, reason string, inRole func(*record.Actors) bool) (*Plan, error) {
 	if filter.IsZero() {
 		return nil, errors.New("an erasure needs a filter")
 	}
@@ -43,7 +43,7 @@ func (k *Keeper) planErase(ctx context.Context, filter desk.Filter, reason strin
 			entries = p.desk.Latest(ctx, filter)
 		}
 		var passed []place
-		chosen := func(entry *store.Entry, m *member) bool {
+		chosen := func(entry *ledger.Entry, m *member) bool {
 			own := inRole(&entry.Record.AuditEvent.Actors)
 			if !own {
 				passed = append(passed, m.place)
@@ -54,12 +54,12 @@ func (k *Keeper) planErase(ctx context.Context, filter desk.Filter, reason strin
 			return err
 		}
 		p.OtherRoles = int64(len(slices.DeleteFunc(passed, func(at place) bool { return p.decided[at] })))
-		return p.planStragglers(ctx, store.ReasonLate)
+		return p.planStragglers(ctx, ledger.ReasonLate)
 	})
 }
 
 func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error {
-	chosen, ties, hasAction := k.rootsOf(k.action), map[desk.Tie]bool{}, map[uint64]bool{}
+	chosen, ties, hasAction := k.rootsOf(k.action), map[query.Tie]bool{}, map[uint64]bool{}
 	for _, m := range k.members {
 		if m.Type.IsAction() {
 			hasAction[k.action(m)] = true
@@ -72,7 +72,7 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 	var members []*member
 	for _, m := range k.members {
 		// An approval that was recorded before it could be placed has an action id of its own.
-		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie desk.Tie) bool { return ties[tie] })
+		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie query.Tie) bool { return ties[tie] })
 		if tied || chosen[k.action(m)] {
 			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided[m.place] {
 				act.ActionIDs = append(act.ActionIDs, m.action)
@@ -93,10 +93,10 @@ func (p *planner) planStragglers(ctx context.Context, reason string) error {
 	for _, act := range p.history {
 		ids = append(ids, slices.Concat(act.Ledger.EventIDs, act.Ledger.ActionIDs, act.Ledger.Withheld)...)
 	}
-	covered := func(entry *store.Entry, m *member) bool {
+	covered := func(entry *ledger.Entry, m *member) bool {
 		return p.erased.Covers(&entry.Record.AuditEvent) && !p.isDeclared(m.place)
 	}
-	entries := p.editor.Ledger.Search(ctx, store.NewQuery(ids...), p.segments)
+	entries := p.editor.Ledger.Search(ctx, ledger.NewQuery(ids...), p.segments)
 	return p.inRounds(ctx, entries, covered, func(k *kin) error {
 		return p.erase(ctx, k, record.Act{Reason: reason}, k.seeds)
 	})

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -39,14 +39,14 @@ func TestEraseTakesTheWholeActionAndNoMore(t *testing.T) {
 	call := target.ToolCalls[0].CallID
 	inIndex := string(binary.BigEndian.AppendUint32(nil, uint32(xxhash.Sum64String(call)>>26)))
 	require.True(t, s.holds(inIndex))
-	plan := s.run(s.erasing(desk.Filter{IDs: []string{call}}))
+	plan := s.run(s.erasing(query.Filter{IDs: []string{call}}))
 	assert.EqualValues(t, 5, plan.Records)
 	assert.ElementsMatch(t, ids(slices.Concat(events[1:7], events[8:])...), s.kept())
 	for _, trace := range []string{call, inIndex, target.RequestedAction.Resource.ID, target.Approval.RequestID, events[7].Policy.DecisionID} {
 		assert.False(t, s.holds(trace), "%q is left", trace)
 	}
 	assert.Equal(t, "request 9", s.valid().Omissions[0].Reason)
-	assert.Zero(t, s.run(s.erasing(desk.Filter{IDs: []string{call}})).Records)
+	assert.Zero(t, s.run(s.erasing(query.Filter{IDs: []string{call}})).Records)
 }
 
 func TestATypeChoosesByTheLatestRecord(t *testing.T) {
@@ -55,7 +55,7 @@ func TestATypeChoosesByTheLatestRecord(t *testing.T) {
 	completed := actions("long", 3, 1)[0]
 	completed.Correlation.ParentEventID = denied.EventID
 	s.Write(t, denied, other, completed)
-	s.run(s.erasing(desk.Filter{Types: []record.EventType{record.EventTypeActionDenied}}))
+	s.run(s.erasing(query.Filter{Types: []record.EventType{record.EventTypeActionDenied}}))
 	assert.ElementsMatch(t, ids(denied, completed), s.kept())
 }
 
@@ -161,10 +161,10 @@ func TestWhileACollectorWrites(t *testing.T) {
 }
 
 // tombstoneOf replaces line n of a segment by its tombstone, which edit may change.
-func tombstoneOf(t *testing.T, n int, edit func(*store.Tombstone)) func(string) string {
+func tombstoneOf(t *testing.T, n int, edit func(*ledger.Tombstone)) func(string) string {
 	return func(text string) string {
 		lines := slices.Collect(strings.Lines(text))
-		entry, err := store.Line{Bytes: []byte(strings.TrimSpace(lines[n]))}.Parse()
+		entry, err := ledger.Line{Bytes: []byte(strings.TrimSpace(lines[n]))}.Parse()
 		require.NoError(t, err)
 		edit(&entry.Claims)
 		lines[n] = string(entry.Claims.AppendLine(nil))
@@ -174,7 +174,7 @@ func tombstoneOf(t *testing.T, n int, edit func(*store.Tombstone)) func(string) 
 
 func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
 	const segment, acts = "long-*/*.jsonl", "ledger-*/*.jsonl"
-	asItIs := func(*store.Tombstone) {}
+	asItIs := func(*ledger.Tombstone) {}
 	for name, test := range map[string]struct {
 		harm func(site)
 		want verify.Code
@@ -182,10 +182,10 @@ func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
 		"undeclared gap":         {func(s site) { s.edit(segment, tombstoneOf(s.t, 0, asItIs)) }, verify.CodeUndeclaredGap},
 		"a declared gap widened": {func(s site) { s.edit(segment, tombstoneOf(s.t, 2, asItIs)) }, verify.CodeUndeclaredGap},
 		"forged tombstone": {func(s site) {
-			s.edit(segment, tombstoneOf(s.t, 1, func(t *store.Tombstone) { t.EventID = "evt_" + strings.Repeat("0", 32) }))
+			s.edit(segment, tombstoneOf(s.t, 1, func(t *ledger.Tombstone) { t.EventID = "evt_" + strings.Repeat("0", 32) }))
 		}, verify.CodeTombstoneMismatch},
 		"a tombstone with another hash": {func(s site) {
-			s.edit(segment, tombstoneOf(s.t, 1, func(t *store.Tombstone) { t.RecordHash = record.Hash{}.String() }))
+			s.edit(segment, tombstoneOf(s.t, 1, func(t *ledger.Tombstone) { t.RecordHash = record.Hash{}.String() }))
 		}, verify.CodeTombstoneMismatch},
 		"a tombstone with a payload": {func(s site) {
 			s.edit(segment, func(text string) string {
@@ -199,9 +199,9 @@ func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
 		"the declaration gone":     {func(s site) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, verify.CodeUndeclaredGap},
 		"declared with a stranger's key": {func(s site) {
 			forge(s, record.EventTypeLedgerErase, func() record.Act {
-				var digest store.RangeDigest
-				var gone store.Tombstone
-				s.edit(segment, tombstoneOf(s.t, 0, func(t *store.Tombstone) { digest.Add(t); gone = *t }))
+				var digest ledger.RangeDigest
+				var gone ledger.Tombstone
+				s.edit(segment, tombstoneOf(s.t, 0, func(t *ledger.Tombstone) { digest.Add(t); gone = *t }))
 				return record.Act{Reason: "mine", Ranges: []record.Range{{ChainID: gone.ChainID, Count: 1, Digest: digest.String()}}}
 			}())
 		}, verify.CodeUndeclaredGap},
@@ -251,18 +251,18 @@ func TestNothingIsRemovedOnBadGrounds(t *testing.T) {
 			other := newSite(s.t)
 			other.Write(s.t, actions("long", 0, 1)...)
 			s.Settings.Anchors = other.Settings.Anchors
-		}, store.ErrBehind},
+		}, ledger.ErrBehind},
 		"a hold cut off": {func(s site, _ string) {
 			s.edit("ledger-*/*.jsonl", func(text string) string { return text[:strings.IndexByte(text, '\n')+1] })
 			require.NoError(s.t, os.RemoveAll(s.file("ledger-*/checkpoints")))
-		}, store.ErrBehind},
-		"all acts gone": {func(s site, _ string) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, store.ErrBehind},
+		}, ledger.ErrBehind},
+		"all acts gone": {func(s site, _ string) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, ledger.ErrBehind},
 		"a forged release": {func(s site, hold string) {
 			forge(s, record.EventTypeLedgerRelease, record.Act{Reason: "mine", Holds: []string{hold}})
 		}, seal.ErrWrongKey},
 		"a record changed to escape its hold": {func(s site, _ string) {
 			s.edit("short-*/*.jsonl", func(text string) string { return strings.Replace(text, "inv_000001", "inv_999999", 1) })
-		}, store.ErrDamaged},
+		}, ledger.ErrDamaged},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -284,7 +284,7 @@ func TestTheFirstActNeedsTheLedgersKey(t *testing.T) {
 	s := newSite(t)
 	s.Write(t, actions("short", 0, 1)...)
 	s.Settings.Signer = newSite(t).Settings.Signer
-	_, _, err := s.keeper().Hold(t.Context(), desk.Filter{}, "case 7")
+	_, _, err := s.keeper().Hold(t.Context(), query.Filter{}, "case 7")
 	require.ErrorIs(t, err, seal.ErrWrongKey)
 	s.valid()
 }
@@ -325,7 +325,7 @@ func TestAnActorChoosesOnlyTheirOwnActions(t *testing.T) {
 	ownApproval.Actors.Requester.ID = "usr_other"
 	s.Write(t, append(events[:5:5], ownApproval)...)
 
-	filter := desk.Filter{Actors: []string{person}}
+	filter := query.Filter{Actors: []string{person}}
 	assert.EqualValues(t, 2, s.run(s.erasing(filter)).OtherRoles)
 	assert.Equal(t, ids(events[0], events[3], events[4]), s.kept())
 	s.run(func(k *retention.Keeper) (*retention.Plan, error) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/desk"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -20,12 +20,12 @@ const roundSize = 25_000
 type member struct {
 	place
 	Summary
-	tombstone store.Tombstone
+	tombstone ledger.Tombstone
 	// intact says that the record has its hash, and is where it says it is.
 	intact            bool
 	action, execution string
 	replaces          []string
-	ties              []desk.Tie
+	ties              []query.Tie
 	// aliases are the keys under which its approvals are recorded if they come without decision_id.
 	aliases []fact.Key
 	// scopeHold is the hold that its own scope.legal_hold is, if that is in force.
@@ -43,14 +43,14 @@ type Summary struct {
 	Class, Request, Resource string
 }
 
-func (v *view) member(entry *store.Entry) *member {
+func (v *view) member(entry *ledger.Entry) *member {
 	e, claims := &entry.Record.AuditEvent, &entry.Claims
 	m := &member{
 		place:     place{entry.Chain, entry.Sequence},
-		Summary:   Summary{e.EventID, e.EventType, desk.Occurred(e), e.Scope.RetentionClass, e.RequestedAction.Action, e.RequestedAction.Resource.ID},
+		Summary:   Summary{e.EventID, e.EventType, query.Occurred(e), e.Scope.RetentionClass, e.RequestedAction.Action, e.RequestedAction.Resource.ID},
 		tombstone: *claims,
 		intact:    claims.RecordHash == entry.Signed.String() && claims.ChainID == entry.Chain && claims.Sequence == entry.Sequence,
-		action:    e.Correlation.ActionID, execution: desk.Execution(e), replaces: e.Replaces(), ties: desk.Ties(e),
+		action:    e.Correlation.ActionID, execution: query.Execution(e), replaces: e.Replaces(), ties: query.Ties(e),
 		aliases: aliasesOf(e),
 	}
 	if v.released.leaves(e) {
@@ -79,7 +79,7 @@ func later(a, b time.Time) time.Time {
 func aliasesOf(e *record.Event) (keys []fact.Key) {
 	add := func(field fact.Field, id string) {
 		if id != "" {
-			keys = append(keys, fact.Key{Organization: e.Scope.OrganizationRef, Execution: desk.Execution(e), Field: field, ID: id})
+			keys = append(keys, fact.Key{Organization: e.Scope.OrganizationRef, Execution: query.Execution(e), Field: field, ID: id})
 		}
 	}
 	add(fact.RequestID, e.Approval.RequestID)
@@ -188,7 +188,7 @@ func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
 		if ids == nil {
 			break
 		}
-		for entry, err := range v.editor.Ledger.Search(ctx, store.NewQuery(ids...), v.segments) {
+		for entry, err := range v.editor.Ledger.Search(ctx, ledger.NewQuery(ids...), v.segments) {
 			if err != nil {
 				return nil, err
 			}
@@ -210,7 +210,7 @@ func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
 
 // inRounds has decide rule on the records that pass a test, some at a time, each
 // time with their kin. A record can be kin in several rounds.
-func (v *view) inRounds(ctx context.Context, entries desk.Entries, test func(*store.Entry, *member) bool, decide func(*kin) error) error {
+func (v *view) inRounds(ctx context.Context, entries query.Entries, test func(*ledger.Entry, *member) bool, decide func(*kin) error) error {
 	var seeds []*member
 	flush := func() error {
 		k, err := v.gather(ctx, seeds)
@@ -224,7 +224,7 @@ func (v *view) inRounds(ctx context.Context, entries desk.Entries, test func(*st
 		if err != nil {
 			return err
 		}
-		if entry.Record == nil || store.ClassOf(entry.Chain) == store.ClassLedger {
+		if entry.Record == nil || ledger.ClassOf(entry.Chain) == ledger.ClassLedger {
 			continue
 		}
 		if m := v.member(&entry); test == nil || test(&entry, m) {

@@ -6,21 +6,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
 // Keeper holds, releases, prunes and erases the records of one ledger, also
 // while a collector writes it. It is not safe for concurrent use.
-type Keeper struct{ editor *store.Editor }
+type Keeper struct{ editor *ledger.Editor }
 
 // Open opens an existing ledger. It changes nothing.
-func Open(ctx context.Context, settings store.Settings) (_ *Keeper, err error) {
+func Open(ctx context.Context, settings ledger.Settings) (_ *Keeper, err error) {
 	k := new(Keeper)
 	if settings.RetainUntil == nil {
 		settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classesOf(k.editor.Known()), class, at) }
 	}
-	if k.editor, err = store.OpenEditor(ctx, settings); err != nil {
+	if k.editor, err = ledger.OpenEditor(ctx, settings); err != nil {
 		return nil, err
 	}
 	return k, nil
@@ -58,7 +58,7 @@ func (k *Keeper) Apply(ctx context.Context, plan *Plan) (ids []string, err error
 	// From its declaration on, writers withhold an erased action's amendments.
 	// Any that they stored between the plan and then must go as well.
 	for {
-		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx, store.ReasonLate) })
+		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx, ledger.ReasonLate) })
 		if err != nil || late.Records == 0 {
 			return ids, err
 		}
@@ -76,7 +76,7 @@ func (k *Keeper) apply(ctx context.Context, plan *Plan) (ids []string, err error
 	}
 	for i := 0; i < len(plan.work) && err == nil; i++ {
 		err = k.editor.Remove(ctx, plan.work[i].segment, plan.work[i].ranges)
-		if plan.work[i].ranges == nil && errors.Is(err, store.ErrWriteLocked) {
+		if plan.work[i].ranges == nil && errors.Is(err, ledger.ErrWriteLocked) {
 			err = nil // What an earlier run left waits for its lock to end.
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
 // Protect has a writer in a bucket lock its objects by these classes, and put a
 // legal hold on new records that a hold's filter meets.
-func Protect(settings *store.Settings, classes []record.RetentionClass) {
+func Protect(settings *ledger.Settings, classes []record.RetentionClass) {
 	settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classes, class, at) }
 	settings.Held = func(acts []*record.Event) func(*record.Event) bool {
 		holds := Holds(acts)
@@ -25,7 +25,7 @@ func Protect(settings *store.Settings, classes []record.RetentionClass) {
 func retainUntil(classes []record.RetentionClass, name string, at time.Time) (until time.Time) {
 	for _, class := range classes {
 		duration, _ := ParseDuration(class.Duration) // What does not parse has no end.
-		if end, ends := duration.End(at); ends && (name == class.Name || name == store.ClassLedger) && end.After(until) {
+		if end, ends := duration.End(at); ends && (name == class.Name || name == ledger.ClassLedger) && end.After(until) {
 			until = end
 		}
 	}

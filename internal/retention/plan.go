@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -73,7 +73,7 @@ func outlasts(a, b time.Time) bool { return !b.IsZero() && (a.IsZero() || a.Afte
 
 // work is what to remove from one segment.
 type work struct {
-	segment store.Segment
+	segment ledger.Segment
 	ranges  []record.Range
 }
 
@@ -117,17 +117,17 @@ func (p *planner) planPending(ctx context.Context) error {
 	for _, r := range p.declared {
 		declared[p.segmentOf(startOf(r))] += r.Count
 	}
-	unfinished := store.Select(p.segments, func(s store.Segment) bool {
+	unfinished := ledger.Select(p.segments, func(s ledger.Segment) bool {
 		count := declared[p.segmentOf(place{s.Chain, s.First})]
 		return count > 0 && p.editor.Unfinished(ctx, s, count)
 	})
 	for _, s := range unfinished {
 		p.bySegment[p.segmentOf(place{s.Chain, s.First})] = nil
 	}
-	entries := scan(ctx, p.editor.Ledger, unfinished, func(line store.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
+	entries := scan(ctx, p.editor.Ledger, unfinished, func(line ledger.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
 	return p.inRounds(ctx, entries, nil, func(k *kin) error {
 		free := slices.DeleteFunc(slices.Clone(k.seeds), func(m *member) bool {
-			return k.isHeld(m) || m.mandated || errors.Is(p.lockOn(ctx, m.place), store.ErrWriteLocked)
+			return k.isHeld(m) || m.mandated || errors.Is(p.lockOn(ctx, m.place), ledger.ErrWriteLocked)
 		})
 		p.Pending += int64(len(free))
 		_, err := p.remove(free)
@@ -166,7 +166,7 @@ func (p *planner) declare(act record.Act, members []*member) (err error) {
 func (p *planner) remove(members []*member) (ranges []record.Range, _ error) {
 	slices.SortFunc(members, func(a, b *member) int { return a.compare(b.place) })
 	for len(members) > 0 {
-		var digest store.RangeDigest
+		var digest ledger.RangeDigest
 		segment := p.segmentOf(members[0].place)
 		r := record.Range{ChainID: members[0].chain, Sequence: members[0].sequence}
 		for ; len(members) > 0; members, r.Count = members[1:], r.Count+1 {
@@ -176,7 +176,7 @@ func (p *planner) remove(members []*member) (ranges []record.Range, _ error) {
 			}
 			// A tombstone would hide that the record was tampered with.
 			if !m.intact {
-				line := store.Line{Chain: m.chain, Sequence: m.sequence}
+				line := ledger.Line{Chain: m.chain, Sequence: m.sequence}
 				return nil, line.Damaged(errors.New("the record was changed after signing; restore it before it is removed"))
 			}
 			digest.Add(&m.tombstone)

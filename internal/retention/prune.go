@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -25,21 +25,21 @@ func (k *Keeper) PlanPrune(ctx context.Context, at time.Time) (*Plan, error) {
 				marks = append(marks, []byte(`"retention_class":"`+name+`"`))
 			}
 		}
-		due := store.Select(p.segments, func(s store.Segment) bool { return p.mayHoldExpired(ctx, s) })
-		entries := scan(ctx, p.editor.Ledger, due, func(line store.Line) bool {
+		due := ledger.Select(p.segments, func(s ledger.Segment) bool { return p.mayHoldExpired(ctx, s) })
+		entries := scan(ctx, p.editor.Ledger, due, func(line ledger.Line) bool {
 			return !p.isDeclared(place{line.Chain, line.Sequence}) &&
 				slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(line.Bytes, mark) })
 		})
-		expired := func(_ *store.Entry, m *member) bool { return m.expired }
+		expired := func(_ *ledger.Entry, m *member) bool { return m.expired }
 		return p.inRounds(ctx, entries, expired, func(k *kin) error { return p.prune(ctx, k) })
 	})
 }
 
-func (p *planner) mayHoldExpired(ctx context.Context, s store.Segment) bool {
+func (p *planner) mayHoldExpired(ctx context.Context, s ledger.Segment) bool {
 	summary, indexed := p.editor.Ledger.Summary(ctx, s)
 	for name, duration := range p.durations {
 		// Records from before their class was configured are in the default chain.
-		if class := store.ClassOf(s.Chain); duration != (Duration{}) && (class == name || class == store.ClassDefault) &&
+		if class := ledger.ClassOf(s.Chain); duration != (Duration{}) && (class == name || class == ledger.ClassDefault) &&
 			(!indexed || summary.Records > 0 && duration.over(time.Unix(summary.Recorded.From, 0), p.now)) {
 			return true
 		}
@@ -56,7 +56,7 @@ func (p *planner) prune(ctx context.Context, k *kin) error {
 			p.Held++
 		case outlives[m.EventID]:
 			p.Amending++
-		case errors.Is(err, store.ErrWriteLocked):
+		case errors.Is(err, ledger.ErrWriteLocked):
 			p.Locked++
 		case err != nil:
 			return err

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 )
@@ -60,14 +60,14 @@ func TestPruneRemovesOnlyWhatAClassLetsGo(t *testing.T) {
 	assert.EqualValues(t, 13, report.Omissions[1].Removed)
 
 	// The record behind the tombstones can still be proved, and amended by a late span.
-	ledger := &store.Ledger{Backend: s.Settings.Ledger}
-	for entry, err := range ledger.Find(t.Context(), fresh[0].EventID) {
+	l := &ledger.Ledger{Backend: s.Settings.Ledger}
+	for entry, err := range l.Find(t.Context(), fresh[0].EventID) {
 		require.NoError(t, err)
-		chain, err := ledger.Chain(t.Context(), entry.Chain)
+		chain, err := l.Chain(t.Context(), entry.Chain)
 		require.NoError(t, err)
-		anchor, err := store.Latest(t.Context(), s.Settings.Anchors, entry.Chain)
+		anchor, err := ledger.Latest(t.Context(), s.Settings.Anchors, entry.Chain)
 		require.NoError(t, err)
-		proof, err := ledger.Tree(chain).Prove(t.Context(), entry.Sequence, anchor.Size)
+		proof, err := l.Tree(chain).Prove(t.Context(), entry.Sequence, anchor.Size)
 		require.NoError(t, err)
 		require.NoError(t, tlog.CheckRecord(proof, anchor.Size, anchor.Root, entry.Sequence, seal.Leaf(entry.Signed)))
 	}
@@ -114,14 +114,14 @@ func TestHoldsStopPruningAndErasure(t *testing.T) {
 
 	_, covered := s.hold(byResource(events[0], events[7]))
 	assert.EqualValues(t, 2, covered, "the action and its approval")
-	second, _ := s.hold(desk.Filter{IDs: []string{events[0].Policy.DecisionID}})
+	second, _ := s.hold(query.Filter{IDs: []string{events[0].Policy.DecisionID}})
 	s.Write(t, events[7])
 
 	s.Now = s.Now.AddDate(1, 0, 0)
 	assert.EqualValues(t, 4, s.run(s.pruning).Held)
 	held := ids(events[0], approval, events[2], flagged, events[7])
 	assert.ElementsMatch(t, held, s.kept())
-	plan := s.run(s.erasing(desk.Filter{Organizations: []string{"org_example"}}))
+	plan := s.run(s.erasing(query.Filter{Organizations: []string{"org_example"}}))
 	assert.EqualValues(t, 5, plan.Held)
 	assert.ElementsMatch(t, held, s.kept())
 
@@ -133,7 +133,7 @@ func TestHoldsStopPruningAndErasure(t *testing.T) {
 	s.run(s.pruning)
 	assert.ElementsMatch(t, held[:4], s.kept(), "the second hold still stands")
 
-	_, err = s.keeper().Release(ctx, desk.Filter{IDs: []string{second}}, "case closed")
+	_, err = s.keeper().Release(ctx, query.Filter{IDs: []string{second}}, "case closed")
 	require.NoError(t, err)
 	s.run(s.pruning)
 	assert.ElementsMatch(t, held[2:4], s.kept())
@@ -146,8 +146,8 @@ func TestAHoldOvertakesAPlan(t *testing.T) {
 	keeper := s.keeper()
 	plan, err := s.erasing(byResource(events[1]))(keeper)
 	require.NoError(t, err)
-	s.hold(desk.Filter{})
+	s.hold(query.Filter{})
 	_, err = keeper.Apply(t.Context(), plan)
-	require.ErrorIs(t, err, store.ErrStale)
+	require.ErrorIs(t, err, ledger.ErrStale)
 	assert.Len(t, s.kept(), 3)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -14,7 +14,7 @@ import (
 // and repeats those holds, releases and erasures among the later acts that the
 // ledger lacks, which it returns. The caller has checked their signatures.
 // PlanRestored then finds the records that must go again.
-func Restore(ctx context.Context, settings store.Settings, later []*record.Event) (repeated []*record.Event, _ error) {
+func Restore(ctx context.Context, settings ledger.Settings, later []*record.Event) (repeated []*record.Event, _ error) {
 	before, err := openView(ctx, settings)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func Restore(ctx context.Context, settings store.Settings, later []*record.Event
 	known, classes, since := map[string]bool{}, classesOf(before.history), time.Time{}
 	for _, act := range before.history {
 		if known[act.EventID] = true; act.EventType == record.EventTypeLedgerRetention {
-			since = desk.Occurred(act)
+			since = query.Occurred(act)
 		}
 	}
 	for _, act := range later {
@@ -30,12 +30,12 @@ func Restore(ctx context.Context, settings store.Settings, later []*record.Event
 		case known[act.EventID] || act.EventType == record.EventTypeLedgerPrune:
 		case act.EventType != record.EventTypeLedgerRetention:
 			known[act.EventID], repeated = true, append(repeated, act)
-		case !desk.Occurred(act).Before(since):
-			classes, since = act.Ledger.Classes, desk.Occurred(act)
+		case !query.Occurred(act).Before(since):
+			classes, since = act.Ledger.Classes, query.Occurred(act)
 		}
 	}
 
-	if err := store.BeginChains(ctx, settings); err != nil {
+	if err := ledger.BeginChains(ctx, settings); err != nil {
 		return nil, err
 	}
 	v, err := openView(ctx, settings)
@@ -58,7 +58,7 @@ func Restore(ctx context.Context, settings store.Settings, later []*record.Event
 	return repeated, v.setHolds(ctx, held, held)
 }
 
-func openView(ctx context.Context, settings store.Settings) (*view, error) {
+func openView(ctx context.Context, settings ledger.Settings) (*view, error) {
 	k, err := Open(ctx, settings)
 	if err != nil {
 		return nil, err

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -30,7 +30,7 @@ func (s site) backUp() (putBack func()) {
 }
 
 func (s site) acts() []*record.Event {
-	editor, err := store.OpenEditor(s.t.Context(), s.Settings)
+	editor, err := ledger.OpenEditor(s.t.Context(), s.Settings)
 	require.NoError(s.t, err)
 	acts, err := editor.Acts(s.t.Context())
 	require.NoError(s.t, err)
@@ -84,7 +84,7 @@ func TestARestoreRepeatsWhatWasDecidedSinceTheBackup(t *testing.T) {
 	assert.ElementsMatch(t, ids(events[1], events[2], events[3], rerun), s.kept(), "each erasure covers what it did before")
 	var sizes []int64
 	for _, chain := range s.valid().Chains {
-		if assert.Equal(t, chain.Size, chain.Anchored); store.ClassOf(chain.ID) == "short" {
+		if assert.Equal(t, chain.Size, chain.Anchored); ledger.ClassOf(chain.ID) == "short" {
 			sizes = append(sizes, chain.Size)
 		}
 	}
@@ -102,8 +102,8 @@ func TestARestoreIsRefusedUnderARunningCollectorOrNewerAnchors(t *testing.T) {
 	s.Write(t, actions("short", 0, 1)...)
 	require.NoError(t, os.Rename(s.Anchors, newer))
 	putBack()
-	s.Settings.Anchors, err = store.OpenAnchors(t.Context(), newer)
+	s.Settings.Anchors, err = ledger.OpenAnchors(t.Context(), newer)
 	require.NoError(t, err)
 	_, err = retention.Restore(t.Context(), s.Settings, nil)
-	require.ErrorIs(t, err, store.ErrBehind)
+	require.ErrorIs(t, err, ledger.ErrBehind)
 }

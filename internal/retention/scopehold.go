@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -23,7 +23,7 @@ func scopeHold(e *record.Event) Hold {
 	what := strings.TrimSpace(e.RequestedAction.Action + " " + e.RequestedAction.Resource.ID)
 	return Hold{
 		ID: e.EventID, PlacedAt: e.RecordedAt, Reason: "scope.legal_hold on " + cmp.Or(what, string(e.EventType)),
-		Filter: desk.Filter{IDs: []string{cmp.Or(e.Correlation.ActionID, e.EventID)}},
+		Filter: query.Filter{IDs: []string{cmp.Or(e.Correlation.ActionID, e.EventID)}},
 	}
 }
 
@@ -44,15 +44,15 @@ func (s *scopeHolds) add(hold Hold) {
 
 // ScopeHolds returns the scope holds that the given acts leave in force. It reads
 // every segment, as no index knows them.
-func ScopeHolds(ctx context.Context, ledger *store.Ledger, acts []*record.Event) ([]Hold, error) {
-	chains, err := ledger.Chains(ctx)
+func ScopeHolds(ctx context.Context, l *ledger.Ledger, acts []*record.Event) ([]Hold, error) {
+	chains, err := l.Chains(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var found scopeHolds
 	ended, mark := releasedBy(acts), []byte(`"legal_hold":true`)
 	for _, chain := range chains {
-		for entry, err := range scan(ctx, ledger, chain.Segments, func(line store.Line) bool { return bytes.Contains(line.Bytes, mark) }) {
+		for entry, err := range scan(ctx, l, chain.Segments, func(line ledger.Line) bool { return bytes.Contains(line.Bytes, mark) }) {
 			if err != nil {
 				return nil, err
 			} else if e := &entry.Record.AuditEvent; ended.leaves(e) {
@@ -65,7 +65,7 @@ func ScopeHolds(ctx context.Context, ledger *store.Ledger, acts []*record.Event)
 
 // ReleaseScopeHolds ends the scope holds of the actions that the filter chooses,
 // and returns them.
-func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter desk.Filter, reason string) ([]Hold, error) {
+func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter query.Filter, reason string) ([]Hold, error) {
 	v, err := k.view(ctx)
 	if err != nil {
 		return nil, err
@@ -79,9 +79,9 @@ func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter desk.Filter, reas
 
 // flagged returns, in order of place, the records with a scope hold in force, of
 // the actions that have a record which meets the filter and passes the test.
-func (v *view) flagged(ctx context.Context, filter desk.Filter, test func(*member) bool) ([]*member, error) {
+func (v *view) flagged(ctx context.Context, filter query.Filter, test func(*member) bool) ([]*member, error) {
 	found := map[place]*member{}
-	err := v.inRounds(ctx, v.desk.All(ctx, filter), func(_ *store.Entry, m *member) bool { return test(m) }, func(k *kin) error {
+	err := v.inRounds(ctx, v.desk.All(ctx, filter), func(_ *ledger.Entry, m *member) bool { return test(m) }, func(k *kin) error {
 		chosen := k.rootsOf(k.action)
 		for _, m := range k.members {
 			if m.scopeHold != nil && chosen[k.action(m)] {

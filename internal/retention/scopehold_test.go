@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -16,7 +16,7 @@ import (
 func (s site) listed() (ids []string) {
 	s.t.Helper()
 	acts := s.acts()
-	scoped, err := retention.ScopeHolds(s.t.Context(), &store.Ledger{Backend: s.Settings.Ledger}, acts)
+	scoped, err := retention.ScopeHolds(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger}, acts)
 	require.NoError(s.t, err)
 	for _, hold := range append(retention.Holds(acts), scoped...) {
 		ids = append(ids, hold.ID)
@@ -37,20 +37,20 @@ func TestAScopeHoldIsListedAndReleased(t *testing.T) {
 
 	_, err := s.keeper().Release(ctx, byResource(events[0]), "meant for a placed hold")
 	require.ErrorIs(t, err, retention.ErrNoSuchHold)
-	released, err := s.keeper().Release(ctx, desk.Filter{IDs: ids(events[0])}, "set by mistake")
+	released, err := s.keeper().Release(ctx, query.Filter{IDs: ids(events[0])}, "set by mistake")
 	require.NoError(t, err)
 	assert.Len(t, released, 1)
 	assert.Equal(t, ids(events[1:3]...), s.listed())
 	assert.EqualValues(t, 2, s.run(s.erasing(byResource(events[0]))).Records)
 
 	// Each kind of hold ends apart from the other.
-	byAction := desk.Filter{IDs: []string{events[1].Correlation.ActionID}}
+	byAction := query.Filter{IDs: []string{events[1].Correlation.ActionID}}
 	s.hold(byAction)
 	_, err = s.keeper().Release(ctx, byAction, "case closed")
 	require.NoError(t, err)
 	assert.Equal(t, ids(events[1:3]...), s.listed())
 	placed, _ := s.hold(byAction)
-	released, err = s.keeper().ReleaseScopeHolds(ctx, desk.Filter{}, "set by mistake")
+	released, err = s.keeper().ReleaseScopeHolds(ctx, query.Filter{}, "set by mistake")
 	require.NoError(t, err)
 	assert.Len(t, released, 2)
 	assert.Equal(t, []string{placed}, s.listed())
@@ -64,7 +64,7 @@ func TestALaterRecordSetsItsScopeHoldAnew(t *testing.T) {
 	s, flagged := newSite(t), actions("short", 3, 1)[0]
 	flagged.Scope.LegalHold = new(true)
 	s.Write(t, flagged)
-	_, err := s.keeper().Release(t.Context(), desk.Filter{IDs: []string{flagged.Correlation.ActionID}}, "case closed")
+	_, err := s.keeper().Release(t.Context(), query.Filter{IDs: []string{flagged.Correlation.ActionID}}, "case closed")
 	require.NoError(t, err)
 	later := []record.Event{amend(flagged, 900)}
 	s.Write(t, later...)

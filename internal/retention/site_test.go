@@ -10,10 +10,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/store"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 	"github.com/spanseal/spanseal/verify"
@@ -21,7 +21,7 @@ import (
 
 // site is a ledger with about five records a segment.
 type site struct {
-	*storetest.Site
+	*ledgertest.Site
 	t *testing.T
 }
 
@@ -31,14 +31,14 @@ var classes = []record.RetentionClass{
 }
 
 func newSite(t *testing.T) site {
-	s := site{storetest.New(t, t.TempDir()), t}
+	s := site{ledgertest.New(t, t.TempDir()), t}
 	s.Settings.SegmentBytes, s.Settings.Classes = 17<<10, []string{"long", "short"}
 	return s
 }
 
 // actions returns sample actions of one class.
 func actions(class string, first, n int) []record.Event {
-	events := storetest.Events(first, n)
+	events := ledgertest.Events(first, n)
 	for i := range events {
 		events[i].Scope.RetentionClass = class
 	}
@@ -60,7 +60,7 @@ func looseApproval(e record.Event, n int) record.Event {
 	return e
 }
 
-func byResource(events ...record.Event) (filter desk.Filter) {
+func byResource(events ...record.Event) (filter query.Filter) {
 	for _, e := range events {
 		filter.Resources = append(filter.Resources, e.RequestedAction.Resource.ID)
 	}
@@ -94,7 +94,7 @@ func (s site) publish(classes ...record.RetentionClass) {
 	require.NoError(s.t, s.keeper().Publish(s.t.Context(), classes))
 }
 
-func (s site) hold(filter desk.Filter) (id string, covered int64) {
+func (s site) hold(filter query.Filter) (id string, covered int64) {
 	s.t.Helper()
 	id, covered, err := s.keeper().Hold(s.t.Context(), filter, "case 7")
 	require.NoError(s.t, err)
@@ -108,7 +108,7 @@ func (s site) pruning(k *retention.Keeper) (*retention.Plan, error) {
 	return k.PlanPrune(s.t.Context(), s.Now)
 }
 
-func (s site) erasing(filter desk.Filter) planning {
+func (s site) erasing(filter query.Filter) planning {
 	return func(k *retention.Keeper) (*retention.Plan, error) {
 		return k.PlanErase(s.t.Context(), filter, "request 9")
 	}
@@ -152,11 +152,11 @@ func (s site) valid() *verify.Report {
 // kept returns the event ids of the records that are there, without the acts.
 func (s site) kept() (ids []string) {
 	s.t.Helper()
-	d, err := desk.Open(s.t.Context(), &store.Ledger{Backend: s.Settings.Ledger})
+	d, err := query.Open(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger})
 	require.NoError(s.t, err)
-	for entry, err := range d.All(s.t.Context(), desk.Filter{}) {
+	for entry, err := range d.All(s.t.Context(), query.Filter{}) {
 		require.NoError(s.t, err)
-		if store.ClassOf(entry.Chain) != store.ClassLedger {
+		if ledger.ClassOf(entry.Chain) != ledger.ClassLedger {
 			ids = append(ids, entry.Claims.EventID)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/desk"
-	"github.com/spanseal/spanseal/internal/store"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -26,16 +26,16 @@ func startOf(r record.Range) place { return place{r.ChainID, r.Sequence} }
 
 // view is the ledger as one decision sees it.
 type view struct {
-	editor *store.Editor
-	desk   *desk.Desk
+	editor *ledger.Editor
+	desk   *query.Desk
 	now    time.Time
 	// segments are those of all chains but the acts', in order of place.
-	segments []store.Segment
+	segments []ledger.Segment
 
 	history   []*record.Event // the acts so far
 	holds     []Hold
 	released  released
-	erased    store.Erased
+	erased    ledger.Erased
 	durations map[string]Duration
 	mandatory map[string]bool
 	// declared holds the ranges of earlier acts, in order of place.
@@ -61,12 +61,12 @@ func (k *Keeper) view(ctx context.Context) (v *view, err error) {
 	slices.SortFunc(v.declared, func(a, b record.Range) int { return startOf(a).compare(startOf(b)) })
 
 	// The desk looks first, so all that it finds is in the segments listed here.
-	if v.desk, err = desk.Open(ctx, k.editor.Ledger); err != nil {
+	if v.desk, err = query.Open(ctx, k.editor.Ledger); err != nil {
 		return nil, err
 	}
 	chains, err := k.editor.Ledger.Chains(ctx)
 	for _, chain := range chains {
-		if store.ClassOf(chain.ID) != store.ClassLedger {
+		if ledger.ClassOf(chain.ID) != ledger.ClassLedger {
 			v.segments = append(v.segments, chain.Segments...)
 		}
 	}
@@ -89,13 +89,13 @@ func (v *view) isDeclared(p place) bool {
 }
 
 // scan yields the records of the segments whose lines pass a test.
-func scan(ctx context.Context, ledger *store.Ledger, segments []store.Segment, test func(store.Line) bool) desk.Entries {
-	return func(yield func(store.Entry, error) bool) {
+func scan(ctx context.Context, l *ledger.Ledger, segments []ledger.Segment, test func(ledger.Line) bool) query.Entries {
+	return func(yield func(ledger.Entry, error) bool) {
 		var buf []byte
 		for _, segment := range segments {
-			content, err := ledger.Read(ctx, segment, buf)
+			content, err := l.Read(ctx, segment, buf)
 			if err != nil {
-				yield(store.Entry{}, err)
+				yield(ledger.Entry{}, err)
 				return
 			}
 			for line := range content.Lines() {

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
 // signBatch signs a full batch, whose signatures Sign checks.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/read/dialect"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/dialect"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // Config is the configuration of audit_event.
@@ -50,7 +50,7 @@ func (c *Config) Validate() error {
 	check(c.UnresolvedWindow <= maxWindow && c.MaxWait <= maxWindow, "max_wait and the windows must be at most %s", maxWindow)
 	check(c.ClockSkew >= 0, "clock_skew is negative")
 	check(c.MaxBacklog > 0, "max_backlog must be at least 1")
-	if _, err := read.Defaults(strip.NewKey([32]byte{}), c.Defaults); err != nil {
+	if _, err := ingest.Defaults(redact.NewKey([32]byte{}), c.Defaults); err != nil {
 		errs = append(errs, fmt.Errorf("defaults: %w", err))
 	}
 	return errors.Join(errs...)
@@ -60,7 +60,7 @@ func (c *Config) Validate() error {
 const maxWindow = 100 * 365 * 24 * time.Hour
 
 // DefaultsConfig holds values by attribute name, for actions whose spans lack them.
-type DefaultsConfig = read.DefaultsConfig
+type DefaultsConfig = ingest.DefaultsConfig
 
 // DialectsConfig says how frameworks' own telemetry is read.
 type DialectsConfig = dialect.Config

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/collector/processor"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/read/dialect"
+	"github.com/spanseal/spanseal/internal/ingest/dialect"
 	"github.com/spanseal/spanseal/record"
 )
 

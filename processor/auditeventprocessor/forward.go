@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/delivery"
 )
 
 const (
@@ -32,7 +32,7 @@ type queued struct {
 // forwarder is the ledgers, and tells the pipelines of what those have stored.
 // Sealing never waits for a pipeline, and no pipeline for another.
 type forwarder struct {
-	handoff.Ledgers
+	delivery.Ledgers
 	pipelines []*pipeline
 	queues    []chan queued
 	logger    *zap.Logger
@@ -42,14 +42,14 @@ type forwarder struct {
 	working   sync.WaitGroup
 }
 
-func (f *forwarder) start(ledgers handoff.Ledgers, r *recorder) {
+func (f *forwarder) start(ledgers delivery.Ledgers, r *recorder) {
 	f.Ledgers, f.pipelines, f.telemetry = ledgers, r.pipelines, r.telemetry
 	f.logger = r.settings.Logger
 	f.sampled = f.logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
 		return zapcore.NewSamplerWithOptions(core, time.Minute, 1, 0)
 	}))
 	var ctx context.Context
-	ctx, f.cancel = context.WithCancel(handoff.NewContext(context.Background(), new(handoff.Greeting)))
+	ctx, f.cancel = context.WithCancel(delivery.NewContext(context.Background(), new(delivery.Greeting)))
 	for range f.pipelines {
 		queue := make(chan queued, forwardQueue)
 		f.queues = append(f.queues, queue)
@@ -63,8 +63,8 @@ func (f *forwarder) start(ledgers handoff.Ledgers, r *recorder) {
 	}
 }
 
-// Store implements handoff.Ledger.
-func (f *forwarder) Store(ctx context.Context, batch *handoff.Batch) error {
+// Store implements delivery.Ledger.
+func (f *forwarder) Store(ctx context.Context, batch *delivery.Batch) error {
 	if err := f.Ledgers.Store(ctx, batch); err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/handoff"
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -18,7 +18,7 @@ var errOtherLedgers = errors.New("the pipelines that name this processor do not 
 	"give each ledger an audit_event of its own, such as audit_event/b, with its own state; or give these pipelines the same audit_ledger, with no batch, queue or filter before it")
 
 // findLedgers returns the ledgers in which all pipelines end.
-func findLedgers(ctx context.Context, pipelines []*pipeline) (handoff.Ledgers, error) {
+func findLedgers(ctx context.Context, pipelines []*pipeline) (delivery.Ledgers, error) {
 	ledgers := pipelines[0].greet(ctx)
 	for _, p := range pipelines[1:] {
 		if !ledgers.Same(p.greet(ctx)) {
@@ -30,8 +30,8 @@ func findLedgers(ctx context.Context, pipelines []*pipeline) (handoff.Ledgers, e
 
 // greet begins with an empty request, which leaves no trace in other exporters.
 // A sampler drops that, so it then gets more and more items until one passes.
-func (p *pipeline) greet(ctx context.Context) handoff.Ledgers {
-	var greeting handoff.Greeting
+func (p *pipeline) greet(ctx context.Context) delivery.Ledgers {
+	var greeting delivery.Greeting
 	for items := 0; items <= 4096 && len(greeting.Ledgers()) == 0; items = max(1, 8*items) {
 		events := make([]record.Event, items)
 		for i := range events {
@@ -39,7 +39,7 @@ func (p *pipeline) greet(ctx context.Context) handoff.Ledgers {
 			id := binary.BigEndian.AppendUint64(nil, uint64(items+i))
 			events[i] = record.Event{EventType: greetingName, EventID: "evt_" + hex.EncodeToString(id) + "ffffffffffffffff", OccurredAt: record.Time(time.Now())}
 		}
-		ctx, cancel := context.WithTimeout(handoff.NewContext(ctx, &greeting), greetingTime)
+		ctx, cancel := context.WithTimeout(delivery.NewContext(ctx, &greeting), greetingTime)
 		_ = p.summarise(events)(ctx) // a ledger answers whatever the other exporters say
 		cancel()
 	}

@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor"
 
-	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/ingest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -88,9 +88,9 @@ func (p *pipeline) Shutdown(ctx context.Context) error {
 func (*pipeline) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
 func (p *pipeline) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
-	return p.recorder.consume(ctx, func(r *request, origin read.Origin) int { return r.reader.Traces(traces, origin, r.add) })
+	return p.recorder.consume(ctx, func(r *request, origin ingest.Origin) int { return r.reader.Traces(traces, origin, r.add) })
 }
 
 func (p *pipeline) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
-	return p.recorder.consume(ctx, func(r *request, origin read.Origin) int { return r.reader.Logs(logs, origin, r.add) })
+	return p.recorder.consume(ctx, func(r *request, origin ingest.Origin) int { return r.reader.Logs(logs, origin, r.add) })
 }

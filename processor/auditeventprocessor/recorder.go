@@ -12,9 +12,9 @@ import (
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/engine"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/keep"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -32,7 +32,7 @@ type recorder struct {
 	pipelines []*pipeline
 
 	// Set by open, before any request.
-	store     keep.Store
+	store     state.Store
 	engine    *engine.Engine
 	telemetry *telemetry
 	requests  sync.Pool
@@ -44,7 +44,7 @@ type recorder struct {
 
 // request is the scratch space of one request.
 type request struct {
-	reader   *read.Reader
+	reader   *ingest.Reader
 	intake   engine.Intake
 	facts    int
 	services []string
@@ -62,11 +62,11 @@ func (r *recorder) open(ctx context.Context) error {
 	if r.store != nil {
 		return nil
 	}
-	key, err := strip.LoadKey(r.config.FingerprintKeyFile)
+	key, err := redact.LoadKey(r.config.FingerprintKeyFile)
 	if err != nil {
 		return fmt.Errorf("fingerprint_key_file: %w", err)
 	}
-	defaults, err := read.Defaults(key, r.config.Defaults)
+	defaults, err := ingest.Defaults(key, r.config.Defaults)
 	if err != nil {
 		return fmt.Errorf("defaults: %w", err)
 	}
@@ -79,22 +79,22 @@ func (r *recorder) open(ctx context.Context) error {
 		LateWindow: r.config.LateWindow, UnresolvedWindow: r.config.UnresolvedWindow,
 		Assemble: assemble.Settings{
 			Defaults: defaults, Skew: r.config.ClockSkew, Verified: r.config.Senders.verified(key),
-			Fingerprint: record.Fingerprinting{Method: strip.Method, KeyID: key.ID()},
+			Fingerprint: record.Fingerprinting{Method: redact.Method, KeyID: key.ID()},
 		},
 		Now: time.Now, Ledger: &r.forwarder, Logger: r.settings.Logger,
 	}, store)
 	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
 		return errors.Join(err, store.Close())
 	}
-	reading := read.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects}
-	r.requests.New = func() any { return &request{reader: read.NewReader(reading)} }
+	reading := ingest.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects}
+	r.requests.New = func() any { return &request{reader: ingest.NewReader(reading)} }
 	r.health.logger, r.store = r.settings.Logger, store
 	return nil
 }
 
 // consume returns nil only once the request's facts are durable. Its errors are
 // all retryable, and hold nothing of the request.
-func (r *recorder) consume(ctx context.Context, readInto func(*request, read.Origin) (ignored int)) error {
+func (r *recorder) consume(ctx context.Context, readInto func(*request, ingest.Origin) (ignored int)) error {
 	req := r.requests.Get().(*request)
 	defer r.requests.Put(req)
 	req.facts, req.services = 0, req.services[:0]

@@ -22,8 +22,8 @@ import (
 	"go.opentelemetry.io/collector/processor/processortest"
 	"go.uber.org/goleak"
 
-	"github.com/spanseal/spanseal/internal/handoff"
-	"github.com/spanseal/spanseal/internal/spantest"
+	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -64,7 +64,7 @@ func (s *sink) locked(do func()) {
 func (s *sink) Report(event *componentstatus.Event) { s.locked(func() { s.status = event.Status() }) }
 
 func (s *sink) ConsumeLogs(ctx context.Context, _ plog.Logs) error {
-	handoff.FromContext(ctx).Answer(s)
+	delivery.FromContext(ctx).Answer(s)
 	return nil
 }
 
@@ -72,11 +72,11 @@ func (s *sink) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
 	for _, span := range traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
 		s.locked(func() { s.names = append(s.names, span.Name()) })
 	}
-	handoff.FromContext(ctx).Answer(s)
+	delivery.FromContext(ctx).Answer(s)
 	return nil
 }
 
-func (s *sink) Store(_ context.Context, batch *handoff.Batch) error {
+func (s *sink) Store(_ context.Context, batch *delivery.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.fail != nil {

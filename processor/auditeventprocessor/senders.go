@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/collector/client"
 
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/read"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // SendersConfig says who may say what. A sender is whoever the receiver's auth
@@ -54,11 +54,11 @@ func (c *SendersConfig) lists(sender string) bool {
 }
 
 // verified returns each named sender's roles, by the name as it is stored.
-func (c *SendersConfig) verified(key *strip.Key) map[string]fact.Role {
+func (c *SendersConfig) verified(key *redact.Key) map[string]fact.Role {
 	roles := map[string]fact.Role{}
 	for role, senders := range map[fact.Role][]string{fact.RolePolicy: c.Policy, fact.RoleApproval: c.Approval} {
 		for _, sender := range senders {
-			roles[read.Sender(key, sender)] |= role
+			roles[ingest.Sender(key, sender)] |= role
 		}
 	}
 	delete(roles, "") // a name of only spaces is stored as none
@@ -66,7 +66,7 @@ func (c *SendersConfig) verified(key *strip.Key) map[string]fact.Role {
 }
 
 // origin says who sent the request in ctx and what their word is good for.
-func (c *SendersConfig) origin(ctx context.Context) read.Origin {
+func (c *SendersConfig) origin(ctx context.Context) ingest.Origin {
 	info := client.FromContext(ctx)
 	auth := info.Auth
 	attribute := func(name string) string {
@@ -76,7 +76,7 @@ func (c *SendersConfig) origin(ctx context.Context) read.Origin {
 		text, _ := auth.GetAttribute(name).(string)
 		return text
 	}
-	o := read.Origin{Sender: attribute(c.Attribute)}
+	o := ingest.Origin{Sender: attribute(c.Attribute)}
 	if c.Attribute == "" {
 		o.Sender = cmp.Or(attribute("subject"), attribute("username"))
 	}

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/client"
 
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/read"
+	"github.com/spanseal/spanseal/internal/ingest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -62,10 +62,10 @@ func TestTheOrganizationComesFromAuthentication(t *testing.T) {
 
 func TestALocalReceiverCanBeTrustedButAnAnonymousPeerCannot(t *testing.T) {
 	senders := SendersConfig{Policy: []string{localSender}}
-	require.Equal(t, read.Origin{Sender: localSender}, senders.origin(t.Context()))
+	require.Equal(t, ingest.Origin{Sender: localSender}, senders.origin(t.Context()))
 	peer := client.NewContext(t.Context(), client.Info{Addr: &net.IPAddr{IP: net.IPv6loopback}})
-	require.Equal(t, read.Origin{Untrusted: fact.RolePolicy}, senders.origin(peer))
-	require.Equal(t, read.Origin{}, new(SendersConfig).origin(t.Context()), "unless named, it is nobody")
+	require.Equal(t, ingest.Origin{Untrusted: fact.RolePolicy}, senders.origin(peer))
+	require.Equal(t, ingest.Origin{}, new(SendersConfig).origin(t.Context()), "unless named, it is nobody")
 }
 
 func TestANamedSendersOwnWordIsSelfReported(t *testing.T) {

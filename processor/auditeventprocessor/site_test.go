@@ -18,11 +18,11 @@ import (
 	"go.opentelemetry.io/collector/processor"
 
 	"github.com/spanseal/spanseal/exporter/auditledgerexporter"
-	"github.com/spanseal/spanseal/internal/desk"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/rig"
-	"github.com/spanseal/spanseal/internal/spantest"
-	"github.com/spanseal/spanseal/internal/store/storetest"
+	"github.com/spanseal/spanseal/internal/testutil/harness"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
@@ -30,7 +30,7 @@ import (
 
 // site is the processor with a real ledger behind it.
 type site struct {
-	*storetest.Site
+	*ledgertest.Site
 	t         *testing.T
 	config    *Config
 	processor processor.Traces
@@ -38,7 +38,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{Site: storetest.New(t, t.TempDir()), t: t, config: testConfig(t), stop: func() {}}
+	s := &site{Site: ledgertest.New(t, t.TempDir()), t: t, config: testConfig(t), stop: func() {}}
 	s.Settings.Now = time.Now
 	t.Cleanup(func() { s.stop() })
 	return s
@@ -72,9 +72,9 @@ func (s *site) await(want map[string]int) (events []*record.Event) {
 	s.t.Helper()
 	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
 		events = nil
-		require.NoError(t, rig.EachEvent(s.t.Context(), s.Ledger, func(e *record.Event) { events = append(events, e) }))
+		require.NoError(t, harness.EachEvent(s.t.Context(), s.Ledger, func(e *record.Event) { events = append(events, e) }))
 		got := map[string]int{}
-		for _, e := range rig.Latest(events) {
+		for _, e := range harness.Latest(events) {
 			if !e.EventType.IsAction() {
 				continue
 			}
@@ -96,7 +96,7 @@ func (s *site) stopAndVerify() {
 func (s *site) erase(actor string) {
 	keeper, err := retention.Open(s.t.Context(), s.Settings)
 	require.NoError(s.t, err)
-	plan, err := keeper.PlanErase(s.t.Context(), desk.Filter{Actors: []string{actor}}, "request 1")
+	plan, err := keeper.PlanErase(s.t.Context(), query.Filter{Actors: []string{actor}}, "request 1")
 	require.NoError(s.t, err)
 	_, err = keeper.Apply(s.t.Context(), plan)
 	require.NoError(s.t, err)

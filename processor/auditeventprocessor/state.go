@@ -9,9 +9,9 @@ import (
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/keep"
-	"github.com/spanseal/spanseal/internal/keep/pebblestore"
-	"github.com/spanseal/spanseal/internal/keep/pgstore"
+	"github.com/spanseal/spanseal/internal/state"
+	"github.com/spanseal/spanseal/internal/state/pebble"
+	"github.com/spanseal/spanseal/internal/state/postgres"
 )
 
 // StateConfig says where acknowledged evidence waits.
@@ -42,15 +42,15 @@ func (c *PostgresConfig) Validate() error {
 	if strings.TrimSpace(string(c.DSN)) == "" {
 		return errors.New("dsn is empty; if it comes from an environment variable, set that")
 	}
-	return pgstore.CheckDSN(string(c.DSN))
+	return postgres.CheckDSN(string(c.DSN))
 }
 
-func (c *StateConfig) open(ctx context.Context, keyID string, logger *zap.Logger) (keep.Store, error) {
-	if postgres := c.Postgres.Get(); postgres != nil {
+func (c *StateConfig) open(ctx context.Context, keyID string, logger *zap.Logger) (state.Store, error) {
+	if server := c.Postgres.Get(); server != nil {
 		if c.Directory != "" {
 			logger.Info("The state is in PostgreSQL; its directory is not used", zap.String("directory", c.Directory))
 		}
-		return pgstore.Open(ctx, pgstore.Settings{DSN: string(postgres.DSN), KeyID: keyID, Logger: logger})
+		return postgres.Open(ctx, postgres.Settings{DSN: string(server.DSN), KeyID: keyID, Logger: logger})
 	}
-	return pebblestore.Open(pebblestore.Settings{Directory: c.Directory, KeyID: keyID, Logger: logger})
+	return pebble.Open(pebble.Settings{Directory: c.Directory, KeyID: keyID, Logger: logger})
 }

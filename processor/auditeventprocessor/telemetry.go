@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/spanseal/spanseal/internal/engine"
-	"github.com/spanseal/spanseal/internal/keep"
+	"github.com/spanseal/spanseal/internal/state"
 )
 
 const (
@@ -32,7 +32,7 @@ type telemetry struct {
 	heard map[string]time.Time // by service
 }
 
-func newTelemetry(set processor.Settings, backlog func() keep.Backlog) (*telemetry, error) {
+func newTelemetry(set processor.Settings, backlog func() state.Backlog) (*telemetry, error) {
 	const prefix = "otelcol_processor_audit_event_"
 	var errs []error
 	meter := set.MeterProvider.Meter(scopeName)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // maxLayers is how many layers of escaping are undone. What lies deeper is taken for content.
@@ -145,7 +145,7 @@ func unescape(plain []byte, text string, size int) (_ []byte, taken int) {
 	for taken < len(text) && len(plain) < size {
 		char, n := utf8.DecodeRuneInString(text[taken:])
 		if char == '\\' {
-			if meant, length := strip.JSONEscape(text[taken:]); length > 0 {
+			if meant, length := redact.JSONEscape(text[taken:]); length > 0 {
 				char, n = meant, length
 			} else if meant == utf8.RuneError {
 				char, n = meant, len(`\ud800`)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 func redactText(text string) string { return newRedactor(testKey).text(text, rule{}, false) }
@@ -61,7 +61,7 @@ func TestBackslashesThatEscapeNothingStay(t *testing.T) {
 }
 
 func TestEscapingChangesNoFingerprint(t *testing.T) {
-	stripper := strip.New(testKey)
+	stripper := redact.New(testKey)
 	for member, value := range map[string]string{`"prompt":"é \"a\"\n\ud83d\ude00"`: "é \"a\"\n😀", `"args": {"b": 1, "a": "\\"}`: `{"a":"\\","b":1}`} {
 		text := `{"n":NaN,` + member + `}`
 		for range 4 {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // causes are the phrases that may be kept of an error's text. The more telling come first.
@@ -36,7 +36,7 @@ func (r *redactor) errorText(text string) string {
 			break
 		}
 	}
-	if cause == lower || strip.IsReplacement(strings.TrimSuffix(text, " ("+cause+")")) {
+	if cause == lower || redact.IsReplacement(strings.TrimSuffix(text, " ("+cause+")")) {
 		return text
 	}
 	r.counts[reasonErrorText]++

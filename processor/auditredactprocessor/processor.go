@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 const scopeName = "github.com/spanseal/spanseal/processor/auditredactprocessor"
@@ -51,7 +51,7 @@ func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error)
 }
 
 func (p *redactProcessor) start(context.Context, component.Host) error {
-	key, err := strip.LoadKey(p.keyFile)
+	key, err := redact.LoadKey(p.keyFile)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 const (
@@ -18,13 +18,13 @@ const (
 
 // redactor rewrites telemetry in place. It serves one batch at a time.
 type redactor struct {
-	stripper *strip.Stripper
+	stripper *redact.Stripper
 	rules    map[string]rule // by attribute key
 	counts   [reasonCount]int64
 }
 
-func newRedactor(key *strip.Key) *redactor {
-	return &redactor{stripper: strip.New(key), rules: map[string]rule{}}
+func newRedactor(key *redact.Key) *redactor {
+	return &redactor{stripper: redact.New(key), rules: map[string]rule{}}
 }
 
 func (r *redactor) ruleFor(key string) rule {
@@ -33,7 +33,7 @@ func (r *redactor) ruleFor(key string) rule {
 		return how
 	}
 	_, applied := r.stripper.Scrub(key)
-	how = rule{treatment: treatmentOf(key), secrecy: strip.SecrecyOf(key), rename: applied != 0}
+	how = rule{treatment: treatmentOf(key), secrecy: redact.SecrecyOf(key), rename: applied != 0}
 	if len(r.rules) == maxCachedKeys {
 		clear(r.rules)
 	}
@@ -101,7 +101,7 @@ func (r *redactor) value(v pcommon.Value, how rule, inContent bool) {
 	case kind != pcommon.ValueTypeBool && how.secrecy.Always():
 		v.SetStr(r.mask(v.AsString()))
 	case kind == pcommon.ValueTypeInt && v.Int() >= smallestCard:
-		if kept := r.scrub(v.AsString()); strip.IsReplacement(kept) {
+		if kept := r.scrub(v.AsString()); redact.IsReplacement(kept) {
 			v.SetStr(kept)
 		}
 	}
@@ -150,17 +150,17 @@ func (r *redactor) text(text string, how rule, inContent bool) string {
 
 func (r *redactor) scrub(text string) string {
 	kept, applied := r.stripper.Scrub(text)
-	if applied&strip.AppliedMask != 0 {
+	if applied&redact.AppliedMask != 0 {
 		r.counts[reasonSecret]++
 	}
-	if applied&strip.AppliedPseudonym != 0 {
+	if applied&redact.AppliedPseudonym != 0 {
 		r.counts[reasonAddress]++
 	}
 	return kept
 }
 
 func (r *redactor) mask(text string) string {
-	if strip.IsReplacement(text) {
+	if redact.IsReplacement(text) {
 		return text
 	}
 	r.counts[reasonSecret]++
@@ -168,7 +168,7 @@ func (r *redactor) mask(text string) string {
 }
 
 func (r *redactor) fingerprint(text string) string {
-	if text == "" || strip.IsPlaceholder(text) || strip.IsReplacement(text) {
+	if text == "" || redact.IsPlaceholder(text) || redact.IsReplacement(text) {
 		return text
 	}
 	r.counts[reasonContent]++

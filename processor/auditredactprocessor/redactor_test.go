@@ -11,10 +11,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
-var testKey = strip.NewKey([32]byte{1})
+var testKey = redact.NewKey([32]byte{1})
 
 // shape shows a mask as █, a pseudonym as ☺ and a fingerprint as #.
 func shape(text string) string {
@@ -87,7 +87,7 @@ func TestOrdinaryAttributesAreUntouched(t *testing.T) {
 }
 
 func TestValuesThatTheLedgerNeverStoresGetItsFingerprint(t *testing.T) {
-	stripper := strip.New(testKey)
+	stripper := redact.New(testKey)
 	var names []string
 	for field := range fact.FieldCount {
 		if spec := field.Spec(); spec.Kind == fact.KindSecret {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/strip"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // treatment is what becomes of an attribute's value.
@@ -22,7 +22,7 @@ const (
 // rule is what an attribute's key says.
 type rule struct {
 	treatment treatment
-	secrecy   strip.Secrecy
+	secrecy   redact.Secrecy
 	rename    bool // the key itself holds a secret or an address
 }
 

@@ -1,0 +1,155 @@
+// Package report writes one self-contained HTML page about the actions in a
+// ledger or a bundle. Its figures cover every chosen action; its lists are
+// bounded, and say what they leave out.
+package report
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/cli/termtext"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/verify"
+)
+
+// Settings say what a report is about.
+type Settings struct {
+	Desk   *query.Desk
+	Filter query.Filter
+	// Verdict is nil for the account in a bundle, which cannot vouch for itself.
+	Verdict *verify.Report
+	// Registry tells which records to mark, unless Verdict has found no failure.
+	Registry *keys.Registry
+	// Checkpoints is the anchors or the ledger. It is nil for a bundle.
+	Checkpoints ledger.Backend
+	// Bundle is the manifest, if Desk reads a bundle, and Artifacts the paths of its artifacts.
+	Bundle    *bundle.Manifest
+	Artifacts []string
+	Now       time.Time
+}
+
+var (
+	//go:embed page.html
+	pageText string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+	"visible": termtext.Safe,
+	"number":  story.Number[int],
+	"count":   story.Count[int],
+	"count64": story.Count[int64],
+	"span":    span,
+	"time":    func(at time.Time) string { return at.UTC().Format(time.DateTime) },
+	"percent": func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
+	"pixels":  func(x float64) string { return fmt.Sprintf("%.1f", x) },
+	"style":   func() template.CSS { return template.CSS(style) },
+	"script":  func() template.JS { return template.JS(script) },
+	"policy": func() string {
+		return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", source(style), source(script))
+	},
+}).Parse(pageText))
+
+// source lets a Content Security Policy allow this text and no other.
+func source(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// Write writes the report.
+func Write(ctx context.Context, w io.Writer, settings Settings) error {
+	var others []ledger.Entry
+	filter := settings.Filter
+	flawed, flaws, err := settings.flawed(ctx)
+	if err != nil {
+		return err
+	}
+	t := newTally(flawed)
+	for entry, err := range settings.Desk.Latest(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		t.add(entry)
+	}
+	if t.actions == 0 && settings.Bundle != nil {
+		// A bundle may hold nothing but approvals, or acts of the ledger.
+		if others, _, err = query.Collect(settings.Desk.All(ctx, filter), listedRecent); err != nil {
+			return err
+		}
+	}
+	p := newPage(&settings, t)
+	if settings.Checkpoints != nil {
+		periods, err := running(ctx, settings.Checkpoints)
+		if err != nil {
+			return err
+		}
+		p.addRecorder(periods)
+	}
+	if t.actions > 0 {
+		p.Chart = t.histogram.chart(t.first, t.last, p.outages)
+	}
+	dossiers, err := settings.Desk.Dossiers(ctx, append(t.listed(), others...))
+	if err != nil {
+		return err
+	}
+	p.addRows(flawed, dossiers)
+	p.addConcerns(t, flawed, flaws)
+	return pageTemplate.Execute(w, p)
+}
+
+// flawed has the desk check signatures, and returns the dossiers with flaws. After
+// a verdict with no failure, that would only do the verifier's work again.
+func (s *Settings) flawed(ctx context.Context) ([]query.Dossier, int, error) {
+	if s.Registry == nil || s.Verdict != nil && s.Verdict.Status != verify.StatusFailed {
+		return nil, 0, nil
+	}
+	s.Desk.Registry = s.Registry
+	return s.Desk.FlawedDossiers(ctx, listedByConcern)
+}
+
+// listed returns the actions that the page lists: those of concern, then the newest.
+func (t *tally) listed() []ledger.Entry {
+	var all []ledger.Entry
+	seen := query.Set{}
+	concerning := slices.Clone(t.violations.trim())
+	for _, code := range attentionCodes() {
+		concerning = append(concerning, t.byFinding[code].trim()...)
+	}
+	for _, kept := range slices.Concat(concerning, t.unknown.trim(), t.pending.trim(), t.recent.trim()) {
+		if seen.Add(query.KeyOf(kept.entry.Claims.EventID)) {
+			all = append(all, *kept.entry)
+		}
+	}
+	return all
+}
+
+// span writes a length of time in its two largest units.
+func span(d time.Duration) string {
+	switch s := int64(d.Round(time.Second) / time.Second); {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case s < 60:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case s < 3600:
+		return strings.TrimSuffix(fmt.Sprintf("%d min %d s", s/60, s%60), " 0 s")
+	case s < day:
+		return strings.TrimSuffix(fmt.Sprintf("%d h %d min", s/3600, s%3600/60), " 0 min")
+	default:
+		return strings.TrimSuffix(fmt.Sprintf("%s d %d h", story.Number(s/day), s%day/3600), " 0 h")
+	}
+}

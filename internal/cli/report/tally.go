@@ -1,0 +1,198 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/record"
+)
+
+// outcomes are those of actions, gravest first.
+var outcomes = [...]string{
+	story.OutcomeChanged, story.OutcomeUntrusted, "violation", "incomplete", story.OutcomeUnknown, "pending", "denied", "completed",
+}
+
+// counts has a number for each of outcomes.
+type counts [len(outcomes)]int
+
+// How many actions the page lists, and how much of their records' text it holds.
+const (
+	listedByConcern = 100
+	listedRecent    = 300
+	shortlistBytes  = 2 << 20
+	// maxNames bounds the organizations and missing fields that are counted.
+	maxNames = 1000
+)
+
+// tally sums up actions in one pass, in four bytes each.
+type tally struct {
+	actions, complete int
+	byOutcome         counts
+	first, last       time.Time
+	histogram         histogram
+	// delays are the seconds from each action's last step to its record.
+	delays        []float32
+	findings      map[record.FindingCode]int
+	missing       map[string]int
+	organizations map[string]int
+
+	policies, approvals attestations
+	// marks holds the outcome of each action with a flaw in any of its records, by its latest event id.
+	marks map[string]string
+
+	violations, unknown, pending, recent shortlist
+	// byFinding has a list for each of attentionCodes.
+	byFinding map[record.FindingCode]*shortlist
+}
+
+// attestations counts the actions that have a kind of decision.
+type attestations struct{ All, SelfReported int }
+
+func (a *attestations) add(by record.Attestation) {
+	if by != "" {
+		a.All++
+	}
+	if by == record.AttestationSelfReported {
+		a.SelfReported++
+	}
+}
+
+// attentionCodes returns the findings that need attention and make no violation, gravest first.
+func attentionCodes() []record.FindingCode {
+	first := []record.FindingCode{record.FindingCodeViolationWithdrawn, record.FindingCodeApprovalNotSeen}
+	return append(first, slices.DeleteFunc(record.FindingCodeValues(), func(c record.FindingCode) bool {
+		return !c.NeedsAttention() || c.Severity() == record.SeverityViolation || slices.Contains(first, c)
+	})...)
+}
+
+func newTally(flawed []query.Dossier) *tally {
+	marks := map[string]string{}
+	for i := range flawed {
+		marks[flawed[i].Latest.Claims.EventID] = story.OutcomeOf(&flawed[i].Flaws()[0])
+	}
+	newest, oldest := shortlist{limit: listedByConcern, order: -1}, shortlist{limit: listedByConcern, order: 1}
+	byFinding := map[record.FindingCode]*shortlist{}
+	for _, code := range attentionCodes() {
+		byFinding[code] = new(newest)
+	}
+	return &tally{
+		findings: map[record.FindingCode]int{}, missing: map[string]int{}, organizations: map[string]int{},
+		violations: newest, marks: marks, byFinding: byFinding, unknown: oldest, pending: oldest, recent: shortlist{limit: listedRecent, order: -1},
+	}
+}
+
+func (t *tally) add(entry ledger.Entry) {
+	e := &entry.Record.AuditEvent
+	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], story.OutcomeOf(&entry))), query.Occurred(e)
+	if !e.EventType.IsAction() {
+		return
+	}
+	if t.actions++; t.actions == 1 || at.Before(t.first) {
+		t.first = at
+	}
+	if t.actions == 1 || at.After(t.last) {
+		t.last = at
+	}
+	t.byOutcome[outcome]++
+	t.histogram.add(at, outcome, t.first, t.last)
+	t.recent.add(entry, at)
+	if entry.Flaw != "" {
+		return // Nothing else that it says can be counted.
+	}
+	t.policies.add(query.PolicyAttestation(e))
+	t.approvals.add(query.ApprovalAttestation(e, &e.Approval))
+	t.delays = append(t.delays, float32(delay(e, at).Seconds()))
+	if complete(e) {
+		t.complete++
+	}
+	for i, f := range e.Findings {
+		if i == 0 || e.Findings[i-1].Code != f.Code {
+			t.findings[f.Code]++
+			if list := t.byFinding[f.Code]; list != nil {
+				list.add(entry, at)
+			}
+		}
+	}
+	countNames(t.missing, e.Missing...)
+	countNames(t.organizations, e.Scope.OrganizationRef)
+
+	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
+	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
+	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown, entry, at)
+}
+
+// complete reports whether no required field and no step of the evidence is lacking.
+func complete(e *record.Event) bool {
+	return len(e.Missing) == 0 && e.EventType != record.EventTypeActionIncomplete &&
+		!slices.ContainsFunc(e.Findings, func(f record.Finding) bool { return f.Code.Severity() == record.SeverityIncomplete })
+}
+
+// delay is the time from an action's last step to its record. The wait for a
+// reviewer is so no part of it.
+func delay(e *record.Event, end time.Time) time.Duration {
+	for i := range e.Lineage.Steps {
+		if at, _ := record.ParseTime(e.Lineage.Steps[i].EndedAt); at.After(end) {
+			end = at
+		}
+	}
+	recorded, _ := record.ParseTime(e.RecordedAt)
+	return max(0, recorded.Sub(end))
+}
+
+func countNames(counted map[string]int, names ...string) {
+	for _, name := range names {
+		if name != "" && (len(counted) < maxNames || counted[name] > 0) {
+			counted[name]++
+		}
+	}
+}
+
+// commonest returns the keys with the highest count first.
+func commonest[K ~string](counted map[K]int) []K {
+	return slices.SortedFunc(maps.Keys(counted), func(a, b K) int { return cmp.Or(cmp.Compare(counted[b], counted[a]), cmp.Compare(a, b)) })
+}
+
+// shortlist counts actions, and keeps the newest or the oldest.
+type shortlist struct {
+	limit int
+	// order is 1 for the oldest first, and -1 for the newest.
+	order        int
+	total, bytes int
+	kept         []dated
+}
+
+type dated struct {
+	at    time.Time
+	entry *ledger.Entry
+}
+
+func (s *shortlist) addIf(belongs bool, entry ledger.Entry, at time.Time) {
+	if belongs {
+		s.add(entry, at)
+	}
+}
+
+func (s *shortlist) add(entry ledger.Entry, at time.Time) {
+	s.total, s.bytes, s.kept = s.total+1, s.bytes+len(entry.Bytes), append(s.kept, dated{at, &entry})
+	if len(s.kept) >= 2*s.limit || s.bytes >= 2*shortlistBytes {
+		s.trim()
+	}
+}
+
+// trim sorts the list and cuts it to its limits.
+func (s *shortlist) trim() []dated {
+	slices.SortFunc(s.kept, func(a, b dated) int {
+		return s.order * cmp.Or(a.at.Compare(b.at), cmp.Compare(a.entry.Claims.EventID, b.entry.Claims.EventID))
+	})
+	n := 0
+	for s.bytes = 0; n < min(len(s.kept), s.limit) && s.bytes < shortlistBytes; n++ {
+		s.bytes += len(s.kept[n].entry.Bytes)
+	}
+	s.kept = slices.Delete(s.kept, n, len(s.kept))
+	return s.kept
+}

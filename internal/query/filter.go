@@ -1,0 +1,154 @@
+package query
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/needle"
+	"github.com/spanseal/spanseal/record"
+)
+
+// executionRef starts the default evidence.manifest_ref of a record.
+const executionRef = "execution:"
+
+// Filter chooses records. A record must meet every field that is set, and one
+// value of each. The zero Filter chooses all.
+type Filter struct {
+	// IDs are any of ledger.IDs, or "execution:" and an execution's id.
+	IDs      []string             `json:"id,omitempty"`
+	Types    []record.EventType   `json:"type,omitempty"`
+	Findings []record.FindingCode `json:"finding,omitempty"`
+	// Actors are the ids of any actor or reviewer.
+	Actors        []string `json:"actor,omitempty"`
+	Resources     []string `json:"resource,omitempty"`
+	Organizations []string `json:"organization,omitempty"`
+	// Attestations are of a record's weakest decision. A hold cannot have them.
+	Attestations []record.Attestation `json:"attestation,omitempty"`
+	// Since is the earliest occurred_at, and Until the first that is too late.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Term is one condition of a Filter, under the name of its flag.
+type Term struct {
+	Name   string
+	Values []string
+}
+
+// Terms returns the conditions that are set.
+func (f *Filter) Terms() []Term {
+	at := func(t time.Time) []string {
+		if t.IsZero() {
+			return nil
+		}
+		return []string{record.Time(t)}
+	}
+	return slices.DeleteFunc([]Term{
+		{"id", f.IDs}, {"type", texts(f.Types)}, {"finding", texts(f.Findings)}, {"actor", f.Actors},
+		{"resource", f.Resources}, {"organization", f.Organizations}, {"attestation", texts(f.Attestations)},
+		{"since", at(f.Since)}, {"until", at(f.Until)},
+	}, func(t Term) bool { return len(t.Values) == 0 })
+}
+
+// IsZero reports whether the filter chooses everything.
+func (f *Filter) IsZero() bool { return len(f.Terms()) == 0 }
+
+func texts[T ~string](values []T) []string {
+	all := make([]string, len(values))
+	for i, v := range values {
+		all[i] = string(v)
+	}
+	return all
+}
+
+// Match reports whether the event itself meets the filter, latest or not.
+func (f *Filter) Match(e *record.Event) bool {
+	return oneOf(f.Types, e.EventType) && oneOf(f.Organizations, e.Scope.OrganizationRef) &&
+		oneOf(f.Resources, e.RequestedAction.Resource.ID) &&
+		(len(f.Findings) == 0 || slices.ContainsFunc(f.Findings, e.HasFinding)) &&
+		(len(f.Attestations) == 0 || slices.Contains(f.Attestations, Attestation(e))) &&
+		(len(f.Actors) == 0 || f.matchActor(e)) && (len(f.IDs) == 0 || f.matchID(e)) && f.matchTime(e)
+}
+
+func oneOf[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
+
+func (f *Filter) matchActor(e *record.Event) bool {
+	a := &e.Actors
+	ids := []string{a.Requester.ID, a.Agent.ID, a.AccountableOwner.ID, a.DelegatedUser.ID, a.ServiceIdentity.ID, e.Approval.Reviewer.ID}
+	for i := range e.OtherApprovals {
+		ids = append(ids, e.OtherApprovals[i].Reviewer.ID)
+	}
+	return slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(f.Actors, id) })
+}
+
+func (f *Filter) matchID(e *record.Event) bool {
+	for id := range ledger.IDs(e) {
+		if slices.Contains(f.IDs, id) {
+			return true
+		}
+	}
+	return slices.Contains(f.IDs, executionRef+Execution(e))
+}
+
+func (f *Filter) matchTime(e *record.Event) bool {
+	if f.Since.IsZero() && f.Until.IsZero() {
+		return true
+	}
+	at := Occurred(e)
+	return (f.Since.IsZero() || !at.Before(f.Since)) && (f.Until.IsZero() || at.Before(f.Until))
+}
+
+// Occurred returns when an event began.
+func Occurred(e *record.Event) time.Time {
+	at, _ := record.ParseTime(e.OccurredAt) // The schema has checked its form.
+	return at
+}
+
+// indexed returns values of which the indexes hold one for each match, or nil.
+func (f *Filter) indexed() []string {
+	if len(f.IDs) == 0 {
+		return f.Resources
+	}
+	ids := slices.Clone(f.IDs)
+	for _, id := range f.IDs {
+		if execution, ok := strings.CutPrefix(id, executionRef); ok {
+			ids = append(ids, execution)
+		}
+	}
+	return ids
+}
+
+// sieve tells from a line's bytes that it need not be parsed. It holds groups of
+// strings; a line of interest has one of each group.
+type sieve [][]needle.Needle
+
+func newSieve(groups ...[]string) sieve {
+	var s sieve
+	for _, group := range groups {
+		var needles []needle.Needle
+		for _, text := range group {
+			needles = append(needles, needle.For(text))
+		}
+		if needles != nil {
+			s = append(s, needles)
+		}
+	}
+	return s
+}
+
+func (f *Filter) sieve() sieve {
+	return newSieve(texts(f.Findings), texts(f.Types), f.Actors, f.Organizations)
+}
+
+func (s sieve) passes(line []byte) bool {
+	for _, group := range s {
+		if !slices.ContainsFunc(group, func(n needle.Needle) bool { return n.In(line) }) {
+			// An escape can spell the same string in other bytes.
+			return bytes.IndexByte(line, '\\') >= 0
+		}
+	}
+	return true
+}

@@ -1,0 +1,210 @@
+// Package query answers questions about the records of a ledger or a bundle. It
+// checks each record that it yields by itself, and sets the Flaw of one that
+// fails. Only the verifier can show that no record is gone.
+//
+// The same event id, in one chain or in several, is one event. A record is the
+// latest of its action unless another names it in parent_event_id or
+// supersedes. An approval record belongs to the actions that share its
+// organization, its execution, and its decision, request or call id.
+//
+// A question with few answers is followed through the indexes. One with many
+// reads the ledger again for each step, and keeps only ids in memory.
+package query
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/inorder"
+	"github.com/spanseal/spanseal/keys"
+)
+
+// Entries is a sequence of records. It ends at its first error. The entries are
+// the caller's to keep.
+type Entries = iter.Seq2[ledger.Entry, error]
+
+// Desk reads a ledger as it was when the Desk was opened. It is not safe for
+// concurrent use.
+type Desk struct {
+	// Damaged, if set, is told once of each line or segment that cannot be
+	// read, and reading goes on. Otherwise damage is an error.
+	Damaged func(error)
+	// Registry, if set, has signatures checked besides hashes.
+	Registry *keys.Registry
+	// Flawed, if set, is told once of each flawed record that a question reads,
+	// also of one that is no part of the answer.
+	Flawed func(ledger.Entry)
+
+	// indexes is the ledger, for look-ups.
+	ledger, indexes *ledger.Ledger
+	segments        []ledger.Segment
+	// ends holds the size of each chain whose last segment could be read.
+	ends map[string]int64
+	told map[string]bool
+	// current holds events that a look-up has shown to be replaced by none.
+	current Set
+	// few is the most matches that are held in memory.
+	few int
+}
+
+// Open notes how far each chain reaches. Records after that stay unseen, so
+// that the passes of one question agree.
+func Open(ctx context.Context, l *ledger.Ledger) (*Desk, error) {
+	chains, err := l.Chains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &Desk{
+		ledger: l, indexes: remembering(l), ends: map[string]int64{}, told: map[string]bool{}, current: Set{}, few: 1000,
+	}
+	for _, chain := range chains {
+		d.segments = append(d.segments, chain.Segments...)
+		if n := len(chain.Segments); n > 0 {
+			content, err := l.Read(ctx, chain.Segments[n-1], nil)
+			if err == nil {
+				d.ends[chain.ID] = content.First + content.Count()
+			} else if !errors.Is(err, ledger.ErrDamaged) {
+				return nil, err
+			}
+		}
+	}
+	return d, nil
+}
+
+// Ledger returns what the desk reads.
+func (d *Desk) Ledger() *ledger.Ledger { return d.ledger }
+
+// sees reports whether a line is a record that was there at Open.
+func (d *Desk) sees(line ledger.Line) bool {
+	end, known := d.ends[line.Chain]
+	return (!known || line.Sequence < end) && !line.IsTombstone()
+}
+
+// maxTold bounds memory where nearly every line is damaged. Past it, damage may be told twice.
+const maxTold = 10_000
+
+// tolerate returns nil for damage that Damaged takes, and any other error as it is.
+func (d *Desk) tolerate(err error) error {
+	if d.Damaged == nil || !errors.Is(err, ledger.ErrDamaged) {
+		return err
+	}
+	if d.isNews(err.Error()) {
+		d.Damaged(err)
+	}
+	return nil
+}
+
+func (d *Desk) isNews(text string) bool {
+	news := !d.told[text]
+	if len(d.told) < maxTold {
+		d.told[text] = true
+	}
+	return news
+}
+
+// search yields the records that have one of the ids, by way of the indexes.
+func (d *Desk) search(ctx context.Context, ids []string) Entries {
+	return d.searchIn(ctx, d.segments, ids)
+}
+
+func (d *Desk) searchIn(ctx context.Context, segments []ledger.Segment, ids []string) Entries {
+	return func(yield func(ledger.Entry, error) bool) {
+		for entry, err := range d.indexes.Search(ctx, ledger.NewQuery(ids...), segments) {
+			if err != nil {
+				if err = d.tolerate(named(&entry, err)); err != nil {
+					yield(ledger.Entry{}, err)
+					return
+				}
+			} else if d.sees(entry.Line) {
+				d.check(&entry)
+				if d.warn(&entry); !yield(entry, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+const (
+	// segmentsAtOnce and batchesAtOnce bound memory on machines with many cores.
+	segmentsAtOnce = 3
+	batchesAtOnce  = 16
+	batchLines     = 128
+)
+
+// batch is some lines of a segment, and then their records.
+type batch struct {
+	lines   []ledger.Line
+	entries []ledger.Entry
+	errs    []error
+}
+
+// scan yields the records of the segments that pass the sieve.
+func (d *Desk) scan(ctx context.Context, segments []ledger.Segment, s sieve) Entries {
+	batches := func(yield func(batch) bool) {
+		sift := func(segment ledger.Segment) batch { return d.sift(ctx, segment, s) }
+		for whole := range inorder.Map(slices.Values(segments), segmentsAtOnce, sift) {
+			if whole.errs != nil && !yield(whole) {
+				return
+			}
+			for lines := range slices.Chunk(whole.lines, batchLines) {
+				if !yield(batch{lines: lines}) {
+					return
+				}
+			}
+		}
+	}
+	return func(yield func(ledger.Entry, error) bool) {
+		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), d.parse) {
+			for _, err := range b.errs {
+				if err = d.tolerate(err); err != nil {
+					yield(ledger.Entry{}, err)
+					return
+				}
+			}
+			for _, entry := range b.entries {
+				if d.warn(&entry); !yield(entry, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (d *Desk) sift(ctx context.Context, segment ledger.Segment, s sieve) (b batch) {
+	buf := buffers.Get().(*[]byte)
+	defer buffers.Put(buf)
+	content, err := d.ledger.Read(ctx, segment, *buf)
+	if err != nil {
+		return batch{errs: []error{err}}
+	}
+	*buf = content.Data
+	for line := range content.Lines() {
+		if d.sees(line) && s.passes(line.Bytes) {
+			line.Bytes = bytes.Clone(line.Bytes)
+			b.lines = append(b.lines, line)
+		}
+	}
+	return b
+}
+
+func (d *Desk) parse(b batch) batch {
+	b.entries = make([]ledger.Entry, 0, len(b.lines))
+	for _, line := range b.lines {
+		if entry, err := line.Parse(); err != nil {
+			b.errs = append(b.errs, named(&entry, line.Damaged(err)))
+		} else {
+			d.check(&entry)
+			b.entries = append(b.entries, entry)
+		}
+	}
+	return b
+}

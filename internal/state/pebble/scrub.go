@@ -1,0 +1,52 @@
+package pebble
+
+import (
+	"context"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/spanseal/spanseal/internal/state"
+)
+
+// Threads implements state.Store.
+func (s *Store) Threads(ctx context.Context, after state.Thread, limit int) (threads []state.Thread, err error) {
+	db, err := s.use(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer db.users.Done()
+	it, err := db.NewIter(&pebble.IterOptions{LowerBound: append(appendThreadKey(nil, after), pastSlots...), UpperBound: []byte{kindRow + 1}})
+	if err != nil {
+		return nil, s.describe(err)
+	}
+	for ok := it.First(); ok && len(threads) < limit; ok = it.Next() {
+		if thread := state.ParseThread(it.Key()[1:]); thread != after {
+			threads, after = append(threads, thread), thread
+		}
+	}
+	return threads, s.describe(db.explain(it.Close()))
+}
+
+// Scrub implements state.Store. Two keys around all others make the compaction
+// take in every table. Meanwhile values stay in the tables, so that none is left
+// to hold on to an old blob file.
+func (s *Store) Scrub(ctx context.Context) error {
+	db, err := s.use(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.users.Done()
+	db.scrubbing.Store(true)
+	defer db.scrubbing.Store(false)
+	first, last := []byte{kindFirst}, []byte{kindLast}
+	batch := db.NewBatch()
+	defer batch.Close()
+	_, _ = batch.Set(first, nil, nil), batch.Set(last, nil, nil) // only an indexed batch can fail
+	if err = db.commit(batch, nil); err == nil {
+		err = db.Compact(ctx, first, append(last, 0), false)
+	}
+	if err == nil {
+		err = db.fence.err()
+	}
+	return s.describe(db.explain(err))
+}
