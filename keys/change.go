@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/durable"
@@ -147,8 +146,8 @@ func stage(path string, data []byte) error {
 	if err := durable.OS.Replace(next, data); err != nil {
 		return err
 	}
-	if owner, ok := info.Sys().(*syscall.Stat_t); ok {
-		if err := os.Chown(next, int(owner.Uid), int(owner.Gid)); err != nil {
+	if owner := durable.Stat(info); owner.Known {
+		if err := os.Chown(next, owner.User, owner.Group); err != nil {
 			return fmt.Errorf("keep the owner of %s: %w", path, err)
 		}
 	}

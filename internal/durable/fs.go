@@ -1,12 +1,14 @@
 package durable
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 // ErrLocked means that someone else holds a lock.
@@ -79,32 +81,34 @@ func isDir(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (osFS) SyncDir(dir string) error {
-	f, err := os.Open(dir)
+// Lock is flock(2) on Unix, as in every release, so releases exclude each other.
+func (osFS) Lock(name string) (io.Closer, error) {
+	// NFS locks only a file that is open for writing.
+	lock := flock.New(name, flock.SetFlag(os.O_RDWR|os.O_CREATE))
+	held, err := lock.TryLock()
+	if held {
+		return lock, nil
+	}
+	if _, named := errors.AsType[*fs.PathError](err); named {
+		return nil, err
+	}
+	return nil, &fs.PathError{Op: "lock", Path: name, Err: cmp.Or(err, ErrLocked)}
+}
+
+// Metadata is what Unix knows of a file on a disk.
+type Metadata struct {
+	Known       bool
+	Inode       uint64
+	User, Group int
+}
+
+// SyncAndClose takes the results of opening a file or a directory.
+func SyncAndClose(f interface {
+	io.Closer
+	Sync() error
+}, err error) error {
 	if err != nil {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
-}
-
-func (osFS) Lock(name string) (io.Closer, error) {
-	f, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = ErrLocked
-		}
-		return nil, errors.Join(&fs.PathError{Op: "lock", Path: name, Err: err}, f.Close())
-	}
-	return f, nil
-}
-
-func (osFS) Inode(name string) (uint64, error) {
-	var stat syscall.Stat_t
-	if err := syscall.Stat(name, &stat); err != nil {
-		return 0, &fs.PathError{Op: "stat", Path: name, Err: err}
-	}
-	return stat.Ino, nil
 }

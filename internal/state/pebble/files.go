@@ -20,13 +20,7 @@ func readFile(disk vfs.FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	content := make([]byte, info.Size())
-	_, err = io.ReadFull(f, content)
-	return content, err
+	return io.ReadAll(f)
 }
 
 // writeFile replaces a file and syncs it, but not its directory.
@@ -45,16 +39,10 @@ func writeFile(disk vfs.FS, name string, parts ...[]byte) error {
 			}
 		}
 	}
-	return errors.Join(f.Sync(), f.Close())
+	return durable.SyncAndClose(f, nil)
 }
 
-func syncDirectory(disk vfs.FS, name string) error {
-	d, err := disk.OpenDir(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
-}
+func syncDirectory(disk vfs.FS, name string) error { return durable.SyncAndClose(disk.OpenDir(name)) }
 
 // syncAncestry syncs a directory and those above it, any of which this start or
 // an interrupted one may have made. One that refuses us was not made by us.
@@ -95,11 +83,7 @@ func watch(disk vfs.FS, name string) (*openFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &openFile{name: name}
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		f.inode = stat.Ino
-	}
-	return f, nil
+	return &openFile{name, durable.Stat(info).Inode}, nil
 }
 
 // check fails unless the name still leads to the file.
