@@ -1,5 +1,5 @@
 # The Spanseal distribution of the OpenTelemetry Collector, for ocb v0.165.0.
-# `make build` turns it into bin/otelcol-spanseal. docs/own-collector.md shows
+# `make build` turns it into bin/otelcol-spanseal. docs/start/own-collector.md shows
 # how to add the Spanseal components to a distribution of your own.
 dist:
   name: otelcol-spanseal

@@ -39,7 +39,7 @@ const (
 	StepOmissions   Step = "omissions"
 )
 
-// Code names a kind of failure. docs/verifying.md explains each.
+// Code names a kind of failure. docs/audit/verifying.md explains each.
 type Code string
 
 // The codes.

@@ -1,5 +1,5 @@
 # Prometheus alert rules for collectors that are scraped as the job "spanseal".
-# docs/operations.md says what to do about each.
+# docs/operate/operations.md says what to do about each.
 groups:
   - name: spanseal-recording
     rules:

@@ -75,7 +75,7 @@ func (r *recorder) Shutdown(ctx context.Context) error {
 	return r.exporter.Shutdown(ctx)
 }
 
-// audit returns an attribute of Spanseal's, by its name in docs/tagging.md.
+// audit returns an attribute of Spanseal's, by its name in docs/start/tagging.md.
 func audit(name, value string) attribute.KeyValue {
 	return attribute.String("agent_audit."+name, value)
 }

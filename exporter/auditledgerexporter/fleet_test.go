@@ -19,7 +19,7 @@ import (
 )
 
 // The test steps the exporter's three loops by a clock of its own, and prices the
-// requests as docs/fleet.md does.
+// requests as docs/operate/fleet.md does.
 func TestIdleFleetCost(t *testing.T) {
 	const replicas, step, measured = 10, checkpointInterval / 2, 2 * defaultStampInterval
 	server, ctx := testserver.StartS3(t), t.Context()

@@ -1,6 +1,6 @@
 // Package bundle reads and writes the files of an evidence bundle: a zip
 // archive of records, their proofs and artifacts, under a signed manifest.
-// docs/bundles.md describes the format. Package verify judges the content.
+// docs/reference/bundles.md describes the format. Package verify judges the content.
 //
 // A bundle of a released version is readable by every later release.
 package bundle

@@ -1,5 +1,5 @@
 // Package ledger keeps chains of sealed records and their checkpoints, and
-// reads them back. docs/ledger.md describes the files.
+// reads them back. docs/reference/ledger.md describes the files.
 //
 // A Ledger reads, also while a Writer in another process appends. Segments and
 // checkpoints are evidence. Indexes are derived from segments: where one is

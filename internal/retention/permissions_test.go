@@ -18,7 +18,7 @@ import (
 // TestBucketPermissionsAreAsDocumented does each role's work with only the actions
 // that the manual gives it.
 func TestBucketPermissionsAreAsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/fleet.md")
+	manual, err := os.ReadFile("../../docs/operate/fleet.md")
 	require.NoError(t, err)
 	server, ctx := testserver.StartS3(t), t.Context()
 	s := newBucketSite(t, server)

@@ -14,7 +14,7 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/manual"
 )
 
-const runbooks = "docs/backup.md"
+const runbooks = "docs/operate/backup.md"
 
 // TestRunbooks types the page's blocks in order, and does what its sentences ask in between.
 func TestRunbooks(t *testing.T) {

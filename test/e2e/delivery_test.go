@@ -78,7 +78,7 @@ func fullBatch(n int) load.Request {
 
 func TestAnSDKsFullBatchIsTaken(t *testing.T) {
 	configs := map[string]string{"default.yaml": read(t, root, "config", "default.yaml")}
-	for _, page := range []string{"README.md", "docs/own-collector.md"} {
+	for _, page := range []string{"README.md", "docs/start/own-collector.md"} {
 		for _, block := range manual.Read(t, root, page).Blocks("yaml") {
 			if strings.Contains(block, "otlp/audit:") {
 				configs[page] = block

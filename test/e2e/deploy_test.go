@@ -40,7 +40,7 @@ func newDeployment(t *testing.T) deployment {
 	require.True(t, roots.AppendCertsFromPEM([]byte(read(t, site.Dir, "data/tls/tls.crt"))))
 
 	// The passwords are made by the script in the docs.
-	for _, script := range manual.Read(t, root, "docs/operations.md").Blocks("sh") {
+	for _, script := range manual.Read(t, root, "docs/operate/operations.md").Blocks("sh") {
 		if strings.Contains(script, ">> htpasswd") {
 			write(t, site.Dir, "data/senders/htpasswd", "")
 			run(t, command(t, filepath.Join(site.Dir, "data", "senders"), "sh", "-ec", script))

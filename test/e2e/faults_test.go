@@ -202,7 +202,7 @@ func mountTmpfs(t *testing.T, dir string, size int) string {
 	return dir
 }
 
-// docs/own-collector.md says what happens with audit_event left out.
+// docs/start/own-collector.md says what happens with audit_event left out.
 func TestLedgerAloneAcknowledgesNothing(t *testing.T) {
 	site := newSite(t)
 	start(t, site, "service::pipelines::traces/audit::processors: []")

@@ -53,7 +53,7 @@ func TestEachAlertIsTestedAndDocumented(t *testing.T) {
 	require.NotEmpty(t, alerts)
 	for _, alert := range alerts {
 		assert.Contains(t, read(t, monitoring, "alerts_test.yaml"), alert[1])
-		assert.Contains(t, read(t, root, "docs", "operations.md"), alert[1])
+		assert.Contains(t, read(t, root, "docs/operate/operations.md"), alert[1])
 	}
 }
 
@@ -101,7 +101,7 @@ func TestEveryNamedMetricIsServed(t *testing.T) {
 	assert.ErrorIs(t, send(ctx, asLogRecord(t, numbered(3).Policy("block"))), load.ErrRetry)
 
 	_, scrape := get(t, site.Metrics, "/metrics")
-	named := strings.Join(append(dashboardQueries(t), read(t, monitoring, "alerts.yaml"), read(t, root, "docs", "operations.md")), "\n")
+	named := strings.Join(append(dashboardQueries(t), read(t, monitoring, "alerts.yaml"), read(t, root, "docs/operate/operations.md")), "\n")
 	for _, selector := range selectorPattern.FindAllStringSubmatch(named, -1) {
 		assert.True(t, serves(scrape, selector[1], selector[2]), "%s is not served", selector[0])
 	}

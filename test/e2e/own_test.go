@@ -17,10 +17,10 @@ import (
 
 const module = "github.com/spanseal/spanseal"
 
-// TestOwnCollector follows docs/own-collector.md, with its very snippets.
+// TestOwnCollector follows docs/start/own-collector.md, with its very snippets.
 func TestOwnCollector(t *testing.T) {
 	site := newSite(t)
-	page := manual.Read(t, root, "docs/own-collector.md").Blocks("yaml")
+	page := manual.Read(t, root, "docs/start/own-collector.md").Blocks("yaml")
 	write(t, site.Dir, "builder-config.yaml", strings.Replace(page[0], "processors:\n",
 		"processors:\n  - gomod: go.opentelemetry.io/collector/processor/batchprocessor v0.165.0\n", 1))
 

@@ -13,7 +13,7 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
-// TestTaggingSnippets runs the programs of docs/tagging.md.
+// TestTaggingSnippets runs the programs of docs/start/tagging.md.
 func TestTaggingSnippets(t *testing.T) {
 	// Each takes the source, and returns the command line that runs it.
 	languages := map[string]func(t *testing.T, dir, source string) []string{
@@ -40,7 +40,7 @@ func TestTaggingSnippets(t *testing.T) {
 	for language, prepare := range languages {
 		t.Run(language, func(t *testing.T) {
 			site := newSite(t)
-			sources := manual.Read(t, root, "docs/tagging.md").Blocks(language)
+			sources := manual.Read(t, root, "docs/start/tagging.md").Blocks(language)
 			require.Len(t, sources, 1)
 			line := prepare(t, site.Dir, sources[0])
 			site.Env = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + site.AuditHTTP, "OTEL_TRACES_SAMPLER=always_off", "OTEL_EXPORTER_OTLP_TIMEOUT=" + exportTimeout(language)}

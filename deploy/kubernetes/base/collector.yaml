@@ -1,5 +1,5 @@
 # A collector on a network: every sender needs TLS and a password. This is also
-# the image's default. docs/operations.md says how to make the files it reads.
+# the image's default. docs/operate/operations.md says how to make the files it reads.
 
 receivers:
   otlp/audit:

@@ -22,7 +22,7 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
-// docs/report.png is top.png of:
+// docs/audit/report.png is top.png of:
 //
 //	go test -tags integration ./internal/cli/report -run Browser -pictures DIR
 var pictures = flag.String("pictures", "", "keep screenshots and the printed pages in this `folder`")

@@ -20,7 +20,7 @@ import (
 // VaultKey is the Ed25519 key that a new Vault has.
 const VaultKey = "transit/spanseal"
 
-// vaultPolicy is all that a collector needs, as docs/keys.md gives it.
+// vaultPolicy is all that a collector needs, as docs/operate/keys.md gives it.
 const vaultPolicy = `path "transit/keys/spanseal" { capabilities = ["read"] }
 path "transit/sign/spanseal" { capabilities = ["update"] }`
 
