@@ -36,7 +36,7 @@ func (s site) exportOf(authority *timestamp.Authority, numbers ...int) []byte {
 	require.NoError(s.t, err)
 	var file bytes.Buffer
 	_, err = export.Write(s.t.Context(), &file, export.Settings{
-		Desk: d, Filter: only(numbers...), Signer: s.Settings.Signer, Registry: s.Registry, Authority: authority, Now: s.Now, Scratch: s.t.TempDir(),
+		Reader: d, Filter: only(numbers...), Signer: s.Settings.Signer, Registry: s.Registry, Authority: authority, Now: s.Now, Scratch: s.t.TempDir(),
 	})
 	require.NoError(s.t, err)
 	return file.Bytes()

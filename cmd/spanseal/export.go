@@ -81,7 +81,7 @@ func (x *exportCommand) run(cmd *cobra.Command, args []string) error {
 	var manifest *bundle.Manifest
 	err = writeOutput(cmd.Context(), x.output, func(string) bool { return false }, func(w io.Writer) (err error) {
 		manifest, err = export.Write(cmd.Context(), w, export.Settings{
-			Desk: from.Desk, From: from.archive, Filter: filter, Artifacts: x.artifacts,
+			Reader: from.Reader, From: from.archive, Filter: filter, Artifacts: x.artifacts,
 			Signer: signer, Registry: registry, Authority: authority, Now: time.Now(), Scratch: scratchFor(x.output),
 		})
 		return err

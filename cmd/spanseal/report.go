@@ -60,7 +60,7 @@ func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer from.close()
-	settings := report.Settings{Desk: from.Desk, Filter: filter, Registry: registry, Bundle: from.manifest, Now: time.Now()}
+	settings := report.Settings{Reader: from.Reader, Filter: filter, Registry: registry, Bundle: from.manifest, Now: time.Now()}
 	if from.manifest != nil {
 		settings.Artifacts = from.manifest.Artifacts()
 	} else if settings.Checkpoints, err = r.anchors.open(ctx); err != nil {

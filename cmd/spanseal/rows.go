@@ -52,7 +52,7 @@ type rowWriter[T any] struct {
 	format format
 	out    *bufio.Writer
 	table  *tabwriter.Writer
-	sheet  *csvtext.Writer
+	csv    *csvtext.Writer
 	rows   int64
 }
 
@@ -63,7 +63,7 @@ func newRowWriter[T any](w io.Writer, f format, l layout[T]) *rowWriter[T] {
 	r := &rowWriter[T]{layout: l, format: f, out: bufio.NewWriterSize(w, 64<<10)}
 	r.table = tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
 	if f == formatCSV {
-		r.sheet = csvtext.NewWriter(r.out, l.csvHeader...)
+		r.csv = csvtext.NewWriter(r.out, l.csvHeader...)
 	}
 	return r
 }
@@ -72,7 +72,7 @@ func (r *rowWriter[T]) write(item T) error {
 	r.rows++
 	switch r.format {
 	case formatCSV:
-		return r.sheet.Row(r.csvRow(item)...)
+		return r.csv.Row(r.csvRow(item)...)
 	case formatJSON:
 		text, err := r.json(item)
 		_, _ = r.out.Write(text) // The next write returns its error.
@@ -95,8 +95,8 @@ func (r *rowWriter[T]) line(cells []string) {
 }
 
 func (r *rowWriter[T]) flush() error {
-	if r.sheet != nil {
-		return cmp.Or(r.sheet.Flush(), r.out.Flush())
+	if r.csv != nil {
+		return cmp.Or(r.csv.Flush(), r.out.Flush())
 	}
 	return cmp.Or(r.table.Flush(), r.out.Flush())
 }

@@ -67,7 +67,7 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 	defer from.close()
 	latest, total, err := query.Collect(from.Latest(ctx, filter), shownActions)
 	if err == nil && total == 0 && len(filter.Types)+len(filter.Findings) == 0 {
-		latest, total, err = besideActions(ctx, from.Desk, filter)
+		latest, total, err = besideActions(ctx, from.Reader, filter)
 	}
 	if err != nil {
 		return err
@@ -75,23 +75,23 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 		return from.nothingFound(&filter)
 	}
 	slices.SortFunc(latest, query.ByOccurrence)
-	dossiers, err := from.Dossiers(ctx, latest)
+	histories, err := from.Histories(ctx, latest)
 	if err != nil {
 		return err
 	}
-	later, more, err := onSameResources(ctx, from.Desk, latest)
+	later, more, err := onSameResources(ctx, from.Reader, latest)
 	if err != nil {
 		return err
 	}
 	text := bufio.NewWriter(cmd.OutOrStdout())
 	out := newPrinter(text)
-	for i := range dossiers {
+	for i := range histories {
 		if i > 0 {
 			out.line("")
 			out.line("%s", strings.Repeat("-", 80))
 		}
-		printStory(out, story.Tell(&dossiers[i]))
-		printLater(out, dossiers[i].Latest, later, more)
+		printStory(out, story.Tell(&histories[i]))
+		printLater(out, histories[i].Latest, later, more)
 	}
 	if total > len(latest) {
 		from.stderr.line("These are %d of %d actions; narrow them with filters, or list them with 'spanseal find'.", len(latest), total)
@@ -101,14 +101,14 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 
 // besideActions finds an approval whose action has no record yet, or the act
 // that erased an action.
-func besideActions(ctx context.Context, d *query.Desk, filter query.Filter) ([]ledger.Entry, int, error) {
+func besideActions(ctx context.Context, d *query.Reader, filter query.Filter) ([]ledger.Entry, int, error) {
 	filter.Types = slices.DeleteFunc(record.EventTypeValues(), record.EventType.IsAction)
 	return query.Collect(d.Latest(ctx, filter), shownActions)
 }
 
 // onSameResources returns, by time, actions from the first one's time on that
 // have one of their resources. It reports whether there may be more.
-func onSameResources(ctx context.Context, d *query.Desk, actions []ledger.Entry) ([]ledger.Entry, bool, error) {
+func onSameResources(ctx context.Context, d *query.Reader, actions []ledger.Entry) ([]ledger.Entry, bool, error) {
 	filter := query.Filter{Since: query.Occurred(&actions[0].Record.AuditEvent)}
 	for _, entry := range actions {
 		if id := entry.Record.AuditEvent.RequestedAction.Resource.ID; id != "" {

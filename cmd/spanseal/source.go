@@ -14,13 +14,13 @@ import (
 	"github.com/spanseal/spanseal/internal/query"
 )
 
-// deskMemory makes the garbage collector work harder before a command that
+// queryMemory makes the garbage collector work harder before a command that
 // reads a large ledger reaches 256 MiB.
-const deskMemory = 200 << 20
+const queryMemory = 200 << 20
 
 // source is a ledger or a bundle that a command reads.
 type source struct {
-	*query.Desk
+	*query.Reader
 	// archive, manifest and file are nil for a ledger.
 	archive  *bundle.Archive
 	manifest *bundle.Manifest
@@ -34,7 +34,7 @@ type source struct {
 // openSource opens what an argument names. Damaged records are told of and passed over.
 func openSource(cmd *cobra.Command, location string) (*source, error) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(deskMemory)
+		debug.SetMemoryLimit(queryMemory)
 	}
 	s := &source{stderr: newPrinter(cmd.ErrOrStderr())}
 	if err := s.open(cmd.Context(), location); err != nil {
@@ -70,7 +70,7 @@ func (s *source) open(ctx context.Context, location string) (err error) {
 	} else if s.file == nil {
 		ledger, err := openLedger(ctx, location)
 		if err == nil {
-			s.Desk, err = query.Open(ctx, ledger)
+			s.Reader, err = query.Open(ctx, ledger)
 		}
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *source) open(ctx context.Context, location string) (err error) {
 	if s.manifest, err = s.archive.Manifest(); err != nil {
 		return fmt.Errorf("%s: %w", location, err)
 	}
-	s.Desk, err = query.Open(ctx, s.archive.Ledger())
+	s.Reader, err = query.Open(ctx, s.archive.Ledger())
 	return err
 }
 

@@ -75,7 +75,7 @@ func (b *builder) approvals(a Action) []approval {
 
 // approval reads one decision. What the request said fills in what the decision does not.
 func (b *builder) approval(r *request, decided []*fact.Fact) approval {
-	s, undecided := sheet{b: b}, r.undecided
+	s, undecided := merger{b: b}, r.undecided
 	decided, attestation := b.settings.vouched(decided, fact.ApprovalDecision)
 	if len(decided) == 0 {
 		undecided, attestation = b.settings.vouched(undecided, fact.ApprovalDecision)
@@ -115,7 +115,7 @@ func (b *builder) approval(r *request, decided []*fact.Fact) approval {
 	return a
 }
 
-func (s *sheet) approval() record.Approval {
+func (s *merger) approval() record.Approval {
 	return record.Approval{
 		Decision: record.ApprovalDecision(s.text(fact.ApprovalDecision)),
 		Reviewer: record.Reviewer{
@@ -137,7 +137,7 @@ func (s *sheet) approval() record.Approval {
 	}
 }
 
-func (s *sheet) count(field fact.Field) *int64 {
+func (s *merger) count(field fact.Field) *int64 {
 	text := s.text(field)
 	if text == "" {
 		return nil

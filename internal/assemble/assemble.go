@@ -64,7 +64,7 @@ func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 func (s *Settings) Amend(a Action, context []*fact.Fact, parent Verdict) (record.Event, Verdict) {
 	b := builder{settings: s}
 	var e record.Event
-	shared := sheet{b: &b}
+	shared := merger{b: &b}
 	b.common(&e, a, context, &shared)
 	b.request(&e, &shared)
 	j := b.judge(&e, a)
@@ -93,7 +93,7 @@ func (s *Settings) Approval(f *fact.Fact) record.Event {
 	a := Action{Key: f.Home(), Members: []Member{{Fact: f}}}
 	b := builder{settings: s}
 	e := record.Event{EventType: record.EventTypeApprovalDecided, ToolCalls: []record.Call{}}
-	shared := sheet{b: &b}
+	shared := merger{b: &b}
 	b.common(&e, a, nil, &shared)
 	b.request(&e, &shared)
 	e.Policy.DecisionID = b.decisionID(a)

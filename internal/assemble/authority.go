@@ -28,7 +28,7 @@ func (s *Settings) judge(a Action) judgement {
 // judge fills in the policy and the calls, and holds every attempt that ran
 // against the decision and the approvals. A finding needs positive evidence throughout.
 func (b *builder) judge(e *record.Event, a Action) judgement {
-	b.weighTies(a)
+	b.weighLinks(a)
 	b.policy(e, a)
 	approvals, calls := b.approvals(a), b.calls(e, a)
 	decision, governing, faulted := e.Policy.Decision, latest(approvals), false
@@ -62,16 +62,16 @@ func (b *builder) judge(e *record.Event, a Action) judgement {
 	return judgement{approvals, governing, calls, changes, b.violations}
 }
 
-// weighTies notes the members that may belong to another action.
-func (b *builder) weighTies(a Action) {
+// weighLinks notes the members that may belong to another action.
+func (b *builder) weighLinks(a Action) {
 	for _, m := range a.Members {
-		if m.tie == certain {
+		if m.link == certain {
 			continue
 		}
 		if b.guessed == nil {
 			b.guessed = map[*fact.Fact]bool{}
 		}
-		if b.guessed[m.Fact] = true; m.tie == ambiguous {
+		if b.guessed[m.Fact] = true; m.link == ambiguous {
 			b.find(record.FindingCodeAmbiguousID, fact.CallID.Spec().Path)
 		}
 	}

@@ -142,7 +142,7 @@ func (try *attempt) value(field fact.Field) string {
 // attempt's word alone; what was called may come from another.
 func (b *builder) describe(id string, tries []attempt) record.Call {
 	entry := record.Call{CallID: id, Attempts: int64(len(tries)), Status: record.CallStatusUnknown}
-	s, last := sheet{b: b}, lastWord(tries)
+	s, last := merger{b: b}, lastWord(tries)
 	for i, try := range tries {
 		if i == 0 || i <= last && (entry.Status != record.CallStatusUnknown || try.status != record.CallStatusFailed) {
 			entry.Status = try.status

@@ -26,8 +26,8 @@ type source struct {
 	rank rank
 }
 
-// common fills in what every kind of event has, and the action's sheet.
-func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *sheet) {
+// common fills in what every kind of event has, and offers s the action's values.
+func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *merger) {
 	var space [8]source
 	sources := space[:0]
 	for _, m := range a.Members {
@@ -76,7 +76,7 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *she
 
 // gather offers the action-wide values. A type or version counts only if its
 // source names the id that won, or none.
-func (s *sheet) gather(sources []source) {
+func (s *merger) gather(sources []source) {
 	for _, describing := range [...]bool{false, true} {
 		for _, src := range sources {
 			for i := range src.Values {
@@ -99,7 +99,7 @@ func (s *sheet) gather(sources []source) {
 }
 
 // describesAnother reports whether v stands beside another id than the one that won.
-func (s *sheet) describesAnother(f *fact.Fact, v *fact.Value) bool {
+func (s *merger) describesAnother(f *fact.Fact, v *fact.Value) bool {
 	id := describedID(f, v)
 	return id != nil && id.Text != s.raw(id.Field)
 }
@@ -128,15 +128,15 @@ func describedFields(field fact.Field) []fact.Field {
 	}
 }
 
-func (s *sheet) actor(id, kind fact.Field) record.Actor {
+func (s *merger) actor(id, kind fact.Field) record.Actor {
 	return record.Actor{ID: s.text(id), Type: record.ActorType(s.text(kind))}
 }
 
-func (s *sheet) component(id, version, config fact.Field) record.Component {
+func (s *merger) component(id, version, config fact.Field) record.Component {
 	return record.Component{ID: s.text(id), Version: s.text(version), ConfigDigest: s.text(config)}
 }
 
-func (b *builder) correlate(e *record.Event, a Action, s *sheet) {
+func (b *builder) correlate(e *record.Event, a Action, s *merger) {
 	execution := a.Key.Execution
 	if i := slices.IndexFunc(a.Members, func(m Member) bool { return m.Marks&fact.MarkTraceAsExecution == 0 }); i >= 0 {
 		execution = a.Members[i].Execution
@@ -154,7 +154,7 @@ func (b *builder) correlate(e *record.Event, a Action, s *sheet) {
 	}
 }
 
-func (b *builder) request(e *record.Event, s *sheet) {
+func (b *builder) request(e *record.Event, s *merger) {
 	// A tool's name stands for the action only if the action has one tool.
 	if s.disputed[fact.Action] && s.values[fact.Action].Flags&fact.FlagInferred != 0 {
 		s.values[fact.Action] = nil
@@ -177,7 +177,7 @@ func (b *builder) request(e *record.Event, s *sheet) {
 	}
 }
 
-func (b *builder) evidence(e *record.Event, a Action, s *sheet) {
+func (b *builder) evidence(e *record.Event, a Action, s *merger) {
 	e.Evidence = record.Evidence{ManifestRef: s.text(fact.ManifestRef), Artifacts: []record.Artifact{}}
 	if e.Evidence.ManifestRef == "" {
 		e.Evidence.ManifestRef = "execution:" + e.Correlation.ExecutionID

@@ -79,7 +79,7 @@ func (b *builder) look(facts []*fact.Fact, expected *fact.Value) (l look) {
 			latest = f
 		}
 	}
-	s := sheet{b: b}
+	s := merger{b: b}
 	if expected != nil {
 		s.offer(expected, rankOwn)
 	}

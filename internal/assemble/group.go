@@ -10,7 +10,7 @@ import (
 
 // Action is the facts that make one record.
 type Action struct {
-	// Key is the decision's, or that of a call or request that is tied to none.
+	// Key is the decision's, or that of a call or request that is linked to none.
 	Key fact.Key
 	// Members are ordered by time.
 	Members []Member
@@ -29,7 +29,7 @@ type Member struct {
 	*fact.Fact
 	// Original is set if Fact is a copy that took another fact's ids.
 	Original *fact.Fact
-	tie      certainty
+	link     certainty
 }
 
 // Home returns the key under which the member is kept.
@@ -43,7 +43,7 @@ func (m Member) compare(other Member) int {
 func (a Action) Checksum() uint64 {
 	sum := uint64(a.overshared)
 	for _, m := range a.Members {
-		sum += (uint64(m.Arrived) + uint64(m.Start) | 1) * uint64(1+2*m.tie)
+		sum += (uint64(m.Arrived) + uint64(m.Start) | 1) * uint64(1+2*m.link)
 	}
 	for _, s := range a.earlier {
 		sum += s.checksum
@@ -68,7 +68,7 @@ func (s *Settings) Group(facts []*fact.Fact) []Action {
 	joined, originals := join(facts)
 	g := grouping{
 		skew: s.Skew.Nanoseconds(), aliases: traceAliases(joined),
-		actions: map[fact.Key]*party{}, ids: map[fact.Key]*tiedID{},
+		actions: map[fact.Key]*draftAction{}, ids: map[fact.Key]*linkedID{},
 	}
 	// A fact goes by the first of decision, call and request that it names.
 	var calls, requests []*fact.Fact
@@ -107,12 +107,12 @@ func (s *Settings) Group(facts []*fact.Fact) []Action {
 type grouping struct {
 	skew    int64
 	aliases map[fact.Key]fact.Key
-	actions map[fact.Key]*party
-	ids     map[fact.Key]*tiedID
+	actions map[fact.Key]*draftAction
+	ids     map[fact.Key]*linkedID
 }
 
-// party is an action while it gathers its members.
-type party struct {
+// draftAction is an action while it gathers its members.
+type draftAction struct {
 	Action
 	stance
 	// start is that of its earliest fact.
@@ -135,32 +135,32 @@ func traceAliases(facts []*fact.Fact) map[fact.Key]fact.Key {
 	return aliases
 }
 
-func (g *grouping) action(key fact.Key) *party {
+func (g *grouping) action(key fact.Key) *draftAction {
 	a := g.actions[key]
 	if a == nil {
-		a = &party{Action: Action{Key: key}}
+		a = &draftAction{Action: Action{Key: key}}
 		g.actions[key] = a
 	}
 	return a
 }
 
-func (g *grouping) id(f *fact.Fact, field fact.Field) *tiedID {
+func (g *grouping) id(f *fact.Fact, field fact.Field) *linkedID {
 	key := f.Key(field)
 	key = cmp.Or(g.aliases[key], key)
 	id := g.ids[key]
 	if id == nil {
-		id = &tiedID{key: key, byAction: map[*party]*owner{}}
+		id = &linkedID{key: key, byAction: map[*draftAction]*owner{}}
 		g.ids[key] = id
 	}
 	return id
 }
 
-// place makes f a member of a, and ties f's further ids to a.
-func (g *grouping) place(f *fact.Fact, a *party, tie certainty) {
+// place makes f a member of a, and links f's further ids to a.
+func (g *grouping) place(f *fact.Fact, a *draftAction, link certainty) {
 	if len(a.Members) == 0 {
 		a.start = f.Start
 	}
-	a.Members = append(a.Members, Member{Fact: f, tie: tie})
+	a.Members = append(a.Members, Member{Fact: f, link: link})
 	a.hear(f)
 	if f.Call != "" {
 		g.id(f, fact.CallID).own(a, f.Start).note(f)

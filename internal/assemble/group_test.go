@@ -11,7 +11,7 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-func TestTies(t *testing.T) {
+func TestLinks(t *testing.T) {
 	call, asked := attrs{"call_id": a.CallID()}, attrs{"request_id": a.RequestID()}
 	check(t, map[string]rule{
 		"the policy names the call":    {send: spans{request, allow.With(call), loose(tool)}, kind: completed},
@@ -20,7 +20,7 @@ func TestTies(t *testing.T) {
 			send: spans{request, ask.With(asked), loose(approved), loose(tool).With(asked), loose(a.FollowUp(attrs{"tool_call.read_back.observed": "x"}))}, kind: completed,
 		},
 		"the approval names only the call": {send: spans{request, ask.With(call), loose(approved).With(call), loose(tool)}, kind: completed},
-		"a call tied to nothing":           {send: spans{loose(tool)}, kind: incomplete, missing: "...", want: map[string]string{"policy": "null"}},
+		"a call linked to nothing":         {send: spans{loose(tool)}, kind: incomplete, missing: "...", want: map[string]string{"policy": "null"}},
 		"no execution id": {
 			send: spans{request.Without("execution_id"), block.Without("execution_id")}, kind: denied, missing: "correlation.execution_id",
 		},

@@ -119,7 +119,7 @@ func (m moves) match(outers, inners []*fact.Fact) {
 
 func named(f *fact.Fact) bool { return f.Marks&fact.MarkSpanAsCall == 0 }
 
-// movable reports whether nothing that a producer stated ties f to its ids.
+// movable reports whether nothing that a producer stated links f to its ids.
 func movable(f *fact.Fact) bool {
 	return f.Marks&fact.MarkInferred != 0 && f.Decision == "" && f.Request == ""
 }

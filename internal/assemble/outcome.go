@@ -10,7 +10,7 @@ import (
 )
 
 // outcome fills in the execution and, with all findings made, the event's type.
-func (b *builder) outcome(e *record.Event, a Action, s *sheet, calls []call) {
+func (b *builder) outcome(e *record.Event, a Action, s *merger, calls []call) {
 	x := &e.Execution
 	x.Rollback.Ref, x.IncidentRef = s.text(fact.RollbackRef), s.text(fact.IncidentRef)
 	for _, m := range a.Members {
@@ -26,7 +26,7 @@ func (b *builder) outcome(e *record.Event, a Action, s *sheet, calls []call) {
 	for _, f := range b.findings {
 		worst = max(worst, f.Code.Severity())
 	}
-	// A violation says that a call ran, even if a later tie has taken the call away.
+	// A violation says that a call ran, even if a later link has taken the call away.
 	if x.Status == record.ExecutionStatusNotStarted && (ran || worst == record.SeverityViolation) {
 		x.Status = ""
 	}

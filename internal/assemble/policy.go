@@ -43,7 +43,7 @@ func (b *builder) policy(e *record.Event, a Action) {
 		}
 	}
 	speakers, attestation := b.settings.vouched(speakers, fact.PolicyDecision)
-	s := sheet{b: b}
+	s := merger{b: b}
 	for _, f := range speakers {
 		s.offerAll(f, fact.RolePolicy, rankOwn)
 		if arguments := f.Get(fact.PolicyArguments); arguments != "" {
@@ -63,8 +63,8 @@ func allows(decision record.PolicyDecision) bool {
 	return decision == record.PolicyDecisionAllow || decision == record.PolicyDecisionWarn
 }
 
-// policy reads the sheet. decided is the fact with the decision, or nil.
-func (s *sheet) policy(decision record.PolicyDecision, decided *fact.Fact) record.Policy {
+// policy reads the merged values. decided is the fact with the decision, or nil.
+func (s *merger) policy(decision record.PolicyDecision, decided *fact.Fact) record.Policy {
 	p := record.Policy{
 		Decision: decision, PolicyID: s.text(fact.PolicyID), PolicyVersion: s.text(fact.PolicyVersion),
 		PolicyDigest: s.text(fact.PolicyDigest), InputsDigest: s.text(fact.PolicyInputs), ArgumentsDigest: s.text(fact.PolicyArguments),
@@ -115,7 +115,7 @@ func (b *builder) claims(e *record.Event, a Action) {
 			b.find(record.FindingCodeUntrustedClaim, fact.ApprovalDecision.Spec().Path)
 		}
 		if i < fact.MaxSpans {
-			s := sheet{b: b}
+			s := merger{b: b}
 			s.offerAll(&said, fact.RolePolicy|fact.RoleApproval, rankOwn)
 			claim := record.Claim{
 				Sender: m.Sender, SpanID: hexID(m.SpanID[:]),

@@ -16,8 +16,8 @@ type Session struct {
 	tracks map[topic]*track
 	// general are the topics that describe no particular id, in order.
 	general []topic
-	// askers is nil unless Watch has been called.
-	askers map[scope][]asker
+	// dependents is nil unless Watch has been called.
+	dependents map[scope][]dependent
 }
 
 // topic is what statements must share to agree or to differ.
@@ -64,27 +64,27 @@ func scopesOf(f *fact.Fact, spans ...[8]byte) (scopes []scope) {
 	return append(scopes, scope{})
 }
 
-// asker is an action that has been given context, and when it began.
-type asker struct {
+// dependent is an action that has been given context, and when it began.
+type dependent struct {
 	start  int64
 	action fact.Key
 }
 
-func (a asker) compare(b asker) int {
+func (a dependent) compare(b dependent) int {
 	return cmp.Or(cmp.Compare(a.start, b.start), a.action.Compare(b.action))
 }
 
 // Watch has s remember the actions that ask from now on, for Add to name.
-func (s *Session) Watch() { s.askers = map[scope][]asker{} }
+func (s *Session) Watch() { s.dependents = map[scope][]dependent{} }
 
 // Add takes a context fact, and keeps it. It returns the watched actions whose
 // context may have changed, some more than once.
 func (s *Session) Add(f *fact.Fact) (changed []fact.Key) {
 	affect := func(in scope, from, to int64) {
-		askers := s.askers[in]
-		i, _ := slices.BinarySearchFunc(askers, asker{start: from}, asker.compare)
-		for ; i < len(askers) && askers[i].start <= to; i++ {
-			changed = append(changed, askers[i].action)
+		dependents := s.dependents[in]
+		i, _ := slices.BinarySearchFunc(dependents, dependent{start: from}, dependent.compare)
+		for ; i < len(dependents) && dependents[i].start <= to; i++ {
+			changed = append(changed, dependents[i].action)
 		}
 	}
 	for i := range f.Values {
@@ -187,15 +187,15 @@ func (s *Session) appendFor(context []*fact.Fact, a Action, placed []*fact.Fact)
 	for _, of := range subjects {
 		context = s.appendDescriptions(context, of, first)
 	}
-	if s.askers != nil {
-		me := asker{first.Start, a.Key}
+	if s.dependents != nil {
+		me := dependent{first.Start, a.Key}
 		scopes := scopesOf(first, first.SpanID, first.ParentID)
 		for _, of := range subjects {
 			scopes = append(scopes, scope{of: of})
 		}
 		for _, in := range scopes {
-			if i, found := slices.BinarySearchFunc(s.askers[in], me, asker.compare); !found {
-				s.askers[in] = slices.Insert(s.askers[in], i, me)
+			if i, found := slices.BinarySearchFunc(s.dependents[in], me, dependent.compare); !found {
+				s.dependents[in] = slices.Insert(s.dependents[in], i, me)
 			}
 		}
 	}

@@ -23,13 +23,13 @@ type round struct {
 
 // placeRequests places the facts that name only a request. It returns each list
 // of actions that share an answer, in order.
-func (g *grouping) placeRequests(facts []*fact.Fact) (chains [][]*party) {
-	byID := map[*tiedID][]*fact.Fact{}
+func (g *grouping) placeRequests(facts []*fact.Fact) (chains [][]*draftAction) {
+	byID := map[*linkedID][]*fact.Fact{}
 	for _, f := range facts {
 		id := g.id(f, fact.RequestID)
 		byID[id] = append(byID[id], f)
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(byID), func(x, y *tiedID) int { return x.key.Compare(y.key) }) {
+	for _, id := range slices.SortedFunc(maps.Keys(byID), func(x, y *linkedID) int { return x.key.Compare(y.key) }) {
 		if len(id.owners) == 0 {
 			id.own(g.action(id.key), 0)
 		}
@@ -49,7 +49,7 @@ func (g *grouping) placeRequests(facts []*fact.Fact) (chains [][]*party) {
 	return chains
 }
 
-func (id *tiedID) rounds(facts []*fact.Fact) []*round {
+func (id *linkedID) rounds(facts []*fact.Fact) []*round {
 	id.sortOwners()
 	slices.SortStableFunc(facts, func(x, y *fact.Fact) int { return cmp.Compare(x.End, y.End) })
 	current := &round{}
@@ -76,20 +76,20 @@ func (id *tiedID) rounds(facts []*fact.Fact) []*round {
 }
 
 // share gives the facts to each of the actions, of which the first few asked in time.
-func share(facts []*fact.Fact, owners []*owner, asked int) (chain []*party) {
+func share(facts []*fact.Fact, owners []*owner, asked int) (chain []*draftAction) {
 	for i, o := range owners {
 		if i > 0 && (i+1)*len(facts) > maxShares {
 			o.overshared = len(owners)
 			continue
 		}
-		tie := certain
+		link := certain
 		if i >= asked {
-			tie = likely
+			link = likely
 		}
 		for _, f := range facts {
-			o.Members = append(o.Members, Member{Fact: f, tie: tie})
+			o.Members = append(o.Members, Member{Fact: f, link: link})
 		}
-		chain = append(chain, o.party)
+		chain = append(chain, o.draftAction)
 	}
 	return chain
 }
@@ -104,7 +104,7 @@ type sharer struct {
 	changes  map[grant]int
 }
 
-func linkSharers(chains [][]*party) {
+func linkSharers(chains [][]*draftAction) {
 	for _, chain := range chains {
 		var previous *sharer
 		for i, a := range chain[:len(chain)-1] {

@@ -105,7 +105,7 @@ func (s *Settings) reconsider(a Action, proof Proof) (standing []violation, show
 	// A desk's answer may reach the action only by way of the agent's new request.
 	var addressed []Member
 	for _, m := range a.Members {
-		if word := words[m.Fact]; word != nil && m.tie == certain {
+		if word := words[m.Fact]; word != nil && m.link == certain {
 			addressed = append(addressed, Member{Fact: word})
 		}
 	}

@@ -13,22 +13,22 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// fetch returns a thread, and reads it now if the sweep has not yet.
-func (s *sweep) fetch(id state.Thread) *thread {
+// fetch returns a partition, and reads it now if the sweep has not yet.
+func (s *sweep) fetch(id state.Partition) *partition {
 	t := s.want(id)
 	s.failure = cmp.Or(s.failure, s.load(s.ctx))
 	return t
 }
 
 // Placed implements assemble.ContextSource.
-func (s *sweep) Placed(place fact.Key) []*fact.Fact { return s.fetch(threadOf(place)).facts }
+func (s *sweep) Placed(place fact.Key) []*fact.Fact { return s.fetch(partitionOf(place)).facts }
 
 // Session implements assemble.ContextSource.
 func (s *sweep) Session(execution fact.Key) *assemble.Session {
-	return s.session(s.fetch(threadOf(execution)))
+	return s.session(s.fetch(partitionOf(execution)))
 }
 
-func (s *sweep) session(t *thread) *assemble.Session {
+func (s *sweep) session(t *partition) *assemble.Session {
 	switch {
 	case t.session != nil:
 	case t.isLong():
@@ -57,7 +57,7 @@ func checksum(context []*fact.Fact) uint64 {
 
 // visitContext wakes the actions that a context speaks for if it has changed,
 // and removes it once nothing is left for it to speak for.
-func (s *sweep) visitContext(t *thread) {
+func (s *sweep) visitContext(t *partition) {
 	long := t.isLong()
 	changed := len(t.facts) > 0 && (long || t.head == nil || t.head.seen != t.contextSum)
 	if len(t.facts) == 0 && !long {
@@ -70,7 +70,7 @@ func (s *sweep) visitContext(t *thread) {
 		return
 	}
 	if t.expiring || t.head == nil && !long {
-		s.alarms.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+		s.timers.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
 	}
 	switch {
 	case !changed:
@@ -81,20 +81,20 @@ func (s *sweep) visitContext(t *thread) {
 		if f := t.facts[0]; f.IsPlaced() {
 			s.wakeUnder(f)
 		} else {
-			s.wakeNow(s.actionThreads(t.id, math.MaxInt32)...)
+			s.wakeNow(s.actionPartitions(t.id, math.MaxInt32)...)
 		}
 	}
 }
 
 // removeContext reports whether the context was no longer needed.
-func (s *sweep) removeContext(t *thread) bool {
+func (s *sweep) removeContext(t *partition) bool {
 	execution := t.id
 	if len(t.facts) > 0 {
-		execution = threadOf(t.facts[0].Key(fact.ExecutionID))
+		execution = partitionOf(t.facts[0].Key(fact.ExecutionID))
 	}
 	last := time.Unix(0, max(t.contextLast, t.head.through))
-	// Two threads are enough to see whether there is one besides the context.
-	if t.session != nil || s.now.Sub(last) < s.settings.LateWindow || len(s.actionThreads(execution, 2)) > 0 {
+	// Two partitions are enough to see whether there is one besides the context.
+	if t.session != nil || s.now.Sub(last) < s.settings.LateWindow || len(s.actionPartitions(execution, 2)) > 0 {
 		return false
 	}
 	if t.isLong() {
@@ -106,9 +106,9 @@ func (s *sweep) removeContext(t *thread) bool {
 	return true
 }
 
-func (s *sweep) wakeNow(threads ...state.Thread) {
-	for _, id := range threads {
-		s.alarms.add(state.QueueSeal, fixedAlarm(s.now.Add(-1)), id)
+func (s *sweep) wakeNow(partitions ...state.Partition) {
+	for _, id := range partitions {
+		s.timers.add(state.QueueSeal, fixedTimer(s.now.Add(-1)), id)
 	}
 }
 
@@ -116,27 +116,27 @@ func (s *sweep) wakeNow(threads ...state.Thread) {
 // long trace is not woken whole at every step.
 func (s *sweep) wakeUnder(f *fact.Fact) {
 	if s.reached == nil {
-		s.reached = map[state.Thread]int{}
+		s.reached = map[state.Partition]int{}
 	}
-	mailboxes := []state.Thread{mailboxOf(f.Home())}
-	for left := assemble.MaxDepth; len(mailboxes) > 0; {
+	backlinks := []state.Partition{backlinksOf(f.Home())}
+	for left := assemble.MaxDepth; len(backlinks) > 0; {
 		if left == 0 {
 			if session := s.Session(f.Key(fact.ExecutionID)); session == nil || !session.Contested(nil) {
 				return
 			}
 			left = math.MaxInt
 		}
-		mail, err := s.reader.Load(s.ctx, mailboxes)
+		loaded, err := s.reader.Load(s.ctx, backlinks)
 		s.failure = cmp.Or(s.failure, err)
-		if mailboxes = nil; left != math.MaxInt {
+		if backlinks = nil; left != math.MaxInt {
 			left--
 		}
-		for _, row := range slices.Concat(mail...) {
+		for _, row := range slices.Concat(loaded...) {
 			to := linkTarget(row.Slot)
 			switch reached, ok := s.reached[to]; {
 			case ok && reached >= left:
 			case row.Slot[0] == slotNested:
-				s.reached[to], mailboxes = left, append(mailboxes, to)
+				s.reached[to], backlinks = left, append(backlinks, to)
 			default:
 				s.reached[to] = math.MaxInt
 				s.wakeNow(to)
@@ -145,9 +145,9 @@ func (s *sweep) wakeUnder(f *fact.Fact) {
 	}
 }
 
-// actionThreads lists threads of an execution, without that of its context.
-func (s *sweep) actionThreads(context state.Thread, limit int) []state.Thread {
-	threads, err := s.reader.Threads(s.ctx, context.Execution, limit)
+// actionPartitions lists partitions of an execution, without that of its context.
+func (s *sweep) actionPartitions(context state.Partition, limit int) []state.Partition {
+	partitions, err := s.reader.Partitions(s.ctx, context.Execution, limit)
 	s.failure = cmp.Or(s.failure, err)
-	return slices.DeleteFunc(threads, func(t state.Thread) bool { return t == context })
+	return slices.DeleteFunc(partitions, func(t state.Partition) bool { return t == context })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// gapRecorded is the slot that says a thread's damage has had a record of its own.
+// gapRecorded is the slot that says a partition's damage has had a record of its own.
 const gapRecorded = string(slotApproval)
 
 // loss is rows that could not be decoded.
@@ -31,21 +31,21 @@ func lossOf(slot string) loss {
 
 // setAside moves rows that could not be decoded to slots of t that are never
 // decoded again. They expire, or are erased, with t.
-func (s *sweep) setAside(t *thread, damaged []state.Row) {
+func (s *sweep) setAside(t *partition, damaged []state.Row) {
 	for _, row := range damaged {
 		s.settings.Logger.Error("A row of the state is damaged. It is set aside, and a record that lacks its evidence has the finding evidence_lost.",
-			zap.String("thread", hex.EncodeToString(state.AppendThreads(nil, row.Thread))), zap.String("slot", hex.EncodeToString([]byte(row.Slot))))
-		aside := state.Row{Thread: t.id, Slot: string(slotDamaged) + row.Slot[:min(len(row.Slot), 63)], Value: row.Value}
+			zap.String("partition", hex.EncodeToString(state.AppendPartitions(nil, row.Partition))), zap.String("slot", hex.EncodeToString([]byte(row.Slot))))
+		aside := state.Row{Partition: t.id, Slot: string(slotDamaged) + row.Slot[:min(len(row.Slot), 63)], Value: row.Value}
 		s.changes.Delete, s.changes.Put = append(s.changes.Delete, row), append(s.changes.Put, aside)
 		t.lost.add(lossOf(row.Slot))
 		s.wakeNow(t.id)
-		s.alarms.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+		s.timers.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
 	}
 }
 
 // surveyLoss notes what a group's actions may lack, or records the gap by itself
 // if no action is left. A record that was made before the damage stands.
-func (s *sweep) surveyLoss(group []*thread, actions []action) {
+func (s *sweep) surveyLoss(group []*partition, actions []action) {
 	var lost loss
 	for _, t := range group {
 		if lost.add(t.lost); len(actions) == 0 && (t.head == nil || t.lost.through > t.head.through) {
@@ -54,8 +54,8 @@ func (s *sweep) surveyLoss(group []*thread, actions []action) {
 	}
 	for i := range actions {
 		a := &actions[i]
-		if a.lost = lost; s.threads[contextOf(a.root.id)] != nil {
-			a.lost.add(s.threads[contextOf(a.root.id)].lost)
+		if a.lost = lost; s.partitions[contextOf(a.root.id)] != nil {
+			a.lost.add(s.partitions[contextOf(a.root.id)].lost)
 		}
 		if a.lost.rows == 0 {
 			continue
@@ -67,12 +67,12 @@ func (s *sweep) surveyLoss(group []*thread, actions []action) {
 	}
 }
 
-// recordGap makes the record of a thread's damaged rows. It claims nothing but their number.
-func (s *sweep) recordGap(t *thread) {
+// recordGap makes the record of a partition's damaged rows. It claims nothing but their number.
+func (s *sweep) recordGap(t *partition) {
 	if t.lost.rows == 0 || slices.ContainsFunc(t.rows, func(row state.Row) bool { return row.Slot == gapRecorded }) {
 		return
 	}
-	s.changes.Put = append(s.changes.Put, state.Row{Thread: t.id, Slot: gapRecorded})
+	s.changes.Put = append(s.changes.Put, state.Row{Partition: t.id, Slot: gapRecorded})
 	s.gapRows += t.lost.rows
 }
 
@@ -85,7 +85,7 @@ func (s *sweep) sealGap() {
 	event.OccurredAt, event.Findings = record.Time(s.now), nil
 	event.Missing = event.ListMissing()
 	loss{rows: s.gapRows}.mark(&event)
-	s.parcel.add(&event, s.parcel.draft(&event), nil, math.MaxInt64)
+	s.pending.add(&event, s.pending.draft(&event), nil, math.MaxInt64)
 }
 
 // mark says in an event that it was made without some evidence.

@@ -14,7 +14,7 @@ func (r *rig) damage(kind byte) {
 	var rows []state.Row
 	for key := range r.store.rows {
 		if key.slot[0] == kind {
-			rows = append(rows, state.Row{Thread: key.thread, Slot: key.slot, Value: []byte("\xff\xff\xff")})
+			rows = append(rows, state.Row{Partition: key.partition, Slot: key.slot, Value: []byte("\xff\xff\xff")})
 		}
 	}
 	require.NotEmpty(r.t, rows)
@@ -64,7 +64,7 @@ func TestADamagedRowIsSetAsideAndTheGapIsRecorded(t *testing.T) {
 				r.pass(31 * day)
 			}
 			for key := range r.store.rows {
-				require.EqualValues(t, slotLink, key.slot[0], "all expires but ties, which only the lost facts name")
+				require.EqualValues(t, slotLink, key.slot[0], "all expires but links, which only the lost facts name")
 			}
 			r.send(b.Request(), b.Policy("block"))
 			r.pass(settle)

@@ -9,8 +9,8 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// notes is the thread of the engine's own rows. No alarm names it.
-var notes state.Thread
+// notes is the partition of the engine's own rows. No timer names it.
+var notes state.Partition
 
 // The first byte of a slot in notes.
 const (
@@ -21,24 +21,24 @@ const (
 	noteErased = 'e'
 )
 
-// edit runs a sweep that serves no alarms: it loads the threads, and commits
+// edit runs a sweep that serves no timers: it loads the partitions, and commits
 // what change decides.
-func (e *Engine) edit(ctx context.Context, ids []state.Thread, change func(s *sweep, loaded []*thread) error) error {
+func (e *Engine) edit(ctx context.Context, ids []state.Partition, change func(s *sweep, loaded []*partition) error) error {
 	// A store sweeps only when something is due, and nothing else is due in 1970.
 	due := state.Due{Now: time.Unix(0, 0), Limit: sweepLimit}
-	alarm := state.Alarm{Queue: state.QueueExpire, At: due.Now, Threads: []state.Thread{{ID: [12]byte{1}}}}
+	timer := state.Timer{Queue: state.QueueExpire, At: due.Now, Partitions: []state.Partition{{ID: [12]byte{1}}}}
 	for {
-		if err := e.store.Keep(ctx, nil, []state.Alarm{alarm}); err != nil {
+		if err := e.store.Keep(ctx, nil, []state.Timer{timer}); err != nil {
 			return err
 		}
-		done, err := e.store.Sweep(ctx, due, func(_ []state.Alarm, reader state.Reader) (state.Changes, error) {
-			s := &sweep{Engine: e, ctx: ctx, reader: reader, now: e.settings.Now(), threads: map[state.Thread]*thread{}}
+		done, err := e.store.Sweep(ctx, due, func(_ []state.Timer, reader state.Reader) (state.Changes, error) {
+			s := &sweep{Engine: e, ctx: ctx, reader: reader, now: e.settings.Now(), partitions: map[state.Partition]*partition{}}
 			loaded := s.fetchAll(ids)
 			if s.failure != nil {
 				return state.Changes{}, s.failure
 			}
 			err := change(s, loaded)
-			s.changes.Alarms = s.alarms.list
+			s.changes.Timers = s.timers.list
 			return s.changes, cmp.Or(s.failure, err)
 		})
 		if done || err != nil {
@@ -48,8 +48,8 @@ func (e *Engine) edit(ctx context.Context, ids []state.Thread, change func(s *sw
 	}
 }
 
-func (s *sweep) fetchAll(ids []state.Thread) []*thread {
-	loaded := make([]*thread, len(ids))
+func (s *sweep) fetchAll(ids []state.Partition) []*partition {
+	loaded := make([]*partition, len(ids))
 	for i, id := range ids {
 		loaded[i] = s.want(id)
 	}
@@ -57,11 +57,11 @@ func (s *sweep) fetchAll(ids []state.Thread) []*thread {
 	return loaded
 }
 
-// editAll is edit for every thread of the state that is chosen, some at a time.
-func (e *Engine) editAll(ctx context.Context, chosen func(state.Thread) bool, change func(*sweep, []*thread) error) error {
-	var ids []state.Thread
+// editAll is edit for every partition of the state that is chosen, some at a time.
+func (e *Engine) editAll(ctx context.Context, chosen func(state.Partition) bool, change func(*sweep, []*partition) error) error {
+	var ids []state.Partition
 	for after, more := notes, true; more; {
-		page, err := e.store.Threads(ctx, after, sweepLimit)
+		page, err := e.store.Partitions(ctx, after, sweepLimit)
 		if err != nil {
 			return err
 		}
@@ -82,8 +82,8 @@ func (e *Engine) editAll(ctx context.Context, chosen func(state.Thread) bool, ch
 
 // readNotes returns the notes of one kind.
 func (e *Engine) readNotes(ctx context.Context, kind byte) (found []state.Row, err error) {
-	err = e.edit(ctx, nil, func(s *sweep, _ []*thread) error {
-		rows, err := s.reader.Load(ctx, []state.Thread{notes})
+	err = e.edit(ctx, nil, func(s *sweep, _ []*partition) error {
+		rows, err := s.reader.Load(ctx, []state.Partition{notes})
 		if err != nil {
 			return err
 		}
@@ -98,16 +98,16 @@ func (e *Engine) readNotes(ctx context.Context, kind byte) (found []state.Row, e
 }
 
 func (e *Engine) deleteRows(ctx context.Context, rows []state.Row) error {
-	return e.edit(ctx, nil, func(s *sweep, _ []*thread) error {
+	return e.edit(ctx, nil, func(s *sweep, _ []*partition) error {
 		s.changes.Delete = rows
 		return nil
 	})
 }
 
-func isContext(id state.Thread) bool { return id == contextOf(id) }
+func isContext(id state.Partition) bool { return id == contextOf(id) }
 
-// dropRows deletes a thread's rows of one kind.
-func (s *sweep) dropRows(t *thread, kind byte) {
+// dropRows deletes a partition's rows of one kind.
+func (s *sweep) dropRows(t *partition, kind byte) {
 	for _, row := range t.rows {
 		if row.Slot[0] == kind {
 			s.changes.Delete = append(s.changes.Delete, row)

@@ -23,8 +23,8 @@ import (
 const (
 	// sweepLimit is about how many actions one sweep holds in memory.
 	sweepLimit = 1024
-	// maxParcelBytes ends a sweep's sealing early, where events are large.
-	maxParcelBytes = 8 << 20
+	// maxBatchBytes ends a sweep's sealing early, where events are large.
+	maxBatchBytes = 8 << 20
 	// clockSlack is how far in the future an arrival may lie before the clock
 	// is taken to have been turned back.
 	clockSlack = time.Minute
@@ -63,13 +63,13 @@ type Engine struct {
 
 	// These belong to the goroutine that steps.
 	sessions sessionCache
-	parcel   parcel        // of the latest sweep, which then need not be decoded
+	pending  pendingBatch  // of the latest sweep, which then need not be decoded
 	behind   bool          // the latest step may have left work that is due
 	pause    time.Duration // what the ledger asked for with the latest batch
 	erasures erasures
 	// resumed says that the ledger is known to hold what the state remembers, up to the event confirmed.
-	resumed, parcelLost bool
-	confirmed           [16]byte
+	resumed, batchLost bool
+	confirmed          [16]byte
 }
 
 // New returns an Engine that works on store.
@@ -101,8 +101,8 @@ func (e *Engine) overloaded() bool {
 	return backlog.Overdue+backlog.Outbox > e.settings.MaxBacklog
 }
 
-// Step delivers one parcel or, if the outbox is empty, makes one sweep and
-// delivers its parcel. It reports whether there was work. Nothing new is assembled while the ledger
+// Step delivers one batch or, if the outbox is empty, makes one sweep and
+// delivers its batch. It reports whether there was work. Nothing new is assembled while the ledger
 // fails, so the outbox stays small and in order.
 func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	if !e.resumed {
@@ -111,7 +111,7 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 		}
 		e.resumed = true
 	}
-	deliver := func(p state.Parcel) error { return e.deliver(ctx, p) }
+	deliver := func(p state.Batch) error { return e.deliver(ctx, p) }
 	if worked, err = e.store.Deliver(ctx, deliver); worked || err != nil {
 		e.behind = true
 		return worked, err
@@ -122,8 +122,8 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	e.behind = false
 	now := e.settings.Now()
 	due := state.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
-	worked, err = e.store.Sweep(ctx, due, func(alarms []state.Alarm, reader state.Reader) (state.Changes, error) {
-		return (&sweep{Engine: e, reader: reader, now: now}).run(ctx, alarms)
+	worked, err = e.store.Sweep(ctx, due, func(timers []state.Timer, reader state.Reader) (state.Changes, error) {
+		return (&sweep{Engine: e, reader: reader, now: now}).run(ctx, timers)
 	})
 	if err != nil {
 		e.recent.forget()
@@ -132,17 +132,17 @@ func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
 	if !e.overloaded() {
 		e.gaps.end(now)
 	}
-	if worked && len(e.parcel.events) > 0 {
+	if worked && len(e.pending.events) > 0 {
 		_, err = e.store.Deliver(ctx, deliver)
 	}
 	return worked, err
 }
 
-func (e *Engine) deliver(ctx context.Context, stored state.Parcel) error {
-	batch, err := e.parcel.batch(stored)
+func (e *Engine) deliver(ctx context.Context, stored state.Batch) error {
+	batch, err := e.pending.batch(stored)
 	if err != nil || len(batch.Events) == 0 {
-		e.resumed, e.parcelLost = false, true
-		return nil //nolint:nilerr // the parcel goes, and the next step seals its events again
+		e.resumed, e.batchLost = false, true
+		return nil //nolint:nilerr // the batch goes, and the next step seals its events again
 	}
 	if err := e.settings.Ledger.Store(ctx, batch); err != nil {
 		return fmt.Errorf("writing %d events: %w", len(batch.Events), err)

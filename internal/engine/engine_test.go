@@ -94,7 +94,7 @@ func TestAResendChangesNothingEvenUnderNewDefaults(t *testing.T) {
 	r.expect(denied)
 }
 
-func TestALateTieJoinsActions(t *testing.T) {
+func TestALateLinkJoinsActions(t *testing.T) {
 	r := setUp(t)
 	second := a.Tool().At(3 * time.Minute).With(attrs{"call_id": "second"}).Without("decision_id")
 	r.send(a.Request(), a.Tool().Without("decision_id"), second)
@@ -263,7 +263,7 @@ func TestAnActionCostsTheSameInALargeExecution(t *testing.T) {
 	require.Equal(t, costs[2*shortSession], costs[199], "rows read")
 }
 
-func TestATieThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
+func TestALinkThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
 	r := setUp(t)
 	call := attrs{"call_id": a.CallID()}
 	for _, span := range []spantest.Span{

@@ -66,19 +66,19 @@ func (e *Engine) followErasures(ctx context.Context) error {
 }
 
 func (e *Engine) eraseActions(ctx context.Context, before map[string]time.Time) error {
-	// An action's id and that of its thread begin with the same hash.
+	// An action's id and that of its partition begin with the same hash.
 	roots := make(map[[12]byte]bool, len(before))
 	for action := range before {
 		id := parseID(action)
 		roots[[12]byte(id[:])] = true
 	}
-	err := e.editAll(ctx, func(id state.Thread) bool { return roots[id.ID] }, func(s *sweep, loaded []*thread) error {
-		heads, executions := map[string]*thread{}, map[state.Execution]int64{}
+	err := e.editAll(ctx, func(id state.Partition) bool { return roots[id.ID] }, func(s *sweep, loaded []*partition) error {
+		heads, executions := map[string]*partition{}, map[state.Execution]int64{}
 		for _, t := range loaded {
 			s.eraseGroup(s.group(t), before, heads, executions)
 		}
 		for execution, before := range executions {
-			s.changes.Put = append(s.changes.Put, state.Row{Thread: notes, Slot: string(noteErased) + string(execution[:]), Value: appendTime(nil, before)})
+			s.changes.Put = append(s.changes.Put, state.Row{Partition: notes, Slot: string(noteErased) + string(execution[:]), Value: appendTime(nil, before)})
 		}
 		if len(heads) == 0 {
 			return nil
@@ -107,7 +107,7 @@ func content(f fact.Fact) string { return string(f.AppendIdentity(nil)) }
 
 // eraseGroup deletes the facts that count only in erased actions. It adds those
 // actions to heads, and their executions to executions.
-func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads map[string]*thread, executions map[state.Execution]int64) {
+func (s *sweep) eraseGroup(group []*partition, before map[string]time.Time, heads map[string]*partition, executions map[state.Execution]int64) {
 	erased, spared := map[string]bool{}, map[string]bool{}
 	for _, a := range s.actionsOf(group) {
 		action := assemble.ActionID(a.Key)
@@ -118,8 +118,8 @@ func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads m
 				spared[content(*f)] = true
 				continue
 			}
-			execution := threadOf(f.Key(fact.ExecutionID)).Execution
-			erased[content(*f)], heads[action], executions[execution] = true, s.threads[threadOf(a.Key)], max(executions[execution], cutOff)
+			execution := partitionOf(f.Key(fact.ExecutionID)).Execution
+			erased[content(*f)], heads[action], executions[execution] = true, s.partitions[partitionOf(a.Key)], max(executions[execution], cutOff)
 		}
 	}
 	if len(erased) == 0 {
@@ -130,20 +130,20 @@ func (s *sweep) eraseGroup(group []*thread, before map[string]time.Time, heads m
 		if !s.eraseFacts(t, func(f *fact.Fact) bool { return erased[content(*f)] && !spared[content(*f)] }) && len(t.facts) > 0 {
 			s.dropRows(t, slotApproval)
 			for _, f := range t.facts {
-				s.changes.Delete = appendMail(s.changes.Delete, f, t.id)
+				s.changes.Delete = appendBacklinks(s.changes.Delete, f, t.id)
 				for other := range linked(f) {
-					s.changes.Delete = append(s.changes.Delete, state.Row{Thread: other, Slot: linkSlot(slotLink, t.id)})
+					s.changes.Delete = append(s.changes.Delete, state.Row{Partition: other, Slot: linkSlot(slotLink, t.id)})
 				}
 			}
 		}
-		s.alarms.add(state.QueueExpire, fixedAlarm(s.now), t.id)
+		s.timers.add(state.QueueExpire, fixedTimer(s.now), t.id)
 	}
 }
 
-// eraseFacts takes facts out of a thread's rows, and reports whether any is left.
-func (s *sweep) eraseFacts(t *thread, erased func(*fact.Fact) bool) (left bool) {
+// eraseFacts takes facts out of a partition's rows, and reports whether any is left.
+func (s *sweep) eraseFacts(t *partition, erased func(*fact.Fact) bool) (left bool) {
 	for _, row := range t.rows {
-		var one thread
+		var one partition
 		if one.decode([]state.Row{row}); len(one.facts) == 0 {
 			continue
 		}
@@ -175,21 +175,21 @@ func (e *Engine) eraseContexts(ctx context.Context, placedToo bool) ([]state.Row
 			before[state.Execution([]byte(row.Slot[1:]))] = readTime(row.Value)
 		}
 	}
-	chosen := func(id state.Thread) bool { return isContext(id) && (placedToo || before[id.Execution] != 0) }
-	return noted, e.editAll(ctx, chosen, func(s *sweep, loaded []*thread) error {
-		needed := map[state.Thread]bool{}
+	chosen := func(id state.Partition) bool { return isContext(id) && (placedToo || before[id.Execution] != 0) }
+	return noted, e.editAll(ctx, chosen, func(s *sweep, loaded []*partition) error {
+		needed := map[state.Partition]bool{}
 		for _, t := range loaded {
 			execution := t.id
 			if len(t.facts) > 0 {
-				execution = threadOf(t.facts[0].Key(fact.ExecutionID))
+				execution = partitionOf(t.facts[0].Key(fact.ExecutionID))
 			}
 			if before[execution.Execution] == 0 {
 				continue
 			}
 			earlier := func(f *fact.Fact) bool { return began(f) < before[execution.Execution] }
 			if _, known := needed[execution]; !known {
-				others := s.fetchAll(s.actionThreads(execution, math.MaxInt32))
-				needed[execution] = slices.ContainsFunc(others, func(t *thread) bool { return slices.ContainsFunc(t.facts, earlier) })
+				others := s.fetchAll(s.actionPartitions(execution, math.MaxInt32))
+				needed[execution] = slices.ContainsFunc(others, func(t *partition) bool { return slices.ContainsFunc(t.facts, earlier) })
 			}
 			if needed[execution] {
 				continue

@@ -32,14 +32,14 @@ const (
 	proofSize = 12 + 8 + 1
 )
 
-func (h *head) row(t state.Thread) state.Row {
+func (h *head) row(t state.Partition) state.Row {
 	b := append(append(make([]byte, 0, headSize+1), h.event[:]...), h.content[:]...)
 	b = appendTime(appendTime(binary.BigEndian.AppendUint64(b, h.seen), h.through), h.expires)
 	b = appendBool(b, h.verdict.Withdrawn)
 	for _, p := range h.verdict.Proofs {
 		b = appendBool(appendTime(append(b, p.Action[:]...), p.Through), p.Presumed)
 	}
-	return state.Row{Thread: t, Slot: string(slotHead), Value: b}
+	return state.Row{Partition: t, Slot: string(slotHead), Value: b}
 }
 
 func appendBool(b []byte, v bool) []byte {
@@ -50,7 +50,7 @@ func appendBool(b []byte, v bool) []byte {
 }
 
 // decodeHead returns nil for a damaged row.
-func decodeHead(t state.Thread, value []byte) *head {
+func decodeHead(t state.Partition, value []byte) *head {
 	if len(value) < headSize || len(value) > headSize && (len(value)-headSize-1)%proofSize != 0 {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (c contextAsOf) Placed(place fact.Key) []*fact.Fact { return c.arrived(c.sw
 
 // Session implements assemble.ContextSource.
 func (c contextAsOf) Session(execution fact.Key) *assemble.Session {
-	t := c.fetch(threadOf(execution))
+	t := c.fetch(partitionOf(execution))
 	if t.isLong() && t.archive == nil {
 		t.archive = c.readArchive(t)
 	}

@@ -19,28 +19,28 @@ type Intake struct {
 	facts   []intakeFacts
 	rows    []state.Row
 	// approvals are looked at without waiting for their action to settle.
-	approvals []state.Thread
+	approvals []state.Partition
 }
 
-// intakeFacts is a run of facts of one thread, ending at end in encoded.
+// intakeFacts is a run of facts of one partition, ending at end in encoded.
 type intakeFacts struct {
-	thread state.Thread
-	end    int
+	partition state.Partition
+	end       int
 }
 
 // Add takes a copy of f.
 func (in *Intake) Add(f *fact.Fact) {
-	home := threadOf(f.Home())
+	home := partitionOf(f.Home())
 	in.encoded = f.Append(in.encoded)
-	if last := len(in.facts) - 1; last >= 0 && in.facts[last].thread == home && !f.IsContext() {
+	if last := len(in.facts) - 1; last >= 0 && in.facts[last].partition == home && !f.IsContext() {
 		in.facts[last].end = len(in.encoded)
 	} else {
 		in.facts = append(in.facts, intakeFacts{home, len(in.encoded)})
 	}
 	for other := range linked(f) {
-		in.rows = append(in.rows, state.Row{Thread: other, Slot: linkSlot(slotLink, home)})
+		in.rows = append(in.rows, state.Row{Partition: other, Slot: linkSlot(slotLink, home)})
 	}
-	in.rows = appendMail(in.rows, f, home)
+	in.rows = appendBacklinks(in.rows, f, home)
 	if f.DecidesApproval() {
 		in.approvals = append(in.approvals, home)
 	}
@@ -56,18 +56,18 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 		return err
 	}
 	now := e.settings.Now()
-	var alarms alarms
+	var timers timers
 	for _, t := range in.approvals {
-		alarms.add(state.QueueSeal, fixedAlarm(now.Add(-1)), t)
+		timers.add(state.QueueSeal, fixedTimer(now.Add(-1)), t)
 	}
-	quiet := settleAlarm(now.Add(e.settings.Settle))
+	quiet := settleTimer(now.Add(e.settings.Settle))
 	e.recent.note(quiet, in.facts)
 	// The nonce keeps apart requests that arrive at the same time, on any replica.
 	nonce, start := rand.Uint64(), 0
 	for _, run := range in.facts {
-		row := state.Row{Thread: run.thread, Value: in.encoded[start:run.end]}
+		row := state.Row{Partition: run.partition, Value: in.encoded[start:run.end]}
 		var slot [1 + 8 + 8]byte
-		if run.thread == contextOf(run.thread) {
+		if run.partition == contextOf(run.partition) {
 			hash := sha256.Sum256(row.Value)
 			row.Slot = string(append(append(slot[:0], slotContext), hash[:16]...))
 			row.Value = append(appendTime(nil, now.UnixNano()), row.Value...)
@@ -75,10 +75,10 @@ func (e *Engine) Keep(ctx context.Context, in *Intake) error {
 			row.Slot = string(binary.BigEndian.AppendUint64(appendTime(append(slot[:0], slotFacts), now.UnixNano()), nonce))
 		}
 		in.rows = append(in.rows, row)
-		alarms.add(state.QueueSeal, quiet, run.thread)
+		timers.add(state.QueueSeal, quiet, run.partition)
 		nonce, start = nonce+1, run.end
 	}
-	if err := e.store.Keep(ctx, in.rows, alarms.list); err != nil {
+	if err := e.store.Keep(ctx, in.rows, timers.list); err != nil {
 		e.gaps.begin(now)
 		return fmt.Errorf("keeping evidence: %w", err)
 	}
@@ -102,26 +102,26 @@ func (e *Engine) admit(ctx context.Context) error {
 	return nil
 }
 
-// alarms groups threads into alarms, small enough to share out among sweeps.
-type alarms struct {
-	list []state.Alarm
-	open map[alarmKey]int
+// timers groups partitions into timers, small enough to share out among sweeps.
+type timers struct {
+	list []state.Timer
+	open map[timerKey]int
 }
 
-type alarmKey struct {
+type timerKey struct {
 	queue state.Queue
 	at    int64
 }
 
-func (a *alarms) add(queue state.Queue, at time.Time, t state.Thread) {
-	key := alarmKey{queue, at.UnixNano()}
+func (a *timers) add(queue state.Queue, at time.Time, t state.Partition) {
+	key := timerKey{queue, at.UnixNano()}
 	i, ok := a.open[key]
-	if !ok || len(a.list[i].Threads) == sweepLimit/2 {
+	if !ok || len(a.list[i].Partitions) == sweepLimit/2 {
 		if a.open == nil {
-			a.open = map[alarmKey]int{}
+			a.open = map[timerKey]int{}
 		}
-		i, a.list = len(a.list), append(a.list, state.Alarm{Queue: queue, At: at})
+		i, a.list = len(a.list), append(a.list, state.Timer{Queue: queue, At: at})
 		a.open[key] = i
 	}
-	a.list[i].Threads = append(a.list[i].Threads, t)
+	a.list[i].Partitions = append(a.list[i].Partitions, t)
 }

@@ -12,48 +12,48 @@ import (
 const generationSize = 100_000
 
 // recent spares reads. Each request that brings spans of an action sets an
-// alarm, and all but the last would find it not quiet yet, so a sweep moves
+// timer, and all but the last would find it not quiet yet, so a sweep moves
 // those to the time of the last instead of loading the action. It is only a
-// hint: an alarm is moved by less than max_wait, and dropped only once its
-// thread has been loaded after the move.
+// hint: a timer is moved by less than max_wait, and dropped only once its
+// partition has been loaded after the move.
 type recent struct {
 	mu       sync.Mutex
-	now, old map[uint64]alarmSpan // by a hash of the thread
+	now, old map[uint64]timerSpan // by a hash of the partition
 }
 
-// alarmSpan is the first and the last settle alarm of a thread since it was loaded.
-type alarmSpan struct {
+// timerSpan is the first and the last settle timer of a partition since it was loaded.
+type timerSpan struct {
 	first, last int64
-	// loaded says that no alarm has been set or moved since.
+	// loaded says that no timer has been set or moved since.
 	loaded bool
 }
 
-// moved is when the earlier alarms ring: after the last, and told from it.
-func (s alarmSpan) moved() int64 { return s.last + 2 }
+// moved is when the earlier timers ring: after the last, and told from it.
+func (s timerSpan) moved() int64 { return s.last + 2 }
 
-// The last bit of its time tells a settle alarm from the others, which are never
+// The last bit of its time tells a settle timer from the others, which are never
 // dropped, and are moved only under a backlog, to a time that has passed too.
-func settleAlarm(t time.Time) time.Time { return time.Unix(0, (t.UnixNano()-1)|1) }
-func fixedAlarm(t time.Time) time.Time  { return time.Unix(0, (t.UnixNano()+1)&^1) }
+func settleTimer(t time.Time) time.Time { return time.Unix(0, (t.UnixNano()-1)|1) }
+func fixedTimer(t time.Time) time.Time  { return time.Unix(0, (t.UnixNano()+1)&^1) }
 
-func shortHash(t state.Thread) uint64 {
+func shortHash(t state.Partition) uint64 {
 	return binary.BigEndian.Uint64(t.Execution[:]) ^ binary.BigEndian.Uint64(t.ID[:])
 }
 
-// note takes the threads of a request's settle alarm.
+// note takes the partitions of a request's settle timer.
 func (r *recent) note(at time.Time, runs []intakeFacts) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.now == nil || len(r.now) >= generationSize {
-		r.now, r.old = map[uint64]alarmSpan{}, r.now
+		r.now, r.old = map[uint64]timerSpan{}, r.now
 	}
 	for _, run := range runs {
-		hash := shortHash(run.thread)
+		hash := shortHash(run.partition)
 		span, ok := r.now[hash]
 		if !ok || span.loaded {
 			span.first = at.UnixNano()
 		}
-		r.now[hash] = alarmSpan{first: span.first, last: max(span.last, at.UnixNano())}
+		r.now[hash] = timerSpan{first: span.first, last: max(span.last, at.UnixNano())}
 	}
 }
 
@@ -64,9 +64,9 @@ func (r *recent) forget() {
 	r.now, r.old = nil, nil
 }
 
-// triage says whether to load a thread for an alarm of QueueSeal. If not, it returns
-// the time to which the alarm moves, or the zero time if its work is done.
-func (r *recent) triage(at, now time.Time, t state.Thread, limit time.Duration) (load bool, moveTo time.Time) {
+// triage says whether to load a partition for a timer of QueueSeal. If not, it returns
+// the time to which the timer moves, or the zero time if its work is done.
+func (r *recent) triage(at, now time.Time, t state.Partition, limit time.Duration) (load bool, moveTo time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	hash, nanos, generation := shortHash(t), at.UnixNano(), r.now
@@ -78,7 +78,7 @@ func (r *recent) triage(at, now time.Time, t state.Thread, limit time.Duration) 
 	early := nanos < span.last && !span.loaded && span.last-min(span.first, nanos) < int64(limit)
 	switch fixed := nanos&1 == 0; {
 	case fixed && early && span.last < now.UnixNano():
-		return false, fixedAlarm(time.Unix(0, span.last))
+		return false, fixedTimer(time.Unix(0, span.last))
 	case fixed || !ok:
 		return true, time.Time{}
 	case nanos == span.moved() && span.loaded:

@@ -34,13 +34,13 @@ func TestABacklogIsMostlyReadOnce(t *testing.T) {
 	require.Less(t, r.store.read, kept*3/2)
 }
 
-func TestAMovedAlarmOutlastsAFailedSweep(t *testing.T) {
+func TestAMovedTimerOutlastsAFailedSweep(t *testing.T) {
 	r := newRig(t)
 	defer r.close()
 	errDisk := errors.New("disk full")
 	r.send(a.Request(), a.Policy("allow"), a.Tool())
 
-	// The first request's alarm moves to the time of this one's, which is never stored.
+	// The first request's timer moves to the time of this one's, which is never stored.
 	r.pass(settle / 2)
 	r.store.failKeep = errDisk
 	require.ErrorIs(t, r.trySend(a.Outcome(attrs{"execution.business_outcome": "achieved"})), errDisk)

@@ -14,7 +14,7 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// anySpan draws from few ids, so that spans tie, repeat and contradict each other.
+// anySpan draws from few ids, so that spans link, repeat and contradict each other.
 func anySpan(t *rapid.T) spantest.Span {
 	one := rapid.SampledFrom([]spantest.Action{a, b}).Draw(t, "action")
 	s := rapid.SampledFrom([]spantest.Span{

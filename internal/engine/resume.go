@@ -14,7 +14,7 @@ import (
 )
 
 // This file keeps one rule: the ledger holds every record that the state
-// remembers. A ledger from a backup breaks it, and so does a parcel that is
+// remembers. A ledger from a backup breaks it, and so does a batch that is
 // lost. The facts are still here, so what the ledger lacks is sealed again.
 
 func parseID(text string) (id [16]byte) {
@@ -24,10 +24,10 @@ func parseID(text string) (id [16]byte) {
 	return id
 }
 
-// receipt is committed with each parcel.
+// receipt is committed with each batch.
 func (s *sweep) receipt() state.Row {
-	sealed := parseID(s.parcel.events[len(s.parcel.events)-1].EventID)
-	return state.Row{Thread: notes, Slot: string(noteReceipt), Value: slices.Concat(s.confirmed[:], sealed[:])}
+	sealed := parseID(s.pending.events[len(s.pending.events)-1].EventID)
+	return state.Row{Partition: notes, Slot: string(noteReceipt), Value: slices.Concat(s.confirmed[:], sealed[:])}
 }
 
 // resume looks for the last event that the ledger should have.
@@ -45,7 +45,7 @@ func (e *Engine) resume(ctx context.Context) error {
 			e.confirmed = [16]byte(receipts[0].Value[16:])
 		}
 	}
-	if id := eventID(e.confirmed); !e.parcelLost {
+	if id := eventID(e.confirmed); !e.batchLost {
 		if e.confirmed == [16]byte{} {
 			return nil
 		}
@@ -60,12 +60,12 @@ func (e *Engine) sealLostAgain(ctx context.Context) (err error) {
 	// The outbox may amend what is lost, and is sealed again with the rest. The
 	// receipt goes last, so after a crash all this is done again.
 	for more := true; more; {
-		if more, err = e.store.Deliver(ctx, func(state.Parcel) error { return nil }); err != nil {
+		if more, err = e.store.Deliver(ctx, func(state.Batch) error { return nil }); err != nil {
 			return err
 		}
 	}
 	lost := 0
-	err = e.editAll(ctx, func(id state.Thread) bool { return !isContext(id) && id.ID != archiveOf(id).ID }, func(s *sweep, loaded []*thread) error {
+	err = e.editAll(ctx, func(id state.Partition) bool { return !isContext(id) && id.ID != archiveOf(id).ID }, func(s *sweep, loaded []*partition) error {
 		n, err := s.reopenLost(ctx, loaded)
 		lost += n
 		return err
@@ -75,16 +75,16 @@ func (e *Engine) sealLostAgain(ctx context.Context) (err error) {
 	}
 	e.settings.Logger.Error("The ledger lacks records that were sealed: it is new or from a backup, or the state's outbox was lost or damaged. "+
 		"Those whose evidence is still in the state are recorded again.", zap.Int("records", lost))
-	e.confirmed, e.parcelLost = [16]byte{}, false
-	return e.deleteRows(ctx, []state.Row{{Thread: notes, Slot: string(noteReceipt)}})
+	e.confirmed, e.batchLost = [16]byte{}, false
+	return e.deleteRows(ctx, []state.Row{{Partition: notes, Slot: string(noteReceipt)}})
 }
 
-// reopenLost has the threads' records sealed again if the ledger lacks them, and counts those.
-func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err error) {
-	var groups [][]*thread
+// reopenLost has the partitions' records sealed again if the ledger lacks them, and counts those.
+func (s *sweep) reopenLost(ctx context.Context, loaded []*partition) (lost int, err error) {
+	var groups [][]*partition
 	var ids []string
-	actionIDs, approvals := map[*thread]string{}, map[*thread][]string{}
-	s.parcel.reset()
+	actionIDs, approvals := map[*partition]string{}, map[*partition][]string{}
+	s.pending.reset()
 	for _, start := range loaded {
 		if len(start.facts) == 0 && start.head == nil {
 			continue
@@ -92,7 +92,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 		group := s.group(start)
 		groups = append(groups, group)
 		for _, a := range s.actionsOf(group) {
-			root := s.threads[threadOf(a.Key)]
+			root := s.partitions[partitionOf(a.Key)]
 			actionIDs[root] = assemble.ActionID(a.Key)
 			ids = append(ids, actionIDs[root])
 		}
@@ -100,7 +100,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 			for _, f := range t.facts {
 				if f.DecidesApproval() {
 					event := s.settings.Assemble.Approval(f)
-					approvals[t] = append(approvals[t], eventID(identify(&event, s.parcel.draft(&event), nil)))
+					approvals[t] = append(approvals[t], eventID(identify(&event, s.pending.draft(&event), nil)))
 				}
 			}
 			if ids = append(ids, approvals[t]...); t.head != nil {
@@ -113,7 +113,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 		return 0, err
 	}
 	lacks := func(id string) bool { return held[id] == "" }
-	lacksHead := func(t *thread) bool { return t.head != nil && lacks(eventID(t.head.event)) }
+	lacksHead := func(t *partition) bool { return t.head != nil && lacks(eventID(t.head.event)) }
 	for _, group := range groups {
 		anyHead := slices.ContainsFunc(group, lacksHead)
 		for _, t := range group {
@@ -133,7 +133,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*thread) (lost int, err
 	return lost, nil
 }
 
-func (s *sweep) actionsOf(group []*thread) []assemble.Action {
+func (s *sweep) actionsOf(group []*partition) []assemble.Action {
 	var facts []*fact.Fact
 	for _, t := range group {
 		facts = append(facts, t.facts...)
@@ -142,7 +142,7 @@ func (s *sweep) actionsOf(group []*thread) []assemble.Action {
 }
 
 // continueFrom has an action sealed anew, as an amendment of parent if there is one.
-func (s *sweep) continueFrom(root *thread, parent string, verdict assemble.Verdict) {
+func (s *sweep) continueFrom(root *partition, parent string, verdict assemble.Verdict) {
 	s.dropRows(root, slotHead)
 	if parent != "" || verdict.Proofs != nil {
 		// No event has this content, and it does not count as retired.

@@ -49,7 +49,7 @@ func TestErasingEveryCapturedActionLeavesNothingOfItsExecution(t *testing.T) {
 	eachCapture(t, func(t *testing.T, r *rig) {
 		// facts returns all that the state holds.
 		facts := func() (all []*fact.Fact) {
-			require.NoError(t, r.engine.editAll(ctx, func(state.Thread) bool { return true }, func(_ *sweep, loaded []*thread) error {
+			require.NoError(t, r.engine.editAll(ctx, func(state.Partition) bool { return true }, func(_ *sweep, loaded []*partition) error {
 				for _, t := range loaded {
 					all = append(all, t.facts...)
 				}

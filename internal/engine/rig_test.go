@@ -172,8 +172,8 @@ type countingStore struct {
 }
 
 type rowKey struct {
-	thread state.Thread
-	slot   string
+	partition state.Partition
+	slot      string
 }
 
 func (s *countingStore) note(rows []state.Row) {
@@ -181,28 +181,28 @@ func (s *countingStore) note(rows []state.Row) {
 		s.rows = map[rowKey]bool{}
 	}
 	for _, row := range rows {
-		if row.Thread != notes {
-			s.rows[rowKey{row.Thread, row.Slot}] = true
+		if row.Partition != notes {
+			s.rows[rowKey{row.Partition, row.Slot}] = true
 		}
 	}
 }
 
-func (s *countingStore) Keep(ctx context.Context, rows []state.Row, alarms []state.Alarm) error {
+func (s *countingStore) Keep(ctx context.Context, rows []state.Row, timers []state.Timer) error {
 	if s.failKeep != nil {
 		return s.failKeep
 	}
 	s.note(rows)
-	return s.Store.Keep(ctx, rows, alarms)
+	return s.Store.Keep(ctx, rows, timers)
 }
 
-func (s *countingStore) Sweep(ctx context.Context, due state.Due, decide func([]state.Alarm, state.Reader) (state.Changes, error)) (bool, error) {
-	return s.Store.Sweep(ctx, due, func(alarms []state.Alarm, reader state.Reader) (state.Changes, error) {
-		changes, err := decide(alarms, countingReader{reader, s})
+func (s *countingStore) Sweep(ctx context.Context, due state.Due, decide func([]state.Timer, state.Reader) (state.Changes, error)) (bool, error) {
+	return s.Store.Sweep(ctx, due, func(timers []state.Timer, reader state.Reader) (state.Changes, error) {
+		changes, err := decide(timers, countingReader{reader, s})
 		if s.failSweep != nil {
 			return state.Changes{}, s.failSweep
 		}
 		for _, row := range changes.Delete {
-			delete(s.rows, rowKey{row.Thread, row.Slot})
+			delete(s.rows, rowKey{row.Partition, row.Slot})
 		}
 		s.note(changes.Put)
 		return changes, err
@@ -214,8 +214,8 @@ type countingReader struct {
 	store *countingStore
 }
 
-func (r countingReader) Load(ctx context.Context, threads []state.Thread) ([][]state.Row, error) {
-	all, err := r.Reader.Load(ctx, threads)
+func (r countingReader) Load(ctx context.Context, partitions []state.Partition) ([][]state.Row, error) {
+	all, err := r.Reader.Load(ctx, partitions)
 	for _, rows := range all {
 		r.store.read += len(rows)
 	}

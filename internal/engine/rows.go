@@ -9,97 +9,97 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// A thread holds the rows of one decision, call or request id, or an
+// A partition holds the rows of one decision, call or request id, or an
 // execution's context. The first byte of a row's slot says what the row is.
 // These layouts are part of the state's format.
 const (
-	// slotFacts, the time of arrival and a nonce: facts whose Home is this thread.
+	// slotFacts, the time of arrival and a nonce: facts whose Home is this partition.
 	slotFacts = 'f'
 	// slotContext and the fact's hash: the time of arrival and a context fact.
 	slotContext = 'c'
-	// slotLink and a thread: a fact there names this thread's id too.
+	// slotLink and a partition: a fact there names this partition's id too.
 	slotLink = 'l'
-	// slotNested and a thread: the mailbox of a span under this mailbox's span.
+	// slotNested and a partition: the backlinks of a span under this one.
 	slotNested = 'n'
 	// slotApproval and a fact's hash: its approval event has been made.
 	slotApproval = 'a'
-	// slotHead: the latest record of the action that has this thread's key.
+	// slotHead: the latest record of the action that has this partition's key.
 	slotHead = 'h'
 	// slotDamaged and a former slot: a row that could not be decoded.
 	slotDamaged = 'x'
 )
 
-// threadOf returns a key's thread. Threads of context have no id, and that of
+// partitionOf returns a key's partition. Partitions of context have no id, and that of
 // placed context lies outside its execution.
-func threadOf(key fact.Key) state.Thread {
+func partitionOf(key fact.Key) state.Partition {
 	execution, whole := key.Hashes()
 	switch key.Field {
 	case fact.ExecutionID:
-		return state.Thread{Execution: state.Execution(execution[:])}
+		return state.Partition{Execution: state.Execution(execution[:])}
 	case fact.EventID:
-		return state.Thread{Execution: state.Execution(whole[16:])}
+		return state.Partition{Execution: state.Execution(whole[16:])}
 	default:
-		return state.Thread{Execution: state.Execution(execution[:]), ID: [12]byte(whole[:])}
+		return state.Partition{Execution: state.Execution(execution[:]), ID: [12]byte(whole[:])}
 	}
 }
 
-func contextOf(t state.Thread) state.Thread { return state.Thread{Execution: t.Execution} }
+func contextOf(t state.Partition) state.Partition { return state.Partition{Execution: t.Execution} }
 
 // mailsCall reports whether the way from f's call id back to its decision is kept
-// in a mailbox. Only spans that name no decision look there, so that decisions
+// in a backlink partition. Only spans that name no decision look there, so that decisions
 // which merely repeat a call id are not loaded together.
 func mailsCall(f *fact.Fact) bool {
 	return f.Decision != "" && f.Call != "" && f.Marks&fact.MarkTraceAsExecution == 0
 }
 
-// linked yields the threads of the ids that f names besides its home, in which it leaves a link.
-func linked(f *fact.Fact) iter.Seq[state.Thread] {
-	return func(yield func(state.Thread) bool) {
-		if f.Decision != "" && f.Call != "" && !mailsCall(f) && !yield(threadOf(f.Key(fact.CallID))) {
+// linked yields the partitions of the ids that f names besides its home, in which it leaves a link.
+func linked(f *fact.Fact) iter.Seq[state.Partition] {
+	return func(yield func(state.Partition) bool) {
+		if f.Decision != "" && f.Call != "" && !mailsCall(f) && !yield(partitionOf(f.Key(fact.CallID))) {
 			return
 		}
-		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(threadOf(f.Key(fact.RequestID))) {
+		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(partitionOf(f.Key(fact.RequestID))) {
 			return
 		}
-		f.MeetingKeys(func(key fact.Key) bool { return yield(threadOf(key)) })
+		f.MeetingKeys(func(key fact.Key) bool { return yield(partitionOf(key)) })
 	}
 }
 
-// mailboxOf returns the thread for links that are read only from one side: from
+// backlinksOf returns the partition for links that are read only from one side: from
 // a call to the decisions that name it, from one without execution_id to the same
 // call in other executions, and from a span to the facts under it. Nearly every call leaves such a link and few are
 // followed. Kept apart, they leave the key's own execution empty, which a store
 // can tell without reading.
-func mailboxOf(key fact.Key) state.Thread {
+func backlinksOf(key fact.Key) state.Partition {
 	_, whole := key.Hashes()
-	return state.Thread{Execution: state.Execution(whole[16:]), ID: [12]byte(whole[:])}
+	return state.Partition{Execution: state.Execution(whole[16:]), ID: [12]byte(whole[:])}
 }
 
-// appendMail appends the rows that f, which is kept in home, leaves in mailboxes.
-func appendMail(rows []state.Row, f *fact.Fact, home state.Thread) []state.Row {
+// appendBacklinks appends the rows that f, which is kept in home, leaves in backlink partitions.
+func appendBacklinks(rows []state.Row, f *fact.Fact, home state.Partition) []state.Row {
 	if mailsCall(f) {
-		rows = append(rows, state.Row{Thread: mailboxOf(f.Key(fact.CallID)), Slot: linkSlot(slotLink, home)})
+		rows = append(rows, state.Row{Partition: backlinksOf(f.Key(fact.CallID)), Slot: linkSlot(slotLink, home)})
 	}
 	if key, ok := f.TraceCall(); ok {
-		rows = append(rows, state.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
+		rows = append(rows, state.Row{Partition: backlinksOf(key), Slot: linkSlot(slotLink, home)})
 	}
 	switch key, ok := f.Above(); {
 	case ok && f.IsPlaced():
-		rows = append(rows, state.Row{Thread: mailboxOf(key), Slot: linkSlot(slotNested, mailboxOf(f.Home()))})
+		rows = append(rows, state.Row{Partition: backlinksOf(key), Slot: linkSlot(slotNested, backlinksOf(f.Home()))})
 	case ok:
-		rows = append(rows, state.Row{Thread: mailboxOf(key), Slot: linkSlot(slotLink, home)})
+		rows = append(rows, state.Row{Partition: backlinksOf(key), Slot: linkSlot(slotLink, home)})
 	}
 	return rows
 }
 
-const linkSlotSize = 1 + len(state.Execution{}) + len(state.Thread{}.ID)
+const linkSlotSize = 1 + len(state.Execution{}) + len(state.Partition{}.ID)
 
-func linkSlot(kind byte, to state.Thread) string {
+func linkSlot(kind byte, to state.Partition) string {
 	var slot [linkSlotSize]byte
 	return string(append(append(append(slot[:0], kind), to.Execution[:]...), to.ID[:]...))
 }
 
-func linkTarget(slot string) (to state.Thread) {
+func linkTarget(slot string) (to state.Partition) {
 	copy(to.ID[:], slot[1+copy(to.Execution[:], slot[1:]):])
 	return to
 }
@@ -112,28 +112,28 @@ func readTime(b []byte) int64 {
 	return int64(binary.BigEndian.Uint64(b))
 }
 
-// thread is the rows of one state.Thread, decoded.
-type thread struct {
-	id    state.Thread
+// partition is the rows of one state.Partition, decoded.
+type partition struct {
+	id    state.Partition
 	rows  []state.Row
 	facts []*fact.Fact
-	links []state.Thread // both ways
+	links []state.Partition // both ways
 	head  *head
 	// contextSum is a checksum of the context rows.
 	contextSum  uint64
 	contextLast int64 // their latest arrival
 	session     *assemble.Session
-	archive     *thread // of a long session, if contextAsOf has read it
+	archive     *partition // of a long session, if contextAsOf has read it
 	// damaged are the rows that decode could not read, and lost those that are set aside.
 	damaged []state.Row
 	lost    loss
 
-	expiring bool // an alarm of QueueExpire woke it
+	expiring bool // a timer of QueueExpire woke it
 	visited  bool // its group has been dealt with in this sweep
 	isRoot   bool // an action has its key
 }
 
-func (t *thread) decode(rows []state.Row) {
+func (t *partition) decode(rows []state.Row) {
 	if t.rows = rows; len(rows) > 1 {
 		t.facts = make([]*fact.Fact, 0, len(rows)+1)
 	}
@@ -162,7 +162,7 @@ func (t *thread) decode(rows []state.Row) {
 	}
 }
 
-func (t *thread) decodeFacts(stored []byte, arrived int64) (ok bool) {
+func (t *partition) decodeFacts(stored []byte, arrived int64) (ok bool) {
 	facts, err := fact.Decode(stored)
 	if err != nil || len(facts) == 0 {
 		return false
@@ -175,12 +175,12 @@ func (t *thread) decodeFacts(stored []byte, arrived int64) (ok bool) {
 			t.links = append(t.links, other)
 		}
 		if key, ok := f.TraceCall(); ok {
-			t.links = append(t.links, threadOf(key))
+			t.links = append(t.links, partitionOf(key))
 		}
 		if mailsCall(f) {
-			t.links = append(t.links, threadOf(f.Key(fact.CallID)))
+			t.links = append(t.links, partitionOf(f.Key(fact.CallID)))
 		} else if f.Call != "" {
-			t.links = append(t.links, mailboxOf(f.Key(fact.CallID)))
+			t.links = append(t.links, backlinksOf(f.Key(fact.CallID)))
 		}
 	}
 	return true

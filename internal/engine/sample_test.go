@@ -15,7 +15,7 @@ const sampleState = "testdata/state-v1"
 
 var writeSample = flag.Bool("write-sample", false, "write "+sampleState+", for a format that has not been released")
 
-// The sample has every kind of row and a parcel, as format version 1 stores them.
+// The sample has every kind of row and a batch, as format version 1 stores them.
 func TestTheSampleStateGoesOn(t *testing.T) {
 	r := setUp(t)
 	r.send(a.Context(attrs{"scope.region": "eu"}), a.Request(), a.Policy("require_approval").With(attrs{"call_id": a.CallID()}), a.Approval("approved"))

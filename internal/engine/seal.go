@@ -13,10 +13,10 @@ import (
 // action is an action of the group in hand, with what the engine knows of it.
 type action struct {
 	assemble.Action
-	root    *thread
+	root    *partition
 	context []*fact.Fact
-	// joined are the threads of earlier actions that a tie has made part of this one.
-	joined []*thread
+	// joined are the partitions of earlier actions that a link has made part of this one.
+	joined []*partition
 	// parent is the verdict of the records that its next one replaces.
 	parent assemble.Verdict
 	seen   uint64
@@ -26,9 +26,9 @@ type action struct {
 	since, last, through int64
 }
 
-// sealGroup seals what is ready in a group of tied threads. It reports whether
+// sealGroup seals what is ready in a group of linked partitions. It reports whether
 // the records already covered every fact.
-func (s *sweep) sealGroup(group []*thread) (settled bool) {
+func (s *sweep) sealGroup(group []*partition) (settled bool) {
 	var facts []*fact.Fact
 	for _, t := range group {
 		s.sealApprovals(t)
@@ -37,7 +37,7 @@ func (s *sweep) sealGroup(group []*thread) (settled bool) {
 	grouped := s.settings.Assemble.Group(facts)
 	actions := make([]action, len(grouped))
 	for i, a := range grouped {
-		actions[i] = action{Action: a, root: s.threads[threadOf(a.Key)]}
+		actions[i] = action{Action: a, root: s.partitions[partitionOf(a.Key)]}
 		actions[i].root.isRoot = true
 	}
 	for i := range actions {
@@ -55,7 +55,7 @@ func (s *sweep) sealGroup(group []*thread) (settled bool) {
 }
 
 // sealApprovals makes the event of each decided approval that has none yet.
-func (s *sweep) sealApprovals(t *thread) {
+func (s *sweep) sealApprovals(t *partition) {
 	var done map[string]bool
 	for _, f := range t.facts {
 		if !f.DecidesApproval() {
@@ -74,9 +74,9 @@ func (s *sweep) sealApprovals(t *thread) {
 		hash := sha256.Sum256(answer.AppendIdentity(nil))
 		if slot := string(slotApproval) + string(hash[:16]); !done[slot] {
 			done[slot] = true
-			s.changes.Put = append(s.changes.Put, state.Row{Thread: t.id, Slot: slot})
+			s.changes.Put = append(s.changes.Put, state.Row{Partition: t.id, Slot: slot})
 			event := s.settings.Assemble.Approval(f)
-			s.parcel.add(&event, s.parcel.draft(&event), nil, s.repeatSince(f.Arrived))
+			s.pending.add(&event, s.pending.draft(&event), nil, s.repeatSince(f.Arrived))
 		}
 	}
 }
@@ -95,16 +95,16 @@ func (s *sweep) survey(a *action) {
 	}
 	a.context = a.Context(s)
 	a.seen = checksum(a.context) + a.Checksum()
-	var joined map[*thread]bool
+	var joined map[*partition]bool
 	for _, m := range a.Members {
 		arrived(m.Fact)
 		a.last = max(a.last, m.Arrived)
 		if m.Decision != "" && m.Original == nil {
 			continue
 		}
-		if t := s.threads[threadOf(m.Home())]; t.head != nil && !t.head.retired() && !t.isRoot && !joined[t] {
+		if t := s.partitions[partitionOf(m.Home())]; t.head != nil && !t.head.retired() && !t.isRoot && !joined[t] {
 			if joined == nil {
-				joined = map[*thread]bool{}
+				joined = map[*partition]bool{}
 			}
 			joined[t], a.joined, a.parent = true, append(a.joined, t), a.parent.Join(t.head.verdict)
 		}
@@ -123,14 +123,14 @@ func (s *sweep) sealIfReady(a *action) {
 		s.wake(a, deadline, quiet)
 		return
 	}
-	if len(s.parcel.body) > maxParcelBytes {
+	if len(s.pending.body) > maxBatchBytes {
 		s.behind = true
 		s.wake(a, s.now, s.now.Add(-1))
 		return
 	}
 	event, verdict := s.settings.Assemble.Amend(a.Action, a.context, a.parent)
 	a.lost.mark(&event)
-	content := s.parcel.draft(&event)
+	content := s.pending.draft(&event)
 	if old := a.root.head; old != nil && len(a.joined) == 0 && (old.content == content || s.covers(a)) {
 		old.seen, old.through = a.seen, a.through
 		s.changes.Put = append(s.changes.Put, old.row(a.root.id))
@@ -153,7 +153,7 @@ func (s *sweep) sealIfReady(a *action) {
 	}
 	for _, t := range a.joined {
 		replaces = append(replaces, t.head.event)
-		// Should the tie be undone, the action goes on from its own last record.
+		// Should the link be undone, the action goes on from its own last record.
 		t.head = &head{event: t.head.event, verdict: t.head.verdict}
 		s.changes.Put = append(s.changes.Put, t.head.row(t.id))
 	}
@@ -163,11 +163,11 @@ func (s *sweep) sealIfReady(a *action) {
 	}
 	expires := s.expiry(window)
 	a.root.head = &head{
-		event:   s.parcel.add(&event, content, replaces, s.repeatSince(a.through)),
+		event:   s.pending.add(&event, content, replaces, s.repeatSince(a.through)),
 		content: content, seen: a.seen, through: a.through, expires: expires.UnixNano(), verdict: verdict,
 	}
 	s.changes.Put = append(s.changes.Put, a.root.head.row(a.root.id))
-	s.alarms.add(state.QueueExpire, expires, a.root.id)
+	s.timers.add(state.QueueExpire, expires, a.root.id)
 }
 
 // wake looks at the action again at the earlier of two times.
@@ -175,7 +175,7 @@ func (s *sweep) wake(a *action, deadline, quiet time.Time) {
 	if deadline.Before(quiet) {
 		quiet = deadline
 	}
-	s.alarms.add(state.QueueSeal, fixedAlarm(quiet), a.root.id)
+	s.timers.add(state.QueueSeal, fixedTimer(quiet), a.root.id)
 }
 
 // deadline returns when an action that began to wait at since has waited long

@@ -19,12 +19,12 @@ const (
 
 // sessionCache holds long sessions between sweeps.
 type sessionCache struct {
-	open  map[state.Thread]*longSession
+	open  map[state.Partition]*longSession
 	facts int // in all of them
 }
 
 // take removes a session from the cache. It returns nil if there is none.
-func (c *sessionCache) take(id state.Thread) *longSession {
+func (c *sessionCache) take(id state.Partition) *longSession {
 	long := c.open[id]
 	if long != nil {
 		delete(c.open, id)
@@ -34,9 +34,9 @@ func (c *sessionCache) take(id state.Thread) *longSession {
 }
 
 // put adds a session, and drops others at random to make room.
-func (c *sessionCache) put(id state.Thread, long *longSession) {
+func (c *sessionCache) put(id state.Partition, long *longSession) {
 	if c.open == nil {
-		c.open = map[state.Thread]*longSession{}
+		c.open = map[state.Partition]*longSession{}
 	}
 	for other := range c.open {
 		if c.facts <= maxCachedFacts {
@@ -57,20 +57,20 @@ type longSession struct {
 	watched bool
 }
 
-func (t *thread) isLong() bool {
+func (t *partition) isLong() bool {
 	return t.head != nil && t.head.through != 0 || len(t.facts) > shortSession && !t.facts[0].IsPlaced()
 }
 
-// archiveOf returns the thread of a long session's older context. It lies outside the execution.
-func archiveOf(context state.Thread) state.Thread {
-	archive := state.Thread{Execution: context.Execution, ID: [12]byte{slotContext}}
+// archiveOf returns the partition of a long session's older context. It lies outside the execution.
+func archiveOf(context state.Partition) state.Partition {
+	archive := state.Partition{Execution: context.Execution, ID: [12]byte{slotContext}}
 	archive.Execution[0] ^= 0xff
 	return archive
 }
 
-func (s *sweep) readArchive(context *thread) *thread {
-	archive := &thread{id: archiveOf(context.id)}
-	rows, err := s.reader.Load(s.ctx, []state.Thread{archive.id})
+func (s *sweep) readArchive(context *partition) *partition {
+	archive := &partition{id: archiveOf(context.id)}
+	rows, err := s.reader.Load(s.ctx, []state.Partition{archive.id})
 	if err == nil {
 		archive.decode(rows[0])
 		s.setAside(context, archive.damaged)
@@ -81,10 +81,10 @@ func (s *sweep) readArchive(context *thread) *thread {
 
 // openLong brings a long session up to date, wakes the actions for which it has
 // changed, and moves its new rows to the archive.
-func (s *sweep) openLong(t *thread) *assemble.Session {
+func (s *sweep) openLong(t *partition) *assemble.Session {
 	if t.head == nil {
 		t.head = &head{}
-		s.alarms.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+		s.timers.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
 	}
 	long := s.sessions.take(t.id)
 	if long == nil || long.version != t.head.event {
@@ -98,10 +98,10 @@ func (s *sweep) openLong(t *thread) *assemble.Session {
 	long.facts += len(t.facts)
 	s.sessions.put(t.id, long)
 
-	woken := map[state.Thread]bool{}
+	woken := map[state.Partition]bool{}
 	for _, f := range t.facts {
 		for _, action := range long.Add(f) {
-			if id := threadOf(action); !woken[id] {
+			if id := partitionOf(action); !woken[id] {
 				woken[id] = true
 				s.wakeNow(id)
 			}
@@ -109,12 +109,12 @@ func (s *sweep) openLong(t *thread) *assemble.Session {
 	}
 	if len(t.facts) > 0 && !long.watched {
 		long.watched = true
-		s.wakeNow(s.actionThreads(t.id, math.MaxInt32)...)
+		s.wakeNow(s.actionPartitions(t.id, math.MaxInt32)...)
 	}
 	for _, row := range t.rows {
 		if row.Slot[0] == slotContext {
 			s.changes.Delete = append(s.changes.Delete, row)
-			s.changes.Put = append(s.changes.Put, state.Row{Thread: archiveOf(t.id), Slot: row.Slot, Value: row.Value})
+			s.changes.Put = append(s.changes.Put, state.Row{Partition: archiveOf(t.id), Slot: row.Slot, Value: row.Value})
 		}
 	}
 	rand.Read(long.version[:])

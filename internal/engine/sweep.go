@@ -9,43 +9,43 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// sweep is one look at the threads whose alarms are due. Whatever it leaves
-// unsealed or undeleted gets a new alarm in the same commit.
+// sweep is one look at the partitions whose timers are due. Whatever it leaves
+// unsealed or undeleted gets a new timer in the same commit.
 type sweep struct {
 	*Engine
-	reader  state.Reader
-	now     time.Time
-	threads map[state.Thread]*thread
-	wanted  []*thread // named, but not loaded yet
-	spare   []thread  // allocated together
+	reader     state.Reader
+	now        time.Time
+	partitions map[state.Partition]*partition
+	wanted     []*partition // named, but not loaded yet
+	spare      []partition  // allocated together
 
 	// ctx and failure serve the reads that assembly asks for. A failure ends the sweep.
 	ctx     context.Context
 	failure error
-	// reached says how far below each mailbox actions have been woken.
-	reached map[state.Thread]int
+	// reached says how far below each backlink partition actions have been woken.
+	reached map[state.Partition]int
 
 	// gapRows counts the damaged rows that no action's record speaks of.
 	gapRows int64
 
 	changes state.Changes
-	alarms  alarms
+	timers  timers
 }
 
-func (s *sweep) run(ctx context.Context, due []state.Alarm) (state.Changes, error) {
+func (s *sweep) run(ctx context.Context, due []state.Timer) (state.Changes, error) {
 	count := 0
-	for _, alarm := range due {
-		count += len(alarm.Threads)
+	for _, timer := range due {
+		count += len(timer.Partitions)
 	}
-	s.threads, s.behind = make(map[state.Thread]*thread, count), count >= sweepLimit
-	for _, alarm := range due {
-		for _, id := range alarm.Threads {
-			if alarm.Queue == state.QueueExpire {
+	s.partitions, s.behind = make(map[state.Partition]*partition, count), count >= sweepLimit
+	for _, timer := range due {
+		for _, id := range timer.Partitions {
+			if timer.Queue == state.QueueExpire {
 				s.want(id).expiring = true
-			} else if load, moveTo := s.recent.triage(alarm.At, s.now, id, s.settings.MaxWait-s.settings.Settle); load {
+			} else if load, moveTo := s.recent.triage(timer.At, s.now, id, s.settings.MaxWait-s.settings.Settle); load {
 				s.want(id)
 			} else if !moveTo.IsZero() {
-				s.alarms.add(state.QueueSeal, moveTo, id)
+				s.timers.add(state.QueueSeal, moveTo, id)
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func (s *sweep) run(ctx context.Context, due []state.Alarm) (state.Changes, erro
 		return state.Changes{}, err
 	}
 	s.ctx = ctx
-	s.parcel.reset()
+	s.pending.reset()
 	for _, t := range woken {
 		if t.id != contextOf(t.id) {
 			s.visit(t)
@@ -67,33 +67,33 @@ func (s *sweep) run(ctx context.Context, due []state.Alarm) (state.Changes, erro
 		}
 	}
 	s.sealGap()
-	s.changes.Alarms = s.alarms.list
-	if len(s.parcel.events) > 0 {
-		s.changes.Outbox = []state.Parcel{s.parcel.pack(s.now)}
+	s.changes.Timers = s.timers.list
+	if len(s.pending.events) > 0 {
+		s.changes.Outbox = []state.Batch{s.pending.pack(s.now)}
 		s.changes.Put = append(s.changes.Put, s.receipt())
 	}
 	return s.changes, nil
 }
 
-func (s *sweep) want(id state.Thread) *thread {
-	t := s.threads[id]
+func (s *sweep) want(id state.Partition) *partition {
+	t := s.partitions[id]
 	if t == nil {
 		if len(s.spare) == 0 {
-			s.spare = make([]thread, 64)
+			s.spare = make([]partition, 64)
 		}
 		t, s.spare = &s.spare[0], s.spare[1:]
 		t.id = id
-		s.threads[id], s.wanted = t, append(s.wanted, t)
+		s.partitions[id], s.wanted = t, append(s.wanted, t)
 	}
 	return t
 }
 
-// load reads the wanted threads, their context, and all that ids tie to them.
+// load reads the wanted partitions, their context, and all that ids link to them.
 func (s *sweep) load(ctx context.Context) error {
 	for depth := 0; len(s.wanted) > 0; depth++ {
 		round := s.wanted
 		s.wanted = nil
-		ids := make([]state.Thread, len(round))
+		ids := make([]state.Partition, len(round))
 		for i, t := range round {
 			ids[i] = t.id
 		}
@@ -114,7 +114,7 @@ func (s *sweep) load(ctx context.Context) error {
 			}
 			for _, f := range t.facts {
 				if key, ok := f.Above(); ok && (depth < assemble.MaxDepth || !f.IsContext()) {
-					s.want(threadOf(key))
+					s.want(partitionOf(key))
 				}
 			}
 		}
@@ -122,16 +122,16 @@ func (s *sweep) load(ctx context.Context) error {
 	return nil
 }
 
-// group returns the threads that are tied to start, the first time that it is asked for any of them.
-func (s *sweep) group(start *thread) []*thread {
+// group returns the partitions that are linked to start, the first time that it is asked for any of them.
+func (s *sweep) group(start *partition) []*partition {
 	if start.visited {
 		return nil
 	}
 	start.visited = true
-	group := []*thread{start}
+	group := []*partition{start}
 	for i := 0; i < len(group); i++ {
 		for _, id := range group[i].links {
-			if t := s.threads[id]; !t.visited {
+			if t := s.partitions[id]; !t.visited {
 				t.visited, group = true, append(group, t)
 			}
 		}
@@ -139,8 +139,8 @@ func (s *sweep) group(start *thread) []*thread {
 	return group
 }
 
-// visit deals with the group of threads that are tied to start.
-func (s *sweep) visit(start *thread) {
+// visit deals with the group of partitions that are linked to start.
+func (s *sweep) visit(start *partition) {
 	group := s.group(start)
 	if group == nil {
 		return
@@ -162,15 +162,15 @@ func (s *sweep) visit(start *thread) {
 			s.remove(t)
 		}
 	default:
-		s.alarms.add(state.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
+		s.timers.add(state.QueueExpire, later(time.Unix(0, expires), s.expiry(s.settings.MaxWait)), start.id)
 	}
 }
 
-// remove deletes a thread, and what its facts left in mailboxes.
-func (s *sweep) remove(t *thread) {
+// remove deletes a partition, and what its facts left in backlink partitions.
+func (s *sweep) remove(t *partition) {
 	s.changes.Delete = append(s.changes.Delete, t.rows...)
 	for _, f := range t.facts {
-		s.changes.Delete = appendMail(s.changes.Delete, f, t.id)
+		s.changes.Delete = appendBacklinks(s.changes.Delete, f, t.id)
 	}
 }
 
@@ -178,7 +178,7 @@ func (s *sweep) remove(t *thread) {
 func (s *sweep) expiry(window time.Duration) time.Time {
 	// On a grid, so that a sweep finds many at once.
 	step := min(window/16, time.Minute)
-	return fixedAlarm(s.now.Add(window + step - 1).Truncate(step))
+	return fixedTimer(s.now.Add(window + step - 1).Truncate(step))
 }
 
 func later(a, b time.Time) time.Time {

@@ -91,7 +91,7 @@ func TestAnApprovalThatCountsForNothingStillDisputes(t *testing.T) {
 	r.requireLast(record.EventTypeActionViolation, "executed_without_approval", "violation_disputed")
 }
 
-func TestAViolationOutlastsTies(t *testing.T) {
+func TestAViolationOutlastsLinks(t *testing.T) {
 	call := attrs{"call_id": a.CallID()}
 	t.Run("that split it", func(t *testing.T) {
 		r := setUp(t)

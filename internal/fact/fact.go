@@ -65,7 +65,7 @@ type Report uint8
 
 // The kinds of report.
 const (
-	// ReportNone only ties the call's id to the other ids.
+	// ReportNone only links the call's id to the other ids.
 	ReportNone Report = iota
 	// ReportAttempt shows one try at the call.
 	ReportAttempt

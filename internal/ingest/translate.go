@@ -26,7 +26,7 @@ func (r *Reader) translate(d *Draft, readings []*dialect.Reading) {
 		switch reading.Kind {
 		case dialect.KindOwn:
 			d.merge(reading)
-			r.tieToTrace(d)
+			r.linkToTrace(d)
 			classified = true
 		case dialect.KindPause:
 			d.classify(false)
@@ -58,15 +58,15 @@ func (r *Reader) apart(d *Draft) *Draft {
 	return other
 }
 
-// tieToTrace lets the untagged spans above a tagged tool's span speak for it,
+// linkToTrace lets the untagged spans above a tagged tool's span speak for it,
 // or for a decision on it. Their context is the trace's, which reaches only
 // actions with a fact there.
-func (r *Reader) tieToTrace(d *Draft) {
+func (r *Reader) linkToTrace(d *Draft) {
 	if _, apart := d.TraceCall(); apart && d.Execution != "" && d.Marks&(fact.MarkOuter|fact.MarkTraceDecision) != 0 {
-		tie := r.apart(d)
+		link := r.apart(d)
 		// As an event, it is part of the span's step in the lineage.
-		tie.Execution, tie.Call, tie.Event, tie.Marks = "", d.Call, math.MaxUint32, tie.Marks|fact.MarkNested
-		r.finish(tie)
+		link.Execution, link.Call, link.Event, link.Marks = "", d.Call, math.MaxUint32, link.Marks|fact.MarkNested
+		r.finish(link)
 	}
 }
 

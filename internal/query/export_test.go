@@ -1,4 +1,4 @@
 package query
 
 // SetFew moves the limit between the two ways of answering.
-func (d *Desk) SetFew(n int) { d.few = n }
+func (r *Reader) SetFew(n int) { r.few = n }

@@ -121,12 +121,12 @@ func (f *Filter) indexed() []string {
 	return ids
 }
 
-// sieve tells from a line's bytes that it need not be parsed. It holds groups of
+// prefilter tells from a line's bytes that it need not be parsed. It holds groups of
 // strings; a line of interest has one of each group.
-type sieve [][]needle.Needle
+type prefilter [][]needle.Needle
 
-func newSieve(groups ...[]string) sieve {
-	var s sieve
+func newPrefilter(groups ...[]string) prefilter {
+	var s prefilter
 	for _, group := range groups {
 		var needles []needle.Needle
 		for _, text := range group {
@@ -139,11 +139,11 @@ func newSieve(groups ...[]string) sieve {
 	return s
 }
 
-func (f *Filter) sieve() sieve {
-	return newSieve(texts(f.Findings), texts(f.Types), f.Actors, f.Organizations)
+func (f *Filter) prefilter() prefilter {
+	return newPrefilter(texts(f.Findings), texts(f.Types), f.Actors, f.Organizations)
 }
 
-func (s sieve) passes(line []byte) bool {
+func (s prefilter) passes(line []byte) bool {
 	for _, group := range s {
 		if !slices.ContainsFunc(group, func(n needle.Needle) bool { return n.In(line) }) {
 			// An escape can spell the same string in other bytes.

@@ -12,16 +12,16 @@ import (
 )
 
 // check sets the Flaw of a record that fails its own checks. It runs on any goroutine.
-func (d *Desk) check(entry *ledger.Entry) {
-	if failure := verify.Seal(entry.Record, entry.Signed, d.Registry); failure != nil {
+func (r *Reader) check(entry *ledger.Entry) {
+	if failure := verify.Seal(entry.Record, entry.Signed, r.Registry); failure != nil {
 		entry.Flaw = string(failure.Code)
 	}
 }
 
 // warn tells Flawed of an entry that has a flaw.
-func (d *Desk) warn(entry *ledger.Entry) {
-	if entry.Flaw != "" && d.Flawed != nil && d.isNews(entry.Damaged(ledger.ErrDamaged).Error()) {
-		d.Flawed(*entry)
+func (r *Reader) warn(entry *ledger.Entry) {
+	if entry.Flaw != "" && r.Flawed != nil && r.isNews(entry.Damaged(ledger.ErrDamaged).Error()) {
+		r.Flawed(*entry)
 	}
 }
 
@@ -41,19 +41,19 @@ func Changed(entry *ledger.Entry) bool {
 	return code == verify.CodeRecordHashMismatch || code == verify.CodeSignatureInvalid
 }
 
-// Flaws returns the dossier's records that have a flaw, the latest first.
-func (d *Dossier) Flaws() []ledger.Entry {
+// Flaws returns the history's records that have a flaw, the latest first.
+func (d *History) Flaws() []ledger.Entry {
 	return slices.DeleteFunc(slices.Concat([]ledger.Entry{d.Latest}, d.Earlier, d.Approvals), func(e ledger.Entry) bool { return e.Flaw == "" })
 }
 
-// FlawedDossiers reads the whole ledger, and returns the dossiers that hold its
+// FlawedHistories reads the whole ledger, and returns the histories that hold its
 // first flawed records, up to limit. It also counts all such records. It takes no
 // filter, because a changed record may no longer meet the one that it did.
-func (d *Desk) FlawedDossiers(ctx context.Context, limit int) (dossiers []Dossier, total int, _ error) {
+func (r *Reader) FlawedHistories(ctx context.Context, limit int) (histories []History, total int, _ error) {
 	var flawed []ledger.Entry
 	var ids []string
-	tied, size := map[Tie]bool{}, 0
-	for entry, err := range d.scan(ctx, d.segments, nil) {
+	linked, size := map[Link]bool{}, 0
+	for entry, err := range r.scan(ctx, r.segments, nil) {
 		if err != nil {
 			return nil, 0, err
 		} else if entry.Flaw == "" {
@@ -65,31 +65,31 @@ func (d *Desk) FlawedDossiers(ctx context.Context, limit int) (dossiers []Dossie
 		flawed, ids, size = append(flawed, entry), append(ids, e.EventID), size+len(entry.Bytes)
 		if e.EventType == record.EventTypeApprovalDecided {
 			ids = append(ids, Execution(e))
-			for _, t := range Ties(e) {
-				tied[t] = true
+			for _, t := range Links(e) {
+				linked[t] = true
 			}
 		}
 	}
 	if total == 0 {
 		return nil, 0, nil
 	}
-	actions, _, err := Collect(where(d.Latest(ctx, Filter{IDs: ids}), func(e *record.Event) bool {
-		return e.EventType.IsAction() && (!slices.Contains(ids, Execution(e)) || slices.ContainsFunc(Ties(e), func(t Tie) bool { return tied[t] }))
+	actions, _, err := Collect(where(r.Latest(ctx, Filter{IDs: ids}), func(e *record.Event) bool {
+		return e.EventType.IsAction() && (!slices.Contains(ids, Execution(e)) || slices.ContainsFunc(Links(e), func(t Link) bool { return linked[t] }))
 	}), 2*limit)
 	if err != nil {
 		return nil, 0, err
 	}
-	if dossiers, err = d.Dossiers(ctx, actions); err != nil {
+	if histories, err = r.Histories(ctx, actions); err != nil {
 		return nil, 0, err
 	}
-	dossiers = slices.DeleteFunc(dossiers, func(dossier Dossier) bool {
-		flaws := dossier.Flaws()
+	histories = slices.DeleteFunc(histories, func(history History) bool {
+		flaws := history.Flaws()
 		flawed = slices.DeleteFunc(flawed, func(a ledger.Entry) bool {
 			return slices.ContainsFunc(flaws, func(b ledger.Entry) bool { return byPlace(a, b) == 0 })
 		})
 		return len(flaws) == 0
 	})
 	// What is left belongs to no action, or its ids were changed too.
-	rest, err := d.Dossiers(ctx, flawed)
-	return append(dossiers, rest...), total, err
+	rest, err := r.Histories(ctx, flawed)
+	return append(histories, rest...), total, err
 }

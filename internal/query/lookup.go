@@ -48,13 +48,13 @@ func (l *Lookup) Hides(stored string) bool {
 
 // CheckKey refuses a fingerprint key under which no record was made, unless none
 // was made under any. With such a key, every masked value would seem to be absent.
-func (d *Desk) CheckKey(ctx context.Context, key *redact.Key) error {
-	for entry, err := range d.scan(ctx, d.segments, newSieve([]string{key.ID()})) {
+func (r *Reader) CheckKey(ctx context.Context, key *redact.Key) error {
+	for entry, err := range r.scan(ctx, r.segments, newPrefilter([]string{key.ID()})) {
 		if err != nil || entry.Record.AuditEvent.Privacy.Fingerprint.KeyID == key.ID() {
 			return err
 		}
 	}
-	for entry, err := range d.scan(ctx, d.segments, nil) {
+	for entry, err := range r.scan(ctx, r.segments, nil) {
 		if err != nil {
 			return err
 		} else if e := &entry.Record.AuditEvent; e.EventType.IsAction() {

@@ -29,9 +29,9 @@ import (
 // the caller's to keep.
 type Entries = iter.Seq2[ledger.Entry, error]
 
-// Desk reads a ledger as it was when the Desk was opened. It is not safe for
+// Reader reads a ledger as it was when the Reader was opened. It is not safe for
 // concurrent use.
-type Desk struct {
+type Reader struct {
 	// Damaged, if set, is told once of each line or segment that cannot be
 	// read, and reading goes on. Otherwise damage is an error.
 	Damaged func(error)
@@ -55,12 +55,12 @@ type Desk struct {
 
 // Open notes how far each chain reaches. Records after that stay unseen, so
 // that the passes of one question agree.
-func Open(ctx context.Context, l *ledger.Ledger) (*Desk, error) {
+func Open(ctx context.Context, l *ledger.Ledger) (*Reader, error) {
 	chains, err := l.Chains(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{
+	d := &Reader{
 		ledger: l, indexes: remembering(l), ends: map[string]int64{}, told: map[string]bool{}, current: Set{}, few: 1000,
 	}
 	for _, chain := range chains {
@@ -77,12 +77,12 @@ func Open(ctx context.Context, l *ledger.Ledger) (*Desk, error) {
 	return d, nil
 }
 
-// Ledger returns what the desk reads.
-func (d *Desk) Ledger() *ledger.Ledger { return d.ledger }
+// Ledger returns what the reader reads.
+func (r *Reader) Ledger() *ledger.Ledger { return r.ledger }
 
 // sees reports whether a line is a record that was there at Open.
-func (d *Desk) sees(line ledger.Line) bool {
-	end, known := d.ends[line.Chain]
+func (r *Reader) sees(line ledger.Line) bool {
+	end, known := r.ends[line.Chain]
 	return (!known || line.Sequence < end) && !line.IsTombstone()
 }
 
@@ -90,40 +90,40 @@ func (d *Desk) sees(line ledger.Line) bool {
 const maxTold = 10_000
 
 // tolerate returns nil for damage that Damaged takes, and any other error as it is.
-func (d *Desk) tolerate(err error) error {
-	if d.Damaged == nil || !errors.Is(err, ledger.ErrDamaged) {
+func (r *Reader) tolerate(err error) error {
+	if r.Damaged == nil || !errors.Is(err, ledger.ErrDamaged) {
 		return err
 	}
-	if d.isNews(err.Error()) {
-		d.Damaged(err)
+	if r.isNews(err.Error()) {
+		r.Damaged(err)
 	}
 	return nil
 }
 
-func (d *Desk) isNews(text string) bool {
-	news := !d.told[text]
-	if len(d.told) < maxTold {
-		d.told[text] = true
+func (r *Reader) isNews(text string) bool {
+	news := !r.told[text]
+	if len(r.told) < maxTold {
+		r.told[text] = true
 	}
 	return news
 }
 
 // search yields the records that have one of the ids, by way of the indexes.
-func (d *Desk) search(ctx context.Context, ids []string) Entries {
-	return d.searchIn(ctx, d.segments, ids)
+func (r *Reader) search(ctx context.Context, ids []string) Entries {
+	return r.searchIn(ctx, r.segments, ids)
 }
 
-func (d *Desk) searchIn(ctx context.Context, segments []ledger.Segment, ids []string) Entries {
+func (r *Reader) searchIn(ctx context.Context, segments []ledger.Segment, ids []string) Entries {
 	return func(yield func(ledger.Entry, error) bool) {
-		for entry, err := range d.indexes.Search(ctx, ledger.NewQuery(ids...), segments) {
+		for entry, err := range r.indexes.Search(ctx, ledger.NewQuery(ids...), segments) {
 			if err != nil {
-				if err = d.tolerate(named(&entry, err)); err != nil {
+				if err = r.tolerate(named(&entry, err)); err != nil {
 					yield(ledger.Entry{}, err)
 					return
 				}
-			} else if d.sees(entry.Line) {
-				d.check(&entry)
-				if d.warn(&entry); !yield(entry, nil) {
+			} else if r.sees(entry.Line) {
+				r.check(&entry)
+				if r.warn(&entry); !yield(entry, nil) {
 					return
 				}
 			}
@@ -145,10 +145,10 @@ type batch struct {
 	errs    []error
 }
 
-// scan yields the records of the segments that pass the sieve.
-func (d *Desk) scan(ctx context.Context, segments []ledger.Segment, s sieve) Entries {
+// scan yields the records of the segments that pass the prefilter.
+func (r *Reader) scan(ctx context.Context, segments []ledger.Segment, s prefilter) Entries {
 	batches := func(yield func(batch) bool) {
-		sift := func(segment ledger.Segment) batch { return d.sift(ctx, segment, s) }
+		sift := func(segment ledger.Segment) batch { return r.sift(ctx, segment, s) }
 		for whole := range inorder.Map(slices.Values(segments), segmentsAtOnce, sift) {
 			if whole.errs != nil && !yield(whole) {
 				return
@@ -161,15 +161,15 @@ func (d *Desk) scan(ctx context.Context, segments []ledger.Segment, s sieve) Ent
 		}
 	}
 	return func(yield func(ledger.Entry, error) bool) {
-		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), d.parse) {
+		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), r.parse) {
 			for _, err := range b.errs {
-				if err = d.tolerate(err); err != nil {
+				if err = r.tolerate(err); err != nil {
 					yield(ledger.Entry{}, err)
 					return
 				}
 			}
 			for _, entry := range b.entries {
-				if d.warn(&entry); !yield(entry, nil) {
+				if r.warn(&entry); !yield(entry, nil) {
 					return
 				}
 			}
@@ -179,16 +179,16 @@ func (d *Desk) scan(ctx context.Context, segments []ledger.Segment, s sieve) Ent
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (d *Desk) sift(ctx context.Context, segment ledger.Segment, s sieve) (b batch) {
+func (r *Reader) sift(ctx context.Context, segment ledger.Segment, s prefilter) (b batch) {
 	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
-	content, err := d.ledger.Read(ctx, segment, *buf)
+	content, err := r.ledger.Read(ctx, segment, *buf)
 	if err != nil {
 		return batch{errs: []error{err}}
 	}
 	*buf = content.Data
 	for line := range content.Lines() {
-		if d.sees(line) && s.passes(line.Bytes) {
+		if r.sees(line) && s.passes(line.Bytes) {
 			line.Bytes = bytes.Clone(line.Bytes)
 			b.lines = append(b.lines, line)
 		}
@@ -196,13 +196,13 @@ func (d *Desk) sift(ctx context.Context, segment ledger.Segment, s sieve) (b bat
 	return b
 }
 
-func (d *Desk) parse(b batch) batch {
+func (r *Reader) parse(b batch) batch {
 	b.entries = make([]ledger.Entry, 0, len(b.lines))
 	for _, line := range b.lines {
 		if entry, err := line.Parse(); err != nil {
 			b.errs = append(b.errs, named(&entry, line.Damaged(err)))
 		} else {
-			d.check(&entry)
+			r.check(&entry)
 			b.entries = append(b.entries, entry)
 		}
 	}

@@ -33,7 +33,7 @@ func ids(t *testing.T, entries query.Entries) []string {
 	return found
 }
 
-func wholeIDs(t *testing.T, d *query.Desk, filter query.Filter) []string {
+func wholeIDs(t *testing.T, d *query.Reader, filter query.Filter) []string {
 	t.Helper()
 	entries, _, err := d.Whole(t.Context(), filter)
 	require.NoError(t, err)
@@ -115,11 +115,11 @@ func TestChoosing(t *testing.T) {
 	assert.Len(t, ids(t, d.All(t.Context(), query.Filter{})), 11)
 	latest, _, err := query.Collect(d.Latest(t.Context(), query.Filter{IDs: []string{third.EventID}}), 1)
 	require.NoError(t, err)
-	dossiers, err := d.Dossiers(t.Context(), latest)
+	histories, err := d.Histories(t.Context(), latest)
 	require.NoError(t, err)
-	assert.Len(t, dossiers[0].Earlier, 2)
-	require.Len(t, dossiers[0].Approvals, 1)
-	assert.Equal(t, decided.EventID, dossiers[0].Approvals[0].Claims.EventID)
+	assert.Len(t, histories[0].Earlier, 2)
+	require.Len(t, histories[0].Approvals, 1)
+	assert.Equal(t, decided.EventID, histories[0].Approvals[0].Claims.EventID)
 }
 
 func TestAnApprovalBringsNoOtherApproval(t *testing.T) {

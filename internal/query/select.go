@@ -40,23 +40,23 @@ func (s Set) Has(key Key) bool {
 
 // All yields every record that meets the filter, amended ones, approvals and the
 // ledger's own acts included. Each event comes once, by chain and sequence.
-func (d *Desk) All(ctx context.Context, f Filter) Entries {
+func (r *Reader) All(ctx context.Context, f Filter) Entries {
 	return func(yield func(ledger.Entry, error) bool) {
-		f, err := d.followIDs(ctx, f)
+		f, err := r.followIDs(ctx, f)
 		if err != nil {
 			yield(ledger.Entry{}, err)
 			return
 		}
-		where(d.candidates(ctx, &f), once(f.Match))(yield)
+		where(r.candidates(ctx, &f), once(f.Match))(yield)
 	}
 }
 
 // Latest yields the latest record of each action, if that record meets the
 // filter, by chain and sequence. Other records than actions come only if the
 // filter names their type or their event id.
-func (d *Desk) Latest(ctx context.Context, f Filter) Entries {
+func (r *Reader) Latest(ctx context.Context, f Filter) Entries {
 	return func(yield func(ledger.Entry, error) bool) {
-		c, err := d.choose(ctx, f, false)
+		c, err := r.choose(ctx, f, false)
 		if err != nil {
 			yield(ledger.Entry{}, err)
 			return
@@ -68,28 +68,28 @@ func (d *Desk) Latest(ctx context.Context, f Filter) Entries {
 // choice is the answer to Latest.
 type choice struct {
 	latest Entries
-	// web is nil if the matches are few, and were followed through the indexes.
-	web *web
+	// graph is nil if the matches are few, and were followed through the indexes.
+	graph *graph
 }
 
 // fewBytes bounds the text of the matches that are held in memory.
 const fewBytes = 16 << 20
 
-func (d *Desk) choose(ctx context.Context, f Filter, withApprovals bool) (choice, error) {
-	f, err := d.followIDs(ctx, f)
+func (r *Reader) choose(ctx context.Context, f Filter, withApprovals bool) (choice, error) {
+	f, err := r.followIDs(ctx, f)
 	if err != nil {
 		return choice{}, err
 	}
-	few, more, err := d.first(ctx, &f, d.few)
+	few, more, err := r.first(ctx, &f, r.few)
 	if err != nil {
 		return choice{}, err
 	} else if !more {
-		few, err = d.dropReplaced(ctx, few)
+		few, err = r.dropReplaced(ctx, few)
 		return choice{latest: each(few)}, err
 	}
-	w, err := d.survey(ctx, withApprovals)
+	w, err := r.survey(ctx, withApprovals)
 	latest := once(func(e *record.Event) bool { return f.lists(e) && !w.replaced.Has(KeyOf(e.EventID)) })
-	return choice{latest: where(d.candidates(ctx, &f), latest), web: w}, err
+	return choice{latest: where(r.candidates(ctx, &f), latest), graph: w}, err
 }
 
 // lists reports whether Latest yields an event that nothing replaces.
@@ -99,19 +99,19 @@ func (f *Filter) lists(e *record.Event) bool {
 
 // First is Latest for the first n records that meet the filter, amended ones
 // counted. It reports whether more do, and its time does not grow with them.
-func (d *Desk) First(ctx context.Context, f Filter, n int) (latest []ledger.Entry, more bool, err error) {
-	if f, err = d.followIDs(ctx, f); err != nil {
+func (r *Reader) First(ctx context.Context, f Filter, n int) (latest []ledger.Entry, more bool, err error) {
+	if f, err = r.followIDs(ctx, f); err != nil {
 		return nil, false, err
 	}
-	if latest, more, err = d.first(ctx, &f, n); err == nil {
-		latest, err = d.dropReplaced(ctx, latest)
+	if latest, more, err = r.first(ctx, &f, n); err == nil {
+		latest, err = r.dropReplaced(ctx, latest)
 	}
 	return latest, more, err
 }
 
-func (d *Desk) first(ctx context.Context, f *Filter, n int) (found []ledger.Entry, more bool, _ error) {
+func (r *Reader) first(ctx context.Context, f *Filter, n int) (found []ledger.Entry, more bool, _ error) {
 	size := 0
-	for entry, err := range where(d.candidates(ctx, f), once(f.lists)) {
+	for entry, err := range where(r.candidates(ctx, f), once(f.lists)) {
 		if err != nil {
 			return nil, false, err
 		} else if len(found) == n || size > fewBytes {
@@ -123,32 +123,32 @@ func (d *Desk) first(ctx context.Context, f *Filter, n int) (found []ledger.Entr
 }
 
 // candidates yields at least the records that meet the filter.
-func (d *Desk) candidates(ctx context.Context, f *Filter) Entries {
-	segments := d.segments
+func (r *Reader) candidates(ctx context.Context, f *Filter) Entries {
+	segments := r.segments
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		segments = ledger.Select(segments, func(s ledger.Segment) bool {
-			summary, ok := d.indexes.Summary(ctx, s)
+			summary, ok := r.indexes.Summary(ctx, s)
 			return !ok || summary.Occurred.Overlaps(f.Since, f.Until)
 		})
 	}
 	if ids := f.indexed(); len(ids) > 0 {
-		return d.searchIn(ctx, segments, ids)
+		return r.searchIn(ctx, segments, ids)
 	}
-	return d.scan(ctx, segments, f.sieve())
+	return r.scan(ctx, segments, f.prefilter())
 }
 
 // followIDs lets the id of an amended record, or of an action that was joined
 // to another, lead to the records that came after it.
-func (d *Desk) followIDs(ctx context.Context, f Filter) (Filter, error) {
+func (r *Reader) followIDs(ctx context.Context, f Filter) (Filter, error) {
 	f.IDs = slices.Clone(f.IDs)
 	next := slices.DeleteFunc(slices.Clone(f.IDs), func(id string) bool {
 		return !strings.HasPrefix(id, "evt_") && !strings.HasPrefix(id, "act_")
 	})
-	w, found := newWeb(), Set{}
+	w, found := newGraph(), Set{}
 	for len(next) > 0 {
 		asked := next
 		next = nil
-		for entry, err := range d.search(ctx, asked) {
+		for entry, err := range r.search(ctx, asked) {
 			if err != nil {
 				return f, err
 			}
@@ -162,26 +162,26 @@ func (d *Desk) followIDs(ctx context.Context, f Filter) (Filter, error) {
 	// Each was looked up, so whatever replaces it has been seen.
 	for key := range found {
 		if !w.replaced.Has(key) {
-			d.current.Add(key)
+			r.current.Add(key)
 		}
 	}
 	return f, nil
 }
 
-func (d *Desk) dropReplaced(ctx context.Context, entries []ledger.Entry) ([]ledger.Entry, error) {
+func (r *Reader) dropReplaced(ctx context.Context, entries []ledger.Entry) ([]ledger.Entry, error) {
 	var ids []string
 	for i := range entries {
-		if id := entries[i].Claims.EventID; !d.current.Has(KeyOf(id)) {
+		if id := entries[i].Claims.EventID; !r.current.Has(KeyOf(id)) {
 			ids = append(ids, id)
 		}
 	}
-	w := newWeb()
-	if err := w.addAll(d.search(ctx, ids)); err != nil {
+	w := newGraph()
+	if err := w.addAll(r.search(ctx, ids)); err != nil {
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return w.replaced.Has(KeyOf(e.Claims.EventID)) })
 	for i := range entries {
-		d.current.Add(KeyOf(entries[i].Claims.EventID))
+		r.current.Add(KeyOf(entries[i].Claims.EventID))
 	}
 	return entries, nil
 }

@@ -38,9 +38,9 @@ func (k *Keeper) planErase(ctx context.Context, filter query.Filter, reason stri
 		}
 		// A name counts wherever it stands. A type, a finding or a time counts
 		// only in an action's latest record, which is the one that find shows.
-		entries := p.desk.All(ctx, filter)
+		entries := p.reader.All(ctx, filter)
 		if filter.Types != nil || filter.Findings != nil || !filter.Since.IsZero() || !filter.Until.IsZero() {
-			entries = p.desk.Latest(ctx, filter)
+			entries = p.reader.Latest(ctx, filter)
 		}
 		var passed []place
 		chosen := func(entry *ledger.Entry, m *member) bool {
@@ -59,12 +59,12 @@ func (k *Keeper) planErase(ctx context.Context, filter query.Filter, reason stri
 }
 
 func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error {
-	chosen, ties, hasAction := k.rootsOf(k.action), map[query.Tie]bool{}, map[uint64]bool{}
+	chosen, links, hasAction := k.rootsOf(k.action), map[query.Link]bool{}, map[uint64]bool{}
 	for _, m := range k.members {
 		if m.Type.IsAction() {
 			hasAction[k.action(m)] = true
-			for _, tie := range m.ties {
-				ties[tie] = ties[tie] || chosen[k.action(m)]
+			for _, link := range m.links {
+				links[link] = links[link] || chosen[k.action(m)]
 			}
 		}
 	}
@@ -72,8 +72,8 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 	var members []*member
 	for _, m := range k.members {
 		// An approval that was recorded before it could be placed has an action id of its own.
-		tied := !hasAction[k.action(m)] && slices.ContainsFunc(m.ties, func(tie query.Tie) bool { return ties[tie] })
-		if tied || chosen[k.action(m)] {
+		linked := !hasAction[k.action(m)] && slices.ContainsFunc(m.links, func(link query.Link) bool { return links[link] })
+		if linked || chosen[k.action(m)] {
 			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided[m.place] {
 				act.ActionIDs = append(act.ActionIDs, m.action)
 				for _, key := range m.aliases {

@@ -69,13 +69,13 @@ func TestLateSpansDoNotBringAnActionBack(t *testing.T) {
 
 	late, approval := amend(erased, 900), looseApproval(erased, 901)
 	approval.Correlation.ActionID = erased.Correlation.ActionID
-	tie := amend(joined, 902)
-	tie.Correlation.Supersedes = ids(late)
+	link := amend(joined, 902)
+	link.Correlation.Supersedes = ids(late)
 	for range 2 {
-		require.NoError(t, w.Append(ctx, []record.Event{erased, late, approval, tie, events[3]}, time.Time{}))
+		require.NoError(t, w.Append(ctx, []record.Event{erased, late, approval, link, events[3]}, time.Time{}))
 	}
 	require.NoError(t, w.Abandon())
-	s.Write(t, tie, amend(tie, 903))
+	s.Write(t, link, amend(link, 903))
 
 	assert.ElementsMatch(t, ids(events[1:]...), s.kept())
 	assert.False(t, s.holds(erased.Correlation.ExecutionID))

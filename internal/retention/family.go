@@ -25,7 +25,7 @@ type member struct {
 	intact            bool
 	action, execution string
 	replaces          []string
-	ties              []query.Tie
+	links             []query.Link
 	// aliases are the keys under which its approvals are recorded if they come without decision_id.
 	aliases []fact.Key
 	// scopeHold is the hold that its own scope.legal_hold is, if that is in force.
@@ -50,7 +50,7 @@ func (v *view) member(entry *ledger.Entry) *member {
 		Summary:   Summary{e.EventID, e.EventType, query.Occurred(e), e.Scope.RetentionClass, e.RequestedAction.Action, e.RequestedAction.Resource.ID},
 		tombstone: *claims,
 		intact:    claims.RecordHash == entry.Signed.String() && claims.ChainID == entry.Chain && claims.Sequence == entry.Sequence,
-		action:    e.Correlation.ActionID, execution: query.Execution(e), replaces: e.Replaces(), ties: query.Ties(e),
+		action:    e.Correlation.ActionID, execution: query.Execution(e), replaces: e.Replaces(), links: query.Links(e),
 		aliases: aliasesOf(e),
 	}
 	if v.released.leaves(e) {
@@ -123,8 +123,8 @@ func node(id string) uint64 { return maphash.String(idSeed, id) }
 // kin is some records, with all the others that belong with them.
 //
 // The records of one action share an action id, or replace each other. A family
-// is wider: it also has the approvals tied to those, and whatever else these
-// are tied to. An erasure takes an action; a hold on any record keeps its family,
+// is wider: it also has the approvals linked to those, and whatever else these
+// are linked to. An erasure takes an action; a hold on any record keeps its family,
 // and so does a mandatory class.
 type kin struct {
 	seeds   []*member
@@ -154,8 +154,8 @@ func (k *kin) add(m *member) {
 			k.families.join(self, node(id))
 		}
 	}
-	for _, tie := range m.ties {
-		k.families.join(self, uint64(tie))
+	for _, link := range m.links {
+		k.families.join(self, uint64(link))
 	}
 }
 

@@ -81,7 +81,7 @@ func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter query.Filter, rea
 // the actions that have a record which meets the filter and passes the test.
 func (v *view) flagged(ctx context.Context, filter query.Filter, test func(*member) bool) ([]*member, error) {
 	found := map[place]*member{}
-	err := v.inRounds(ctx, v.desk.All(ctx, filter), func(_ *ledger.Entry, m *member) bool { return test(m) }, func(k *kin) error {
+	err := v.inRounds(ctx, v.reader.All(ctx, filter), func(_ *ledger.Entry, m *member) bool { return test(m) }, func(k *kin) error {
 		chosen := k.rootsOf(k.action)
 		for _, m := range k.members {
 			if m.scopeHold != nil && chosen[k.action(m)] {

@@ -52,7 +52,7 @@ func amend(e record.Event, n int) record.Event {
 }
 
 // looseApproval returns the approval record of e as it is when it came before
-// anything tied it to e's decision. Its ids are those of sample n.
+// anything linked it to e's decision. Its ids are those of sample n.
 func looseApproval(e record.Event, n int) record.Event {
 	other := recordtest.Allowed(n)
 	e.EventID, e.EventType, e.Correlation.ActionID = other.EventID, record.EventTypeApprovalDecided, other.Correlation.ActionID

@@ -27,7 +27,7 @@ func startOf(r record.Range) place { return place{r.ChainID, r.Sequence} }
 // view is the ledger as one decision sees it.
 type view struct {
 	editor *ledger.Editor
-	desk   *query.Desk
+	reader *query.Reader
 	now    time.Time
 	// segments are those of all chains but the acts', in order of place.
 	segments []ledger.Segment
@@ -60,8 +60,8 @@ func (k *Keeper) view(ctx context.Context) (v *view, err error) {
 	}
 	slices.SortFunc(v.declared, func(a, b record.Range) int { return startOf(a).compare(startOf(b)) })
 
-	// The desk looks first, so all that it finds is in the segments listed here.
-	if v.desk, err = query.Open(ctx, k.editor.Ledger); err != nil {
+	// The reader looks first, so all that it finds is in the segments listed here.
+	if v.reader, err = query.Open(ctx, k.editor.Ledger); err != nil {
 		return nil, err
 	}
 	chains, err := k.editor.Ledger.Chains(ctx)

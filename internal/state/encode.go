@@ -6,38 +6,38 @@ import (
 	"time"
 )
 
-// ThreadSize is the length of a stored thread: its execution, then its id.
-const ThreadSize = len(Execution{}) + len(Thread{}.ID)
+// PartitionSize is the length of a stored partition: its execution, then its id.
+const PartitionSize = len(Execution{}) + len(Partition{}.ID)
 
-// Compare orders threads as their stored forms are ordered.
-func (t Thread) Compare(other Thread) int {
+// Compare orders partitions as their stored forms are ordered.
+func (t Partition) Compare(other Partition) int {
 	if c := bytes.Compare(t.Execution[:], other.Execution[:]); c != 0 {
 		return c
 	}
 	return bytes.Compare(t.ID[:], other.ID[:])
 }
 
-// AppendThreads appends the stored form of threads.
-func AppendThreads(b []byte, threads ...Thread) []byte {
-	for i := range threads {
-		b = append(append(b, threads[i].Execution[:]...), threads[i].ID[:]...)
+// AppendPartitions appends the stored form of partitions.
+func AppendPartitions(b []byte, partitions ...Partition) []byte {
+	for i := range partitions {
+		b = append(append(b, partitions[i].Execution[:]...), partitions[i].ID[:]...)
 	}
 	return b
 }
 
-// ParseThread reads the stored thread at the start of b.
-func ParseThread(b []byte) (t Thread) {
+// ParsePartition reads the stored partition at the start of b.
+func ParsePartition(b []byte) (t Partition) {
 	copy(t.ID[:], b[copy(t.Execution[:], b):])
 	return t
 }
 
-// ParseThreads reads what AppendThreads wrote.
-func ParseThreads(b []byte) []Thread {
-	threads := make([]Thread, len(b)/ThreadSize)
-	for i := range threads {
-		threads[i] = ParseThread(b[i*ThreadSize:])
+// ParsePartitions reads what AppendPartitions wrote.
+func ParsePartitions(b []byte) []Partition {
+	partitions := make([]Partition, len(b)/PartitionSize)
+	for i := range partitions {
+		partitions[i] = ParsePartition(b[i*PartitionSize:])
 	}
-	return threads
+	return partitions
 }
 
 // Nanos is the stored form of a time: nanoseconds since 1970. Earlier times

@@ -30,8 +30,8 @@ var ErrNoRecords = errors.New("no record meets the filters")
 
 // Settings say what goes into a bundle.
 type Settings struct {
-	Desk *query.Desk
-	// From is the bundle that Desk reads, or nil if it reads a ledger.
+	Reader *query.Reader
+	// From is the bundle that Reader reads, or nil if it reads a ledger.
 	From   *bundle.Archive
 	Filter query.Filter
 	// Artifacts are files, and folders to look through, to attach from.
@@ -64,7 +64,7 @@ type export struct {
 // Write writes a bundle and returns its manifest.
 func Write(ctx context.Context, w io.Writer, settings Settings) (*bundle.Manifest, error) {
 	x := &export{Settings: &settings, held: query.Set{}, wanted: query.Set{}, redacted: map[record.Redaction]int64{}}
-	x.Desk.Registry = x.Registry
+	x.Reader.Registry = x.Registry
 	var err error
 	if x.artifacts, err = findArtifacts(ctx, x.Artifacts, x.From); err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func Write(ctx context.Context, w io.Writer, settings Settings) (*bundle.Manifes
 // stage writes the records, their proofs and their checkpoints.
 func (x *export) stage(ctx context.Context, file *os.File) (*bundle.Archive, []bundle.File, error) {
 	out := bundle.NewWriter(file, x.Now)
-	whole, last, err := x.Desk.Whole(ctx, x.Filter)
+	whole, last, err := x.Reader.Whole(ctx, x.Filter)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -201,7 +201,7 @@ func (x *export) account(ctx context.Context, chosen *bundle.Archive) (io.Reader
 		return nil, err
 	}
 	var page bytes.Buffer
-	settings := report.Settings{Desk: d, Bundle: &x.manifest, Artifacts: slices.Sorted(maps.Values(x.artifacts.attached)), Now: x.Now}
+	settings := report.Settings{Reader: d, Bundle: &x.manifest, Artifacts: slices.Sorted(maps.Values(x.artifacts.attached)), Now: x.Now}
 	if x.untrusted {
 		settings.Registry = x.Registry
 	}

@@ -34,16 +34,16 @@ const (
 	invoice = "Invoice 7: 940.00 EUR\n"
 )
 
-// office is a ledger in which action 7 has an amendment, an approval and two artifacts.
-type office struct {
+// fixture is a ledger in which action 7 has an amendment, an approval and two artifacts.
+type fixture struct {
 	*ledgertest.Site
 	chosen, others []record.Event
 	settings       export.Settings
 }
 
-func newOffice(tb testing.TB) *office {
+func newFixture(tb testing.TB) *fixture {
 	tb.Helper()
-	o := &office{Site: ledgertest.New(tb, tb.TempDir())}
+	o := &fixture{Site: ledgertest.New(tb, tb.TempDir())}
 	o.Settings.Classes, o.Settings.SegmentBytes = []string{"long"}, 20_000
 	latest := querytest.Amends(querytest.Violation(7), querytest.Pending(7))
 	latest.Scope.RetentionClass = "long"
@@ -59,13 +59,13 @@ func newOffice(tb testing.TB) *office {
 		require.NoError(tb, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
 	o.settings = export.Settings{
-		Desk: querytest.Open(tb, o.Ledger), Filter: query.Filter{IDs: []string{latest.Evidence.ManifestRef}},
+		Reader: querytest.Open(tb, o.Ledger), Filter: query.Filter{IDs: []string{latest.Evidence.ManifestRef}},
 		Artifacts: []string{folder}, Signer: o.Settings.Signer, Now: o.Now, Scratch: tb.TempDir(),
 	}
 	return o
 }
 
-func (o *office) export(tb testing.TB) ([]byte, *bundle.Manifest) {
+func (o *fixture) export(tb testing.TB) ([]byte, *bundle.Manifest) {
 	tb.Helper()
 	var out bytes.Buffer
 	manifest, err := export.Write(tb.Context(), &out, o.settings)
@@ -102,7 +102,7 @@ func unpack(tb testing.TB, archive []byte) files {
 }
 
 func TestBundleHoldsTheChosenRecordsAndNoOthers(t *testing.T) {
-	o := newOffice(t)
+	o := newFixture(t)
 	archive, manifest := o.export(t)
 	report := check(t, archive, verify.Settings{Registry: o.Registry})
 	assert.Equal(t, verify.StatusValid, report.Status, report.Failures)
@@ -155,7 +155,7 @@ func TestSampleOfVersion1Verifies(t *testing.T) {
 }
 
 func TestPartOfABundleIsABundle(t *testing.T) {
-	o := newOffice(t)
+	o := newFixture(t)
 	chosen := o.settings.Filter
 	o.settings.Filter = query.Filter{}
 	whole, manifest := o.export(t)
@@ -164,7 +164,7 @@ func TestPartOfABundleIsABundle(t *testing.T) {
 	var err error
 	o.settings.From, err = bundle.Open(bytes.NewReader(whole), int64(len(whole)))
 	require.NoError(t, err)
-	o.settings.Desk, err = query.Open(t.Context(), o.settings.From.Ledger())
+	o.settings.Reader, err = query.Open(t.Context(), o.settings.From.Ledger())
 	require.NoError(t, err)
 	o.settings.Filter, o.settings.Artifacts = chosen, nil
 	part, manifest := o.export(t)
@@ -174,11 +174,11 @@ func TestPartOfABundleIsABundle(t *testing.T) {
 }
 
 func TestRecordsAfterTheLastCheckpoint(t *testing.T) {
-	o := newOffice(t)
+	o := newFixture(t)
 	// Its parent is in no chain, as after a prune.
 	fresh := querytest.Amends(recordtest.Approved(8), querytest.Pending(8))
 	require.NoError(t, o.Start(t).Append(t.Context(), []record.Event{fresh}, time.Time{}))
-	o.settings.Desk, o.settings.Filter.IDs = querytest.Open(t, o.Ledger), []string{fresh.EventID}
+	o.settings.Reader, o.settings.Filter.IDs = querytest.Open(t, o.Ledger), []string{fresh.EventID}
 	archive, manifest := o.export(t)
 	assert.Equal(t, querytest.Pending(8).EventID, manifest.Omitted[0].Ref)
 	report := check(t, archive, verify.Settings{Registry: o.Registry})
@@ -187,7 +187,7 @@ func TestRecordsAfterTheLastCheckpoint(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	o := newOffice(t)
+	o := newFixture(t)
 	refusal := func(change func(*export.Settings)) error {
 		settings := o.settings
 		change(&settings)
@@ -206,7 +206,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAccountMarksRecordsThatTheRegistryDoesNotVouchFor(t *testing.T) {
-	o := newOffice(t)
+	o := newFixture(t)
 	for want, registry := range map[string]*keys.Registry{"violation": o.Registry, "untrusted": ledgertest.New(t, t.TempDir()).Registry} {
 		o.settings.Registry = registry
 		archive, _ := o.export(t)

@@ -36,7 +36,7 @@ func (x *export) voided(c *seal.Checkpoint) bool {
 	return key != nil && key.Revoked() && c.Size > key.Pinned(c.Chain)
 }
 
-// addHistory ties the chain's pins and a timestamp to the prover's checkpoint.
+// addHistory links the chain's pins and a timestamp to the prover's checkpoint.
 func (x *export) addHistory(ctx context.Context, out *bundle.Writer, p *prover) error {
 	path := bundle.HistoryOf(p.Chain)
 	var text []byte
@@ -52,7 +52,7 @@ func (x *export) addHistory(ctx context.Context, out *bundle.Writer, p *prover) 
 	return err
 }
 
-// history returns nil if there is nothing to tie.
+// history returns nil if there is nothing to link.
 func (x *export) history(ctx context.Context, p *prover) (_ []byte, err error) {
 	var h bundle.History
 	for _, size := range x.pins(p.Chain) {
@@ -73,7 +73,7 @@ func (x *export) history(ctx context.Context, p *prover) (_ []byte, err error) {
 }
 
 func (x *export) timestamp(ctx context.Context, p *prover) (*bundle.EarlierStamp, error) {
-	l := x.Desk.Ledger().Backend
+	l := x.Reader.Ledger().Backend
 	sizes, err := ledger.StampedSizes(ctx, l, p.Chain)
 	var chosen int64
 	for _, size := range sizes {
@@ -90,7 +90,7 @@ func (x *export) timestamp(ctx context.Context, p *prover) (*bundle.EarlierStamp
 	}
 	hashes, err := p.tree.ProveExtends(ctx, p.Size, chosen)
 	if err != nil {
-		return nil, fmt.Errorf("tie the timestamp to the checkpoint: %w", err)
+		return nil, fmt.Errorf("link the timestamp to the checkpoint: %w", err)
 	}
 	return &bundle.EarlierStamp{Stamp: stamp, Hashes: hashes}, nil
 }

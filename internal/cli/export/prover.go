@@ -29,7 +29,7 @@ func (x *export) newProver(ctx context.Context, chain string) (*prover, error) {
 		checkpoint, err := seal.ParseCheckpoint(note)
 		return &prover{ledger.Signed{Checkpoint: checkpoint, Note: note}, x.From.Proofs(chain), nil}, err
 	}
-	l := x.Desk.Ledger()
+	l := x.Reader.Ledger()
 	// The checkpoint is read first, so that the listing has all that it covers.
 	signed, err := ledger.Latest(ctx, l.Backend, chain)
 	if err != nil {

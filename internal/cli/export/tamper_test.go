@@ -89,7 +89,7 @@ func TestEachKindOfFileChangedRemovedAndAdded(t *testing.T) {
 
 // Whoever holds the signing key can list any file, and still cannot make these hold.
 func TestResealedBundles(t *testing.T) {
-	o := newOffice(t)
+	o := newFixture(t)
 	archive, manifest := o.export(t)
 	original := unpack(t, archive)
 	records, proofs, note := original.named("records/default"), original.named("proofs/default"), original.named("checkpoints/default")

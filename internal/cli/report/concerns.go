@@ -18,12 +18,12 @@ type concern struct {
 }
 
 // addConcerns takes each line from its row, so that a mark on one is on the other.
-func (p *page) addConcerns(t *tally, flawed []query.Dossier, flaws int) {
+func (p *page) addConcerns(t *tally, flawed []query.History, flaws int) {
 	changed := concern{Title: "Records that cannot be trusted", Class: story.OutcomeChanged, Command: "spanseal verify --keys REGISTRY LEDGER", Total: flaws}
 	changed.More = flaws
-	for _, dossier := range head(flawed, shownLines).Shown {
-		changed.Shown = append(changed.Shown, *p.listed[dossier.Latest.Claims.EventID])
-		changed.More = max(0, changed.More-len(dossier.Flaws()))
+	for _, history := range head(flawed, shownLines).Shown {
+		changed.Shown = append(changed.Shown, *p.listed[history.Latest.Claims.EventID])
+		changed.More = max(0, changed.More-len(history.Flaws()))
 	}
 	first := []concern{changed, p.concern("Violations", "violation", typeHint(p.Filter, record.EventTypeActionViolation), &t.violations, "")}
 	for _, code := range attentionCodes() {

@@ -192,15 +192,15 @@ func (p *page) addRecorder(periods []period) {
 }
 
 // addRows lists the actions with flaws, whatever the filter, and then the chosen ones.
-func (p *page) addRows(flawed, chosen []query.Dossier) {
-	for i, dossier := range slices.Concat(flawed, chosen) {
-		if id := dossier.Latest.Claims.EventID; p.listed[id] == nil {
-			s := story.Tell(&dossier)
+func (p *page) addRows(flawed, chosen []query.History) {
+	for i, history := range slices.Concat(flawed, chosen) {
+		if id := history.Latest.Claims.EventID; p.listed[id] == nil {
+			s := story.Tell(&history)
 			p.Rows, p.listed[id] = append(p.Rows, row{Story: s, Moments: head(s.Timeline, shownMoments)}), &s.Brief
 			for _, r := range s.Records {
 				p.RowOf[r.EventID] = &s.Brief
 			}
-			if e := &dossier.Latest.Record.AuditEvent; i >= len(flawed) || e.EventType.IsAction() && p.Filter.Match(e) {
+			if e := &history.Latest.Record.AuditEvent; i >= len(flawed) || e.EventType.IsAction() && p.Filter.Match(e) {
 				p.Chosen++
 			}
 		}

@@ -26,7 +26,7 @@ import (
 
 // Settings say what a report is about.
 type Settings struct {
-	Desk   *query.Desk
+	Reader *query.Reader
 	Filter query.Filter
 	// Verdict is nil for the account in a bundle, which cannot vouch for itself.
 	Verdict *verify.Report
@@ -34,7 +34,7 @@ type Settings struct {
 	Registry *keys.Registry
 	// Checkpoints is the anchors or the ledger. It is nil for a bundle.
 	Checkpoints ledger.Backend
-	// Bundle is the manifest, if Desk reads a bundle, and Artifacts the paths of its artifacts.
+	// Bundle is the manifest, if Reader reads a bundle, and Artifacts the paths of its artifacts.
 	Bundle    *bundle.Manifest
 	Artifacts []string
 	Now       time.Time
@@ -80,7 +80,7 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 		return err
 	}
 	t := newTally(flawed)
-	for entry, err := range settings.Desk.Latest(ctx, filter) {
+	for entry, err := range settings.Reader.Latest(ctx, filter) {
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	}
 	if t.actions == 0 && settings.Bundle != nil {
 		// A bundle may hold nothing but approvals, or acts of the ledger.
-		if others, _, err = query.Collect(settings.Desk.All(ctx, filter), listedRecent); err != nil {
+		if others, _, err = query.Collect(settings.Reader.All(ctx, filter), listedRecent); err != nil {
 			return err
 		}
 	}
@@ -103,23 +103,23 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	if t.actions > 0 {
 		p.Chart = t.histogram.chart(t.first, t.last, p.outages)
 	}
-	dossiers, err := settings.Desk.Dossiers(ctx, append(t.listed(), others...))
+	histories, err := settings.Reader.Histories(ctx, append(t.listed(), others...))
 	if err != nil {
 		return err
 	}
-	p.addRows(flawed, dossiers)
+	p.addRows(flawed, histories)
 	p.addConcerns(t, flawed, flaws)
 	return pageTemplate.Execute(w, p)
 }
 
-// flawed has the desk check signatures, and returns the dossiers with flaws. After
+// flawed has the reader check signatures, and returns the histories with flaws. After
 // a verdict with no failure, that would only do the verifier's work again.
-func (s *Settings) flawed(ctx context.Context) ([]query.Dossier, int, error) {
+func (s *Settings) flawed(ctx context.Context) ([]query.History, int, error) {
 	if s.Registry == nil || s.Verdict != nil && s.Verdict.Status != verify.StatusFailed {
 		return nil, 0, nil
 	}
-	s.Desk.Registry = s.Registry
-	return s.Desk.FlawedDossiers(ctx, listedByConcern)
+	s.Reader.Registry = s.Registry
+	return s.Reader.FlawedHistories(ctx, listedByConcern)
 }
 
 // listed returns the actions that the page lists: those of concern, then the newest.

@@ -30,7 +30,7 @@ func write(t *testing.T, site *ledgertest.Site, filter query.Filter) string {
 	d.Damaged = func(error) {}
 	var page strings.Builder
 	require.NoError(t, report.Write(t.Context(), &page, report.Settings{
-		Desk: d, Filter: filter, Verdict: verdict, Registry: site.Registry, Checkpoints: site.Settings.Anchors, Now: site.Now,
+		Reader: d, Filter: filter, Verdict: verdict, Registry: site.Registry, Checkpoints: site.Settings.Anchors, Now: site.Now,
 	}))
 	return page.String()
 }

@@ -70,7 +70,7 @@ func attentionCodes() []record.FindingCode {
 	})...)
 }
 
-func newTally(flawed []query.Dossier) *tally {
+func newTally(flawed []query.History) *tally {
 	marks := map[string]string{}
 	for i := range flawed {
 		marks[flawed[i].Latest.Claims.EventID] = story.OutcomeOf(&flawed[i].Flaws()[0])

@@ -9,7 +9,7 @@ import (
 )
 
 // answers answers the nine questions that an incident raises.
-func answers(d *query.Dossier) []Answer {
+func answers(d *query.History) []Answer {
 	e := &d.Latest.Record.AuditEvent
 	approved := answer("Who approved what?", approvals(d)...)
 	if !e.EventType.IsAction() {
@@ -114,7 +114,7 @@ func attestedDecision(e *record.Event, a *record.Approval) string {
 	return attested(decision(a), query.ApprovalAttestation(e, a))
 }
 
-func approvals(d *query.Dossier) []string {
+func approvals(d *query.History) []string {
 	e := &d.Latest.Record.AuditEvent
 	lines := approval("", e, &e.Approval)
 	for i := range e.OtherApprovals {

@@ -132,8 +132,8 @@ func denial(e *record.Event) string {
 	}
 }
 
-// Tell tells a dossier.
-func Tell(d *query.Dossier) Story {
+// Tell tells a history.
+func Tell(d *query.History) Story {
 	e := &d.Latest.Record.AuditEvent
 	s := Story{
 		Brief: Sketch(&d.Latest), Findings: findings(e), Answers: answers(d), Missing: clause(e.Missing...),
@@ -155,7 +155,7 @@ func claim(c *record.Claim) string {
 		". It is not trusted for that, so this authorises nothing."
 }
 
-func records(d *query.Dossier) []Entry {
+func records(d *query.History) []Entry {
 	var all []Entry
 	add := func(entry *ledger.Entry, what string) {
 		e := &entry.Record.AuditEvent

@@ -86,7 +86,7 @@ func TestTelling(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			told := story.Tell(&query.Dossier{Latest: entry(tc.event), Approvals: tc.approvals})
+			told := story.Tell(&query.History{Latest: entry(tc.event), Approvals: tc.approvals})
 			assert.Len(t, told.Answers, 9)
 			text := fmt.Sprint(told)
 			for _, want := range tc.says {
@@ -116,7 +116,7 @@ func TestSelfReported(t *testing.T) {
 			e := recordtest.Approved(1)
 			e.Policy.Attestation, e.Approval.Attestation = tc.policy, tc.approval
 			e.Lineage.Steps[1].Sender, e.Lineage.Steps[2].Sender = tc.policySender, tc.approvalSender
-			told := story.Tell(&query.Dossier{Latest: entry(e)})
+			told := story.Tell(&query.History{Latest: entry(e)})
 			assert.Equal(t, tc.weakest, query.Attestation(&e))
 			assert.Equal(t, tc.decision, told.Decision)
 			assert.Contains(t, told.Answers[4].Lines[0], tc.approved)

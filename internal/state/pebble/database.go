@@ -21,7 +21,7 @@ import (
 type database struct {
 	*pebble.DB
 	fence     *fence
-	alarms    *alarmIndex
+	timers    *timerIndex
 	users     sync.WaitGroup
 	deleted   atomic.Uint64 // keys deleted since the last tidy
 	scrubbing atomic.Bool
@@ -72,11 +72,11 @@ func (db *database) load(outbox *outbox) error {
 	if err := db.fence.err(); err != nil {
 		return err
 	}
-	last, err := lastParcel(db.DB)
+	last, err := lastBatch(db.DB)
 	if err != nil {
 		return err
 	}
-	if db.alarms, err = loadAlarmIndex(db.DB); err != nil {
+	if db.timers, err = loadTimerIndex(db.DB); err != nil {
 		return err
 	}
 	return outbox.load(last)
@@ -93,14 +93,14 @@ func (db *database) explain(err error) error {
 	return cmp.Or(db.fence.err(), err)
 }
 
-// commit adds the alarms to the batch and returns nil once it is on the disk.
-func (db *database) commit(batch *pebble.Batch, alarms []state.Alarm) error {
-	db.alarms.put(batch, alarms)
+// commit adds the timers to the batch and returns nil once it is on the disk.
+func (db *database) commit(batch *pebble.Batch, timers []state.Timer) error {
+	db.timers.put(batch, timers)
 	if err := batch.Commit(pebble.Sync); err != nil {
 		db.fence.trip(err)
 	}
 	db.fence.checkLog()
-	db.alarms.committed(alarms)
+	db.timers.committed(timers)
 	return db.fence.err()
 }
 

@@ -77,7 +77,7 @@ func (s *Store) checkIdentity() error {
 
 func (s *Store) create() error {
 	disk := s.settings.FS
-	if parcels, _ := disk.List(s.path(outboxName)); len(parcels) > 0 { // a new state has no such folder
+	if batches, _ := disk.List(s.path(outboxName)); len(batches) > 0 { // a new state has no such folder
 		return fmt.Errorf("%s is missing; %s", identityName, restoreHint)
 	}
 	for _, name := range []string{databaseName, outboxName} {

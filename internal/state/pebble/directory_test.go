@@ -93,7 +93,7 @@ func TestStateThatIsTakenAwayAcknowledgesNothing(t *testing.T) {
 			require.NoError(t, err)
 			defer s.Close()
 			put := func() error {
-				return s.Keep(t.Context(), []state.Row{{Thread: statetest.Thread(9, 9), Slot: "x"}}, nil)
+				return s.Keep(t.Context(), []state.Row{{Partition: statetest.Partition(9, 9), Slot: "x"}}, nil)
 			}
 			require.NoError(t, os.Rename(directory, directory+".old"))
 			if copied {
@@ -124,14 +124,14 @@ func TestFilesArePrivate(t *testing.T) {
 	require.Greater(t, files, 10)
 }
 
-func TestDamagedParcelComesWithoutItsBody(t *testing.T) {
+func TestDamagedBatchComesWithoutItsBody(t *testing.T) {
 	directory := newSample(t)
 	s, err := open(directory)
 	require.NoError(t, err)
 	defer s.Close()
 	require.NoError(t, os.Truncate(s.outbox.path(1), headerSize+1))
 	var body []byte
-	found, err := s.Deliver(t.Context(), func(p state.Parcel) error { body = p.Body; return nil })
+	found, err := s.Deliver(t.Context(), func(p state.Batch) error { body = p.Body; return nil })
 	require.NoError(t, err)
 	require.True(t, found)
 	require.Empty(t, body)
@@ -156,8 +156,8 @@ func TestDamagedDatabaseIsNamed(t *testing.T) {
 				s, err := open(directory)
 				require.NoError(t, err)
 				for i := range 6 {
-					thread := statetest.Thread(i, 1)
-					require.NoError(t, s.Keep(t.Context(), []state.Row{{Thread: thread, Slot: "x", Value: make([]byte, 20_000)}}, []state.Alarm{statetest.Seal(1, thread)}))
+					partition := statetest.Partition(i, 1)
+					require.NoError(t, s.Keep(t.Context(), []state.Row{{Partition: partition, Slot: "x", Value: make([]byte, 20_000)}}, []state.Timer{statetest.Seal(1, partition)}))
 					if i == 0 {
 						require.NoError(t, s.current.Flush())
 					}
@@ -203,14 +203,14 @@ func TestStateShrinksWhenIdle(t *testing.T) {
 			defer func() { require.NoError(t, s.Close()) }()
 			rows := make([]state.Row, 30_000)
 			for i := range rows {
-				rows[i] = state.Row{Thread: statetest.Thread(i, 1), Slot: "x", Value: make([]byte, 300)}
+				rows[i] = state.Row{Partition: statetest.Partition(i, 1), Slot: "x", Value: make([]byte, 300)}
 			}
-			require.NoError(t, s.Keep(t.Context(), rows, []state.Alarm{statetest.Expire(1, rows[0].Thread)}))
+			require.NoError(t, s.Keep(t.Context(), rows, []state.Timer{statetest.Expire(1, rows[0].Partition)}))
 			require.NoError(t, s.current.Flush())
 			require.Greater(t, size(), int64(9_000_000))
 
 			// The few rows that stay must not hold on to the files of the rest.
-			_, err = s.Sweep(t.Context(), statetest.Due(1), func([]state.Alarm, state.Reader) (state.Changes, error) {
+			_, err = s.Sweep(t.Context(), statetest.Due(1), func([]state.Timer, state.Reader) (state.Changes, error) {
 				return state.Changes{Delete: rows[300:]}, nil
 			})
 			require.NoError(t, err)
@@ -234,12 +234,12 @@ func TestScrubReachesEveryLevel(t *testing.T) {
 	for level := range 3 {
 		rows := make([]state.Row, 2000)
 		for i := range rows {
-			rows[i] = state.Row{Thread: statetest.Thread(i, level), Slot: "x", Value: make([]byte, 50+i%2*300)}
+			rows[i] = state.Row{Partition: statetest.Partition(i, level), Slot: "x", Value: make([]byte, 50+i%2*300)}
 		}
 		erased = append(erased, rows[1000:1002]...) // one in a table, and one in a blob file
 		copy(rows[1000].Value, "usr_forget_me")
 		copy(rows[1001].Value, "usr_forget_me")
-		require.NoError(t, s.Keep(t.Context(), rows, []state.Alarm{statetest.Seal(1, rows[0].Thread)}))
+		require.NoError(t, s.Keep(t.Context(), rows, []state.Timer{statetest.Seal(1, rows[0].Partition)}))
 		switch level {
 		case 0:
 			require.NoError(t, s.current.Compact(t.Context(), []byte{0}, []byte{0xff}, false))
@@ -247,12 +247,12 @@ func TestScrubReachesEveryLevel(t *testing.T) {
 			require.NoError(t, s.current.Flush())
 		}
 	}
-	_, err = s.Sweep(t.Context(), statetest.Due(1), func([]state.Alarm, state.Reader) (state.Changes, error) {
+	_, err = s.Sweep(t.Context(), statetest.Due(1), func([]state.Timer, state.Reader) (state.Changes, error) {
 		return state.Changes{Delete: erased}, nil
 	})
 	require.NoError(t, err)
 	require.NoError(t, s.Scrub(t.Context()))
-	left, err := s.Threads(t.Context(), state.Thread{}, 10_000)
+	left, err := s.Partitions(t.Context(), state.Partition{}, 10_000)
 	require.NoError(t, err)
 	require.Greater(t, len(left), 5990)
 	require.NoError(t, s.Close())

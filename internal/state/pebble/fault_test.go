@@ -22,7 +22,7 @@ import (
 	"github.com/spanseal/spanseal/internal/state/statetest"
 )
 
-// user keeps numbered rows on a disk that can fail, and turns them into parcels.
+// user keeps numbered rows on a disk that can fail, and turns them into batches.
 type user struct {
 	t     *testing.T
 	where string
@@ -30,7 +30,7 @@ type user struct {
 	store *Store // nil while stopped
 
 	sweeps    int
-	delivered map[int]int // the sweep that made each row's parcel
+	delivered map[int]int // the sweep that made each row's batch
 }
 
 func newUser(t *testing.T) *user {
@@ -66,29 +66,29 @@ func (u *user) powerCut(luck *rand.Rand) {
 }
 
 func (u *user) keep(number, size int) error {
-	thread := statetest.Thread(number, 1)
+	partition := statetest.Partition(number, 1)
 	value := strconv.Itoa(number) + strings.Repeat(" ", size)
-	return u.store.Keep(u.t.Context(), []state.Row{{Thread: thread, Slot: "x", Value: []byte(value)}}, []state.Alarm{statetest.Seal(1, thread)})
+	return u.store.Keep(u.t.Context(), []state.Row{{Partition: partition, Slot: "x", Value: []byte(value)}}, []state.Timer{statetest.Seal(1, partition)})
 }
 
-// sweep also sets each alarm once more, which brings out a row that was forwarded but not deleted.
+// sweep also sets each timer once more, which brings out a row that was forwarded but not deleted.
 func (u *user) sweep() error {
 	u.sweeps++
-	_, err := u.store.Sweep(u.t.Context(), statetest.Due(1), func(alarms []state.Alarm, r state.Reader) (state.Changes, error) {
-		changes, err := statetest.Forward(u.t.Context())(alarms, r)
+	_, err := u.store.Sweep(u.t.Context(), statetest.Due(1), func(timers []state.Timer, r state.Reader) (state.Changes, error) {
+		changes, err := statetest.Forward(u.t.Context())(timers, r)
 		for i, row := range changes.Delete {
 			changes.Outbox[i].Events = u.sweeps
-			changes.Alarms = append(changes.Alarms, statetest.Seal(1, row.Thread))
+			changes.Timers = append(changes.Timers, statetest.Seal(1, row.Partition))
 		}
 		return changes, err
 	})
 	return err
 }
 
-// deliver allows a parcel to come again, but no row to come in two.
+// deliver allows a batch to come again, but no row to come in two.
 func (u *user) deliver() (err error) {
 	for found := true; found && err == nil; {
-		found, err = u.store.Deliver(u.t.Context(), func(p state.Parcel) error {
+		found, err = u.store.Deliver(u.t.Context(), func(p state.Batch) error {
 			number, err := strconv.Atoi(strings.TrimSpace(string(p.Body)))
 			require.NoError(u.t, err, u.where)
 			require.Equal(u.t, cmp.Or(u.delivered[number], p.Events), p.Events, "%s: row %d is doubled", u.where, number)

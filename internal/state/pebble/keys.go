@@ -15,12 +15,12 @@ import (
 const (
 	kindFirst, kindLast = 0x00, 0xff // alone, with no value; see Scrub
 
-	kindAlarm      = 'a' // plus the queue, then time (8) and serial (8); the value is the threads
-	kindLastParcel = 'p' // alone; the value is the number (8) of the last parcel committed
-	kindRow        = 'r' // then execution (16), thread id (12) and slot; the value is the row's
+	kindTimer     = 'a' // plus the queue, then time (8) and serial (8); the value is the partitions
+	kindLastBatch = 'p' // alone; the value is the number (8) of the last batch committed
+	kindRow       = 'r' // then execution (16), partition id (12) and slot; the value is the row's
 
 	executionKeySize = 1 + len(state.Execution{})
-	threadKeySize    = 1 + state.ThreadSize
+	partitionKeySize = 1 + state.PartitionSize
 )
 
 // comparer orders keys by their bytes, and has the bloom filters hold executions.
@@ -31,42 +31,42 @@ var comparer = func() *pebble.Comparer {
 	return &c
 }()
 
-type alarmKey [17]byte
+type timerKey [17]byte
 
-func newAlarmKey(queue state.Queue, at int64, serial uint64) (key alarmKey) {
-	key[0] = kindAlarm + byte(queue)
+func newTimerKey(queue state.Queue, at int64, serial uint64) (key timerKey) {
+	key[0] = kindTimer + byte(queue)
 	binary.BigEndian.PutUint64(key[1:], uint64(at))
 	binary.BigEndian.PutUint64(key[9:], serial)
 	return key
 }
 
-func (k alarmKey) at() int64 { return int64(binary.BigEndian.Uint64(k[1:])) }
+func (k timerKey) at() int64 { return int64(binary.BigEndian.Uint64(k[1:])) }
 
-func appendThreadKey(key []byte, thread state.Thread) []byte {
-	return state.AppendThreads(append(key, kindRow), thread)
+func appendPartitionKey(key []byte, partition state.Partition) []byte {
+	return state.AppendPartitions(append(key, kindRow), partition)
 }
 
 func putRows(batch *pebble.Batch, rows []state.Row) {
-	key := make([]byte, 0, threadKeySize+64)
-	for _, i := range inOrder(len(rows), func(i int) *state.Thread { return &rows[i].Thread }) {
+	key := make([]byte, 0, partitionKeySize+64)
+	for _, i := range inOrder(len(rows), func(i int) *state.Partition { return &rows[i].Partition }) {
 		row := &rows[i]
-		_ = batch.Set(append(appendThreadKey(key, row.Thread), row.Slot...), row.Value, nil) // only an indexed batch can fail
+		_ = batch.Set(append(appendPartitionKey(key, row.Partition), row.Slot...), row.Value, nil) // only an indexed batch can fail
 	}
 }
 
 func deleteRows(batch *pebble.Batch, rows []state.Row) {
-	key := make([]byte, 0, threadKeySize+64)
-	for _, i := range inOrder(len(rows), func(i int) *state.Thread { return &rows[i].Thread }) {
-		_ = batch.Delete(append(appendThreadKey(key, rows[i].Thread), rows[i].Slot...), nil)
+	key := make([]byte, 0, partitionKeySize+64)
+	for _, i := range inOrder(len(rows), func(i int) *state.Partition { return &rows[i].Partition }) {
+		_ = batch.Delete(append(appendPartitionKey(key, rows[i].Partition), rows[i].Slot...), nil)
 	}
 }
 
 // inOrder returns the indexes below n, stably sorted by the start of their
-// thread's execution. Pebble inserts and seeks much faster in ascending order.
-func inOrder(n int, thread func(int) *state.Thread) []uint64 {
+// partition's execution. Pebble inserts and seeks much faster in ascending order.
+func inOrder(n int, partition func(int) *state.Partition) []uint64 {
 	order := make([]uint64, n)
 	for i := range order {
-		order[i] = uint64(binary.BigEndian.Uint32(thread(i).Execution[:]))<<32 | uint64(i)
+		order[i] = uint64(binary.BigEndian.Uint32(partition(i).Execution[:]))<<32 | uint64(i)
 	}
 	slices.Sort(order)
 	for i := range order {
@@ -75,12 +75,12 @@ func inOrder(n int, thread func(int) *state.Thread) []uint64 {
 	return order
 }
 
-func putLastParcel(batch *pebble.Batch, number uint64) {
-	_ = batch.Set([]byte{kindLastParcel}, binary.BigEndian.AppendUint64(nil, number), nil)
+func putLastBatch(batch *pebble.Batch, number uint64) {
+	_ = batch.Set([]byte{kindLastBatch}, binary.BigEndian.AppendUint64(nil, number), nil)
 }
 
-func lastParcel(db *pebble.DB) (uint64, error) {
-	value, closer, err := db.Get([]byte{kindLastParcel})
+func lastBatch(db *pebble.DB) (uint64, error) {
+	value, closer, err := db.Get([]byte{kindLastBatch})
 	if errors.Is(err, pebble.ErrNotFound) {
 		return 0, nil
 	}

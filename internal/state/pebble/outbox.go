@@ -18,18 +18,18 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// A parcel file is a CRC-32C (4) of the rest, the number of events (4), the time
+// A batch file is a CRC-32C (4) of the rest, the number of events (4), the time
 // of creation (8) and the body.
 const (
-	parcelSuffix = ".parcel"
-	headerSize   = 16
+	batchSuffix = ".parcel" // as state format 1 names it
+	headerSize  = 16
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// outbox holds parcels as numbered files. They are large and live for
+// outbox holds batches as numbered files. They are large and live for
 // milliseconds, so in the database they would only cause flushes. The database
-// holds the last number committed: a file up to it is a parcel, a file past it
+// holds the last number committed: a file up to it is a batch, a file past it
 // is the remains of a sweep that failed.
 type outbox struct {
 	fs        vfs.FS
@@ -49,7 +49,7 @@ type entry struct {
 }
 
 func (o *outbox) path(number uint64) string {
-	return o.fs.PathJoin(o.directory, fmt.Sprintf("%020d%s", number, parcelSuffix))
+	return o.fs.PathJoin(o.directory, fmt.Sprintf("%020d%s", number, batchSuffix))
 }
 
 // load takes up the files that the outbox does not know yet. No sweep runs meanwhile.
@@ -64,7 +64,7 @@ func (o *outbox) load(last uint64) error {
 	slices.Sort(names)
 	var found []*entry
 	for _, name := range names {
-		digits, ours := strings.CutSuffix(name, parcelSuffix)
+		digits, ours := strings.CutSuffix(name, batchSuffix)
 		number, err := strconv.ParseUint(digits, 10, 64)
 		switch {
 		case !ours || err != nil || number <= o.last:
@@ -85,26 +85,26 @@ func (o *outbox) load(last uint64) error {
 	return nil
 }
 
-// stage writes parcels durably under the next numbers. Only the sweep calls it.
-func (o *outbox) stage(parcels []state.Parcel) ([]*entry, error) {
-	if len(parcels) == 0 {
+// stage writes batches durably under the next numbers. Only the sweep calls it.
+func (o *outbox) stage(batches []state.Batch) ([]*entry, error) {
+	if len(batches) == 0 {
 		return nil, nil
 	}
-	staged := make([]*entry, len(parcels))
-	for i, parcel := range parcels {
-		staged[i] = &entry{number: o.last + 1 + uint64(i), events: parcel.Events, created: parcel.Created, body: parcel.Body}
+	staged := make([]*entry, len(batches))
+	for i, batch := range batches {
+		staged[i] = &entry{number: o.last + 1 + uint64(i), events: batch.Events, created: batch.Created, body: batch.Body}
 		var header [headerSize]byte
-		binary.BigEndian.PutUint32(header[4:], uint32(parcel.Events))
-		binary.BigEndian.PutUint64(header[8:], uint64(state.Nanos(parcel.Created)))
-		binary.BigEndian.PutUint32(header[:], crc32.Update(crc32.Checksum(header[4:], castagnoli), castagnoli, parcel.Body))
-		if err := writeFile(o.fs, o.path(staged[i].number), header[:], parcel.Body); err != nil {
+		binary.BigEndian.PutUint32(header[4:], uint32(batch.Events))
+		binary.BigEndian.PutUint64(header[8:], uint64(state.Nanos(batch.Created)))
+		binary.BigEndian.PutUint32(header[:], crc32.Update(crc32.Checksum(header[4:], castagnoli), castagnoli, batch.Body))
+		if err := writeFile(o.fs, o.path(staged[i].number), header[:], batch.Body); err != nil {
 			return nil, err
 		}
 	}
 	return staged, syncDirectory(o.fs, o.directory)
 }
 
-// publish offers staged parcels for delivery, once their numbers are committed.
+// publish offers staged batches for delivery, once their numbers are committed.
 func (o *outbox) publish(staged []*entry) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -129,7 +129,7 @@ func (o *outbox) release(e *entry) {
 	e.claimed = false
 }
 
-// remove does not sync: after a crash the parcel is only delivered again.
+// remove does not sync: after a crash the batch is only delivered again.
 func (o *outbox) remove(e *entry) error {
 	o.mu.Lock()
 	i := slices.Index(o.entries, e)
@@ -159,31 +159,31 @@ func (o *outbox) readHeader(e *entry) error {
 	if _, err := io.ReadFull(f, header); err != nil {
 		return o.damaged(e.number, err)
 	}
-	parcel := parseParcel(header)
-	e.events, e.created = parcel.Events, parcel.Created
+	batch := parseBatch(header)
+	e.events, e.created = batch.Events, batch.Created
 	return nil
 }
 
-func (o *outbox) read(e *entry) (state.Parcel, error) {
+func (o *outbox) read(e *entry) (state.Batch, error) {
 	if e.body != nil {
-		return state.Parcel{Events: e.events, Created: e.created, Body: e.body}, nil
+		return state.Batch{Events: e.events, Created: e.created, Body: e.body}, nil
 	}
 	content, err := readFile(o.fs, o.path(e.number))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return state.Parcel{}, o.damaged(e.number, err)
+		return state.Batch{}, o.damaged(e.number, err)
 	}
 	if len(content) < headerSize || binary.BigEndian.Uint32(content) != crc32.Checksum(content[4:], castagnoli) {
-		return state.Parcel{Events: e.events, Created: e.created}, nil
+		return state.Batch{Events: e.events, Created: e.created}, nil
 	}
-	return parseParcel(content), nil
+	return parseBatch(content), nil
 }
 
 func (o *outbox) damaged(number uint64, cause error) error {
 	return fmt.Errorf("cannot read the events in %s (%w); move the file away and restart, and they are sealed again", o.path(number), cause)
 }
 
-func parseParcel(content []byte) state.Parcel {
-	return state.Parcel{
+func parseBatch(content []byte) state.Batch {
+	return state.Batch{
 		Events:  int(binary.BigEndian.Uint32(content[4:])),
 		Created: time.Unix(0, int64(binary.BigEndian.Uint64(content[8:]))),
 		Body:    content[headerSize:],

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// An execution up to these sizes is read whole, once a sweep. A larger one is read by thread.
+	// An execution up to these sizes is read whole, once a sweep. A larger one is read by partition.
 	smallRows  = 32
 	smallBytes = 32 << 10
 
@@ -21,7 +21,7 @@ const (
 // reader is a state.Reader over the database as it was when the reader was made.
 type reader struct {
 	whole      *pebble.Iterator // seeks executions, through the bloom filters
-	part       *pebble.Iterator // is given the bounds of one thread at a time
+	part       *pebble.Iterator // is given the bounds of one partition at a time
 	executions map[state.Execution]execution
 	key        []byte
 	// What is returned is cut from these chunks, to spare allocations.
@@ -47,27 +47,27 @@ func newReader(db *pebble.DB) (*reader, error) {
 	return &reader{whole: whole, part: part}, nil
 }
 
-// close drops the iterators' errors, which Load and Threads have returned.
+// close drops the iterators' errors, which Load and Partitions have returned.
 func (r *reader) close() {
 	_ = r.whole.Close()
 	_ = r.part.Close()
 }
 
-func (r *reader) Load(ctx context.Context, threads []state.Thread) ([][]state.Row, error) {
+func (r *reader) Load(ctx context.Context, partitions []state.Partition) ([][]state.Row, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if r.executions == nil {
-		r.executions = make(map[state.Execution]execution, len(threads))
+		r.executions = make(map[state.Execution]execution, len(partitions))
 	}
-	loaded := make([][]state.Row, len(threads))
-	for _, i := range inOrder(len(threads), func(i int) *state.Thread { return &threads[i] }) {
-		thread := threads[i]
-		e, err := r.execution(thread.Execution)
+	loaded := make([][]state.Row, len(partitions))
+	for _, i := range inOrder(len(partitions), func(i int) *state.Partition { return &partitions[i] }) {
+		partition := partitions[i]
+		e, err := r.execution(partition.Execution)
 		if err == nil && e.large {
-			loaded[i], err = r.thread(thread)
+			loaded[i], err = r.partition(partition)
 		} else {
-			loaded[i] = rowsOf(e.rows, thread)
+			loaded[i] = rowsOf(e.rows, partition)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read state: %w", err)
@@ -76,17 +76,17 @@ func (r *reader) Load(ctx context.Context, threads []state.Thread) ([][]state.Ro
 	return loaded, nil
 }
 
-func (r *reader) Threads(ctx context.Context, e state.Execution, limit int) ([]state.Thread, error) {
-	var threads []state.Thread
+func (r *reader) Partitions(ctx context.Context, e state.Execution, limit int) ([]state.Partition, error) {
+	var partitions []state.Partition
 	r.key = append(append(r.key[:0], kindRow), e[:]...)
-	for len(threads) < limit && r.whole.SeekPrefixGE(r.key) {
-		threads = append(threads, state.ParseThread(r.whole.Key()[1:]))
-		r.key = append(append(r.key[:0], r.whole.Key()[:threadKeySize]...), pastSlots...)
+	for len(partitions) < limit && r.whole.SeekPrefixGE(r.key) {
+		partitions = append(partitions, state.ParsePartition(r.whole.Key()[1:]))
+		r.key = append(append(r.key[:0], r.whole.Key()[:partitionKeySize]...), pastSlots...)
 	}
 	if err := r.whole.Error(); err != nil {
 		return nil, fmt.Errorf("read state: %w", err)
 	}
-	return threads, ctx.Err()
+	return partitions, ctx.Err()
 }
 
 func (r *reader) execution(name state.Execution) (execution, error) {
@@ -119,11 +119,11 @@ func (r *reader) execution(name state.Execution) (execution, error) {
 	return e, nil
 }
 
-// thread sets bounds, or the seek for an empty thread would walk over its neighbours' tombstones.
-func (r *reader) thread(thread state.Thread) (rows []state.Row, err error) {
-	r.key = append(appendThreadKey(r.key[:0], thread), pastSlots...)
-	r.part.SetBounds(r.key[:threadKeySize], r.key)
-	for ok := r.part.SeekPrefixGE(r.key[:threadKeySize]); ok; ok = r.part.Next() {
+// partition sets bounds, or the seek for an empty partition would walk over its neighbours' tombstones.
+func (r *reader) partition(partition state.Partition) (rows []state.Row, err error) {
+	r.key = append(appendPartitionKey(r.key[:0], partition), pastSlots...)
+	r.part.SetBounds(r.key[:partitionKeySize], r.key)
+	for ok := r.part.SeekPrefixGE(r.key[:partitionKeySize]); ok; ok = r.part.Next() {
 		row, err := r.row(r.part)
 		if err != nil {
 			return nil, err
@@ -141,15 +141,15 @@ func (r *reader) row(it *pebble.Iterator) (state.Row, error) {
 	n := copy(r.values, value)
 	value, r.values = r.values[:n:n], r.values[n:]
 	key := it.Key()
-	return state.Row{Thread: state.ParseThread(key[1:]), Slot: string(key[threadKeySize:]), Value: value}, err
+	return state.Row{Partition: state.ParsePartition(key[1:]), Slot: string(key[partitionKeySize:]), Value: value}, err
 }
 
-// rowsOf returns the run of an execution's rows that belongs to a thread.
-func rowsOf(rows []state.Row, thread state.Thread) []state.Row {
+// rowsOf returns the run of an execution's rows that belongs to a partition.
+func rowsOf(rows []state.Row, partition state.Partition) []state.Row {
 	for start := range rows {
-		if rows[start].Thread.ID == thread.ID {
+		if rows[start].Partition.ID == partition.ID {
 			end := start + 1
-			for end < len(rows) && rows[end].Thread.ID == thread.ID {
+			for end < len(rows) && rows[end].Partition.ID == partition.ID {
 				end++
 			}
 			return rows[start:end:end]

@@ -8,23 +8,23 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// Threads implements state.Store.
-func (s *Store) Threads(ctx context.Context, after state.Thread, limit int) (threads []state.Thread, err error) {
+// Partitions implements state.Store.
+func (s *Store) Partitions(ctx context.Context, after state.Partition, limit int) (partitions []state.Partition, err error) {
 	db, err := s.use(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer db.users.Done()
-	it, err := db.NewIter(&pebble.IterOptions{LowerBound: append(appendThreadKey(nil, after), pastSlots...), UpperBound: []byte{kindRow + 1}})
+	it, err := db.NewIter(&pebble.IterOptions{LowerBound: append(appendPartitionKey(nil, after), pastSlots...), UpperBound: []byte{kindRow + 1}})
 	if err != nil {
 		return nil, s.describe(err)
 	}
-	for ok := it.First(); ok && len(threads) < limit; ok = it.Next() {
-		if thread := state.ParseThread(it.Key()[1:]); thread != after {
-			threads, after = append(threads, thread), thread
+	for ok := it.First(); ok && len(partitions) < limit; ok = it.Next() {
+		if partition := state.ParsePartition(it.Key()[1:]); partition != after {
+			partitions, after = append(partitions, partition), partition
 		}
 	}
-	return threads, s.describe(db.explain(it.Close()))
+	return partitions, s.describe(db.explain(it.Close()))
 }
 
 // Scrub implements state.Store. Two keys around all others make the compaction

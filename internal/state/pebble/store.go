@@ -2,8 +2,8 @@
 //
 //	state.json  the format version and the fingerprint key's id
 //	LOCK        held by the one process that uses the directory
-//	db/         a Pebble database of rows and alarms (keys.go)
-//	outbox/     one file a parcel (outbox.go)
+//	db/         a Pebble database of rows and timers (keys.go)
+//	outbox/     one file a batch (outbox.go)
 //
 // A disk error never ends the process. It cuts the database off from the disk
 // (fence.go), and the store reopens it as it would after a crash.
@@ -82,7 +82,7 @@ func Open(settings Settings) (*Store, error) {
 }
 
 // Keep implements state.Store.
-func (s *Store) Keep(ctx context.Context, rows []state.Row, alarms []state.Alarm) error {
+func (s *Store) Keep(ctx context.Context, rows []state.Row, timers []state.Timer) error {
 	db, err := s.use(ctx)
 	if err != nil {
 		return err
@@ -91,11 +91,11 @@ func (s *Store) Keep(ctx context.Context, rows []state.Row, alarms []state.Alarm
 	batch := db.NewBatch()
 	defer batch.Close()
 	putRows(batch, rows)
-	return s.describe(db.commit(batch, alarms))
+	return s.describe(db.commit(batch, timers))
 }
 
 // Sweep implements state.Store.
-func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Alarm, state.Reader) (state.Changes, error)) (bool, error) {
+func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Timer, state.Reader) (state.Changes, error)) (bool, error) {
 	if !s.sweeping.TryLock() {
 		return false, nil
 	}
@@ -106,8 +106,8 @@ func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Al
 	}
 	defer db.users.Done()
 
-	selected, err := db.alarms.selectDue(db.DB, due)
-	if err != nil || len(selected.alarms) == 0 {
+	selected, err := db.timers.selectDue(db.DB, due)
+	if err != nil || len(selected.timers) == 0 {
 		return false, s.describe(db.explain(err))
 	}
 	rows, err := newReader(db.DB)
@@ -115,7 +115,7 @@ func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Al
 		return false, s.describe(err)
 	}
 	defer rows.close()
-	changes, err := decide(selected.alarms, rows)
+	changes, err := decide(selected.timers, rows)
 	if err != nil {
 		return false, db.explain(err)
 	}
@@ -138,14 +138,14 @@ func (s *Store) apply(db *database, selected selection, changes state.Changes) e
 	deleteRows(batch, changes.Delete)
 	putRows(batch, changes.Put)
 	if len(staged) > 0 {
-		putLastParcel(batch, staged[len(staged)-1].number)
+		putLastBatch(batch, staged[len(staged)-1].number)
 	}
-	// The commit point. A crash before it leaves parcel files numbered past the
-	// last parcel, which the next open removes, and the alarms still set.
-	if err := db.commit(batch, changes.Alarms); err != nil {
+	// The commit point. A crash before it leaves batch files numbered past the
+	// last batch, which the next open removes, and the timers still set.
+	if err := db.commit(batch, changes.Timers); err != nil {
 		return err
 	}
-	db.alarms.removed(selected)
+	db.timers.removed(selected)
 	db.deleted.Add(uint64(len(changes.Delete) + len(selected.keys)))
 	s.outbox.publish(staged)
 	return nil
@@ -153,7 +153,7 @@ func (s *Store) apply(db *database, selected selection, changes state.Changes) e
 
 // Deliver implements state.Store. It needs no free space, and goes on while the
 // database recovers.
-func (s *Store) Deliver(ctx context.Context, send func(state.Parcel) error) (bool, error) {
+func (s *Store) Deliver(ctx context.Context, send func(state.Batch) error) (bool, error) {
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
@@ -162,11 +162,11 @@ func (s *Store) Deliver(ctx context.Context, send func(state.Parcel) error) (boo
 		return false, nil
 	}
 	defer s.outbox.release(entry)
-	parcel, err := s.outbox.read(entry)
+	batch, err := s.outbox.read(entry)
 	if err != nil {
 		return true, s.describe(err)
 	}
-	if err := send(parcel); err != nil {
+	if err := send(batch); err != nil {
 		return true, err
 	}
 	return true, s.describe(s.outbox.remove(entry))
@@ -179,7 +179,7 @@ func (s *Store) Backlog(ctx context.Context, now time.Time) (state.Backlog, erro
 		return state.Backlog{}, err
 	}
 	defer db.users.Done()
-	backlog, err := db.alarms.backlog(db.DB, now)
+	backlog, err := db.timers.backlog(db.DB, now)
 	s.outbox.addTo(&backlog)
 	return backlog, s.describe(err)
 }

@@ -59,8 +59,8 @@ func TestReplicasThatFail(t *testing.T) {
 	} {
 		t.Run(name+" in a sweep", func(t *testing.T) {
 			failing, sound := pair(t)
-			swept, err := failing.Sweep(t.Context(), due, func(alarms []state.Alarm, r state.Reader) (state.Changes, error) {
-				changes, err := statetest.Forward(t.Context())(alarms, r)
+			swept, err := failing.Sweep(t.Context(), due, func(timers []state.Timer, r state.Reader) (state.Changes, error) {
+				changes, err := statetest.Forward(t.Context())(timers, r)
 				fail(t, r.(*reader).tx)
 				require.Equal(t, []string{"row"}, collect(t, sound, 1))
 				return changes, err
@@ -71,11 +71,11 @@ func TestReplicasThatFail(t *testing.T) {
 		})
 	}
 
-	t.Run("hangs with a parcel", func(t *testing.T) {
+	t.Run("hangs with a batch", func(t *testing.T) {
 		failing, sound := pair(t)
 		_, err := sound.Sweep(t.Context(), due, statetest.Forward(t.Context()))
 		require.NoError(t, err)
-		_, err = failing.Deliver(t.Context(), func(state.Parcel) error {
+		_, err = failing.Deliver(t.Context(), func(state.Batch) error {
 			require.Equal(t, []string{"row"}, collect(t, sound, 1))
 			return nil
 		})
@@ -86,7 +86,7 @@ func TestReplicasThatFail(t *testing.T) {
 		s, _ := pair(t)
 		_, err := s.Sweep(t.Context(), due, statetest.Forward(t.Context()))
 		require.NoError(t, err)
-		_, err = s.Deliver(t.Context(), func(state.Parcel) error {
+		_, err = s.Deliver(t.Context(), func(state.Batch) error {
 			require.Equal(t, "t", testserver.SQL(t, s.settings.DSN,
 				"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE backend_xid IS NOT NULL AND datname = current_database()"))
 			return nil
@@ -97,10 +97,10 @@ func TestReplicasThatFail(t *testing.T) {
 
 	t.Run("a Keep that commits late is swept", func(t *testing.T) {
 		s := open(t, Settings{DSN: server.NewDatabase(t)})
-		early := []state.Alarm{statetest.Seal(0, b)}
+		early := []state.Timer{statetest.Seal(0, b)}
 		batch := s.newBatch(beginSQL)
-		queueRows(batch, nil, []state.Row{{Thread: b, Slot: "x", Value: []byte("late")}})
-		queueAlarms(batch, early)
+		queueRows(batch, nil, []state.Row{{Partition: b, Slot: "x", Value: []byte("late")}})
+		queueTimers(batch, early)
 		queueTally(batch, early)
 		tx, err := s.start(t.Context(), batch)
 		require.NoError(t, err)
@@ -120,18 +120,18 @@ func TestCallsOnTheSameRowsDoNotDeadlock(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, uint64(user)))
 		rows := func() (rows []state.Row) {
 			for range 100 {
-				rows = append(rows, state.Row{Thread: statetest.Thread(random.IntN(20), 1), Slot: strconv.Itoa(random.IntN(10)), Value: []byte{byte(user)}})
+				rows = append(rows, state.Row{Partition: statetest.Partition(random.IntN(20), 1), Slot: strconv.Itoa(random.IntN(10)), Value: []byte{byte(user)}})
 			}
 			return rows
 		}
-		alarms := func() []state.Alarm {
-			return []state.Alarm{statetest.Seal(3*random.Float64(), a), statetest.Seal(3*random.Float64(), a, b)}
+		timers := func() []state.Timer {
+			return []state.Timer{statetest.Seal(3*random.Float64(), a), statetest.Seal(3*random.Float64(), a, b)}
 		}
 		users.Go(func() {
 			for range 50 {
-				assert.NoError(t, s.Keep(t.Context(), rows(), alarms()))
-				_, err := s.Sweep(t.Context(), state.Due{Now: due.Now, Limit: 3}, func([]state.Alarm, state.Reader) (state.Changes, error) {
-					return state.Changes{Delete: rows(), Put: rows(), Alarms: alarms()}, nil
+				assert.NoError(t, s.Keep(t.Context(), rows(), timers()))
+				_, err := s.Sweep(t.Context(), state.Due{Now: due.Now, Limit: 3}, func([]state.Timer, state.Reader) (state.Changes, error) {
+					return state.Changes{Delete: rows(), Put: rows(), Timers: timers()}, nil
 				})
 				assert.NoError(t, err)
 			}

@@ -86,7 +86,7 @@ func BenchmarkAction(b *testing.B) {
 func BenchmarkIdleSecond(b *testing.B) {
 	server := testserver.StartPostgres(b)
 	s := open(b, Settings{DSN: server.NewDatabase(b)})
-	waiting := make([]state.Alarm, 100_000)
+	waiting := make([]state.Timer, 100_000)
 	for i := range waiting {
 		waiting[i] = statetest.Seal(200+float64(i)/1000, a)
 	}
@@ -116,17 +116,17 @@ func TestTablesStopGrowing(t *testing.T) {
 	var first float64
 	for round := range 4 {
 		var rows []state.Row
-		var alarms []state.Alarm
+		var timers []state.Timer
 		for i := range 1500 {
-			thread := statetest.Thread(round*1500+i, 1)
-			rows, alarms = append(rows, state.Row{Thread: thread, Slot: "x", Value: make([]byte, 300)}), append(alarms, statetest.Seal(1, thread))
+			partition := statetest.Partition(round*1500+i, 1)
+			rows, timers = append(rows, state.Row{Partition: partition, Slot: "x", Value: make([]byte, 300)}), append(timers, statetest.Seal(1, partition))
 		}
-		require.NoError(t, s.Keep(t.Context(), rows, alarms))
+		require.NoError(t, s.Keep(t.Context(), rows, timers))
 		if round == 0 {
 			first = size(t, dsn)
 		}
 		require.Less(t, size(t, dsn), 1.75*first)
-		_, err := s.Sweep(t.Context(), due, func([]state.Alarm, state.Reader) (state.Changes, error) { return state.Changes{Delete: rows}, nil })
+		_, err := s.Sweep(t.Context(), due, func([]state.Timer, state.Reader) (state.Changes, error) { return state.Changes{Delete: rows}, nil })
 		require.NoError(t, err)
 		s.pool.Reset() // a connection that ends reports its counts at once
 		for deadline := time.Now().Add(time.Minute); round < 3 && testserver.SQL(t, dsn,

@@ -10,22 +10,22 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// Parcels shrink many times over, which spares the server's log and its vacuum.
+// Batches shrink many times over, which spares the server's log and its vacuum.
 // These constructors fail only on a wrong option.
 var (
 	encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
 	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 )
 
-func queueParcels(batch *pgx.Batch, parcels []state.Parcel) {
-	for _, p := range parcels {
+func queueBatches(batch *pgx.Batch, batches []state.Batch) {
+	for _, p := range batches {
 		batch.Queue(`INSERT INTO spanseal_outbox (created, events, body) VALUES ($1, $2, $3)`,
 			state.Nanos(p.Created), p.Events, encoder.EncodeAll(p.Body, nil))
 	}
 }
 
 // Deliver implements state.Store.
-func (s *Store) Deliver(ctx context.Context, send func(state.Parcel) error) (bool, error) {
+func (s *Store) Deliver(ctx context.Context, send func(state.Batch) error) (bool, error) {
 	var found bool
 	batch := s.newCheckedBatch()
 	scanInto(batch.Queue(`SELECT min(id) IS NOT NULL FROM spanseal_outbox`), &found)
@@ -33,12 +33,12 @@ func (s *Store) Deliver(ctx context.Context, send func(state.Parcel) error) (boo
 		return false, s.describe(err)
 	}
 
-	var parcel state.Parcel
+	var oldest state.Batch
 	var id, created int64
 	var packed []byte
 	batch = s.newCheckedBatch(beginSQL)
 	forEachRow(batch.Queue(`SELECT id, created, events, body FROM spanseal_outbox ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED`),
-		[]any{&id, &created, &parcel.Events, &packed}, func() { parcel.Created = time.Unix(0, created) })
+		[]any{&id, &created, &oldest.Events, &packed}, func() { oldest.Created = time.Unix(0, created) })
 	tx, err := s.start(ctx, batch)
 	if err != nil {
 		return false, s.describe(err)
@@ -47,10 +47,10 @@ func (s *Store) Deliver(ctx context.Context, send func(state.Parcel) error) (boo
 	if packed == nil {
 		return false, nil
 	}
-	if parcel.Body, err = decoder.DecodeAll(packed, nil); err != nil {
-		parcel.Body = nil
+	if oldest.Body, err = decoder.DecodeAll(packed, nil); err != nil {
+		oldest.Body = nil
 	}
-	if err := send(parcel); err != nil {
+	if err := send(oldest); err != nil {
 		return true, err
 	}
 
@@ -64,7 +64,7 @@ func (s *Store) Deliver(ctx context.Context, send func(state.Parcel) error) (boo
 		return true, nil
 	}
 	// A send that outlasts the server's patience loses its connection. Without
-	// this second try, a ledger that slow would get the same parcel for ever.
+	// this second try, a ledger that slow would get the same batch for ever.
 	tx.end(ctx)
 	return true, s.describe(s.write(ctx, remove()))
 }

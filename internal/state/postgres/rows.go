@@ -23,7 +23,7 @@ const (
 
 	loadSQL = `SELECT thread, slot, value FROM spanseal_rows WHERE thread = ANY ($1::bytea[]) ORDER BY thread, slot`
 
-	threadsSQL = `SELECT DISTINCT thread FROM spanseal_rows WHERE thread BETWEEN $1 AND $1::bytea || $2::bytea ORDER BY thread LIMIT $3`
+	partitionsSQL = `SELECT DISTINCT thread FROM spanseal_rows WHERE thread BETWEEN $1 AND $1::bytea || $2::bytea ORDER BY thread LIMIT $3`
 
 	surveySQL = `SELECT thread FROM unnest($1::bytea[]) execution, LATERAL (
 		SELECT thread FROM spanseal_rows WHERE thread BETWEEN execution AND execution || $2::bytea ORDER BY thread LIMIT $3) first`
@@ -32,21 +32,21 @@ const (
 	surveyRows = 64
 )
 
-var lastID = bytes.Repeat([]byte{0xff}, len(state.Thread{}.ID))
+var lastID = bytes.Repeat([]byte{0xff}, len(state.Partition{}.ID))
 
 // queueRows deletes and puts rows. Every transaction locks all its rows in one
 // pass and in one order, so no two can deadlock.
 func queueRows(batch *pgx.Batch, deletes, puts []state.Row) {
 	type change struct {
-		key   []byte // the thread, then the slot
+		key   []byte // the partition, then the slot
 		value []byte // nil to delete
 		order int
 	}
 	changes := make([]change, 0, len(deletes)+len(puts))
-	keys := make([]byte, 0, cap(changes)*2*state.ThreadSize)
+	keys := make([]byte, 0, cap(changes)*2*state.PartitionSize)
 	add := func(row *state.Row, value []byte) {
 		start := len(keys)
-		keys = append(state.AppendThreads(keys, row.Thread), row.Slot...)
+		keys = append(state.AppendPartitions(keys, row.Partition), row.Slot...)
 		changes = append(changes, change{keys[start:], value, len(changes)})
 	}
 	for i := range deletes {
@@ -68,19 +68,19 @@ func queueRows(batch *pgx.Batch, deletes, puts []state.Row) {
 	})
 	changes = slices.CompactFunc(changes, func(a, b change) bool { return bytes.Equal(a.key, b.key) })
 
-	threads, slots, values := make([][]byte, len(changes)), make([][]byte, len(changes)), make([][]byte, len(changes))
-	var goneThreads, goneSlots [][]byte
+	partitions, slots, values := make([][]byte, len(changes)), make([][]byte, len(changes)), make([][]byte, len(changes))
+	var gonePartitions, goneSlots [][]byte
 	for i, c := range changes {
-		threads[i], slots[i], values[i] = c.key[:state.ThreadSize], c.key[state.ThreadSize:], c.value
+		partitions[i], slots[i], values[i] = c.key[:state.PartitionSize], c.key[state.PartitionSize:], c.value
 		if c.value == nil {
-			goneThreads, goneSlots = append(goneThreads, threads[i]), append(goneSlots, slots[i])
+			gonePartitions, goneSlots = append(gonePartitions, partitions[i]), append(goneSlots, slots[i])
 		}
 	}
-	if len(threads) > 0 {
-		batch.Queue(putSQL, threads, slots, values)
+	if len(partitions) > 0 {
+		batch.Queue(putSQL, partitions, slots, values)
 	}
-	if len(goneThreads) > 0 {
-		batch.Queue(deleteSQL, goneThreads, goneSlots)
+	if len(gonePartitions) > 0 {
+		batch.Queue(deleteSQL, gonePartitions, goneSlots)
 	}
 }
 
@@ -88,34 +88,34 @@ func queueRows(batch *pgx.Batch, deletes, puts []state.Row) {
 type reader struct {
 	store *Store
 	tx    *session
-	// listed has the thread of each row of the executions surveyed, up to
+	// listed has the partition of each row of the executions surveyed, up to
 	// surveyRows, and nil for those that Load has met since.
-	listed map[state.Execution][]state.Thread
+	listed map[state.Execution][]state.Partition
 }
 
 // Load implements state.Reader.
-func (r *reader) Load(ctx context.Context, threads []state.Thread) ([][]state.Row, error) {
+func (r *reader) Load(ctx context.Context, partitions []state.Partition) ([][]state.Row, error) {
 	if r.listed == nil {
-		r.listed = make(map[state.Execution][]state.Thread, len(threads))
+		r.listed = make(map[state.Execution][]state.Partition, len(partitions))
 	}
 	var all []state.Row
 	batch := &pgx.Batch{}
-	names := slices.Collect(slices.Chunk(state.AppendThreads(nil, threads...), state.ThreadSize))
-	var thread, slot, value []byte
-	forEachRow(batch.Queue(loadSQL, names), []any{&thread, &slot, &value}, func() {
-		all = append(all, state.Row{Thread: state.ParseThread(thread), Slot: string(slot), Value: value})
+	names := slices.Collect(slices.Chunk(state.AppendPartitions(nil, partitions...), state.PartitionSize))
+	var partition, slot, value []byte
+	forEachRow(batch.Queue(loadSQL, names), []any{&partition, &slot, &value}, func() {
+		all = append(all, state.Row{Partition: state.ParsePartition(partition), Slot: string(slot), Value: value})
 	})
 	if err := r.tx.send(ctx, batch); err != nil {
 		return nil, r.store.describe(err)
 	}
-	loaded := make([][]state.Row, len(threads))
-	for i, t := range threads {
-		start, found := slices.BinarySearchFunc(all, t, func(row state.Row, t state.Thread) int { return row.Thread.Compare(t) })
+	loaded := make([][]state.Row, len(partitions))
+	for i, t := range partitions {
+		start, found := slices.BinarySearchFunc(all, t, func(row state.Row, t state.Partition) int { return row.Partition.Compare(t) })
 		if !found {
 			continue
 		}
 		end := start + 1
-		for end < len(all) && all[end].Thread == t {
+		for end < len(all) && all[end].Partition == t {
 			end++
 		}
 		loaded[i] = all[start:end:end]
@@ -126,27 +126,27 @@ func (r *reader) Load(ctx context.Context, threads []state.Thread) ([][]state.Ro
 	return loaded, nil
 }
 
-// Threads implements state.Reader. A sweep that asks about one execution tends
+// Partitions implements state.Reader. A sweep that asks about one execution tends
 // to ask about all that it has loaded, so those are listed in one round trip.
-func (r *reader) Threads(ctx context.Context, execution state.Execution, limit int) ([]state.Thread, error) {
+func (r *reader) Partitions(ctx context.Context, execution state.Execution, limit int) ([]state.Partition, error) {
 	if rows, met := r.listed[execution]; met && rows == nil {
 		if err := r.survey(ctx); err != nil {
 			return nil, r.store.describe(err)
 		}
 	}
 	rows := r.listed[execution]
-	threads := slices.Compact(slices.Clone(rows))
-	if rows != nil && (len(rows) < surveyRows || len(threads) >= limit) {
-		return threads[:min(limit, len(threads))], nil
+	partitions := slices.Compact(slices.Clone(rows))
+	if rows != nil && (len(rows) < surveyRows || len(partitions) >= limit) {
+		return partitions[:min(limit, len(partitions))], nil
 	}
-	threads = nil
+	partitions = nil
 	batch := &pgx.Batch{}
-	var thread []byte
-	forEachRow(batch.Queue(threadsSQL, execution[:], lastID, limit), []any{&thread}, func() {
-		threads = append(threads, state.ParseThread(thread))
+	var partition []byte
+	forEachRow(batch.Queue(partitionsSQL, execution[:], lastID, limit), []any{&partition}, func() {
+		partitions = append(partitions, state.ParsePartition(partition))
 	})
 	err := r.tx.send(ctx, batch)
-	return threads, r.store.describe(err)
+	return partitions, r.store.describe(err)
 }
 
 func (r *reader) survey(ctx context.Context) error {
@@ -157,9 +157,9 @@ func (r *reader) survey(ctx context.Context) error {
 		}
 	}
 	batch := &pgx.Batch{}
-	var thread []byte
-	forEachRow(batch.Queue(surveySQL, executions, lastID, surveyRows), []any{&thread}, func() {
-		t := state.ParseThread(thread)
+	var partition []byte
+	forEachRow(batch.Queue(surveySQL, executions, lastID, surveyRows), []any{&partition}, func() {
+		t := state.ParsePartition(partition)
 		r.listed[t.Execution] = append(r.listed[t.Execution], t)
 	})
 	return r.tx.send(ctx, batch)

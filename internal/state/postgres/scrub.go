@@ -6,14 +6,14 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// Threads implements state.Store.
-func (s *Store) Threads(ctx context.Context, after state.Thread, limit int) (threads []state.Thread, err error) {
-	var thread []byte
+// Partitions implements state.Store.
+func (s *Store) Partitions(ctx context.Context, after state.Partition, limit int) (partitions []state.Partition, err error) {
+	var partition []byte
 	batch := s.newCheckedBatch()
-	forEachRow(batch.Queue(`SELECT DISTINCT thread FROM spanseal_rows WHERE thread > $1 ORDER BY thread LIMIT $2`, state.AppendThreads(nil, after), limit),
-		[]any{&thread}, func() { threads = append(threads, state.ParseThread(thread)) })
+	forEachRow(batch.Queue(`SELECT DISTINCT thread FROM spanseal_rows WHERE thread > $1 ORDER BY thread LIMIT $2`, state.AppendPartitions(nil, after), limit),
+		[]any{&partition}, func() { partitions = append(partitions, state.ParsePartition(partition)) })
 	err = s.ask(ctx, batch)
-	return threads, s.describe(err)
+	return partitions, s.describe(err)
 }
 
 // Scrub implements state.Store. A plain VACUUM would leave the bytes in the pages' free space.

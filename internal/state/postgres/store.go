@@ -113,16 +113,16 @@ func unavailable(err error) bool {
 }
 
 // Keep implements state.Store.
-func (s *Store) Keep(ctx context.Context, rows []state.Row, alarms []state.Alarm) error {
+func (s *Store) Keep(ctx context.Context, rows []state.Row, timers []state.Timer) error {
 	batch := &pgx.Batch{}
 	queueRows(batch, nil, rows)
-	queueAlarms(batch, alarms)
-	queueTally(batch, alarms)
+	queueTimers(batch, timers)
+	queueTally(batch, timers)
 	return s.describe(s.write(ctx, batch))
 }
 
 // Sweep implements state.Store.
-func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Alarm, state.Reader) (state.Changes, error)) (bool, error) {
+func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Timer, state.Reader) (state.Changes, error)) (bool, error) {
 	// This first look is all that an idle replica does.
 	var found bool
 	batch := s.newCheckedBatch()
@@ -142,7 +142,7 @@ func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Al
 	if !locked {
 		return false, nil
 	}
-	taken, err := takeAlarms(ctx, tx, due)
+	taken, err := takeTimers(ctx, tx, due)
 	if err != nil || len(taken) == 0 {
 		return false, s.describe(err)
 	}
@@ -152,10 +152,10 @@ func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Al
 	}
 
 	batch = &pgx.Batch{}
-	queueParcels(batch, changes.Outbox)
-	queueAlarms(batch, changes.Alarms)
+	queueBatches(batch, changes.Outbox)
+	queueTimers(batch, changes.Timers)
 	queueRows(batch, changes.Delete, changes.Put)
-	queueFold(batch, changes.Alarms, taken)
+	queueFold(batch, changes.Timers, taken)
 	err = tx.commit(ctx, batch)
 	return err == nil, s.describe(err)
 }

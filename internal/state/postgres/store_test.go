@@ -36,7 +36,7 @@ func TestConformance(t *testing.T) {
 const shortPatience = 500 * time.Millisecond
 
 var (
-	a, b = statetest.Thread(1, 1), statetest.Thread(2, 1)
+	a, b = statetest.Partition(1, 1), statetest.Partition(2, 1)
 	due  = statetest.Due(100)
 )
 
@@ -49,19 +49,19 @@ func open(t testing.TB, settings Settings) *Store {
 	return s
 }
 
-// put keeps a row that statetest.Forward turns into a parcel.
-func put(ctx context.Context, s *Store, thread state.Thread, value string) error {
-	return s.Keep(ctx, []state.Row{{Thread: thread, Slot: value, Value: []byte(value)}}, []state.Alarm{statetest.Seal(1, thread)})
+// put keeps a row that statetest.Forward turns into a batch.
+func put(ctx context.Context, s *Store, partition state.Partition, value string) error {
+	return s.Keep(ctx, []state.Row{{Partition: partition, Slot: value, Value: []byte(value)}}, []state.Timer{statetest.Seal(1, partition)})
 }
 
-// collect sweeps and delivers, through any errors, until it has n parcels and nothing is left.
+// collect sweeps and delivers, through any errors, until it has n batches and nothing is left.
 func collect(t *testing.T, s *Store, n int) (bodies []string) {
 	t.Helper()
 	ctx := t.Context()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		_, err := s.Sweep(ctx, due, statetest.Forward(ctx))
 		for found := true; found && err == nil; {
-			found, err = s.Deliver(ctx, func(p state.Parcel) error {
+			found, err = s.Deliver(ctx, func(p state.Batch) error {
 				bodies = append(bodies, string(p.Body))
 				return nil
 			})
@@ -138,7 +138,7 @@ func TestOpen(t *testing.T) {
 		one, two := open(t, Settings{DSN: dsn + "&search_path=one"}), open(t, Settings{DSN: dsn + "&search_path=two"})
 		require.NoError(t, put(t.Context(), one, a, "1"))
 		require.NoError(t, put(t.Context(), two, a, "2"))
-		_, err := one.Sweep(t.Context(), due, func([]state.Alarm, state.Reader) (state.Changes, error) {
+		_, err := one.Sweep(t.Context(), due, func([]state.Timer, state.Reader) (state.Changes, error) {
 			require.Equal(t, []string{"2"}, collect(t, two, 1))
 			return state.Changes{}, nil
 		})

@@ -22,12 +22,12 @@ func Run(t *testing.T, newState func(*testing.T) Opener) {
 		run  func(*testing.T, *subject)
 	}{
 		{"rows are read in slot order and replaced by slot", testRows},
-		{"a large execution is read by thread", testLargeExecution},
-		{"alarms are selected by time, horizon and limit", testSelection},
-		{"equal alarms stay separate", testEqualAlarms},
+		{"a large execution is read by partition", testLargeExecution},
+		{"timers are selected by time, horizon and limit", testSelection},
+		{"equal timers stay separate", testEqualTimers},
 		{"a failed sweep changes nothing", testFailedSweep},
 		{"a Keep during a sweep is swept later", testKeepDuringSweep},
-		{"parcels leave oldest first, each to one sender", testDelivery},
+		{"batches leave oldest first, each to one sender", testDelivery},
 		{"the backlog is counted", testBacklog},
 		{"everything survives a restart", testRestart},
 		{"another key is refused", testAnotherKey},
@@ -53,8 +53,8 @@ func At(seconds float64) time.Time {
 	return time.Unix(1_800_000_000, int64(seconds*float64(time.Second)))
 }
 
-// Thread returns a numbered thread of a numbered execution. Executions are spread as hashes are.
-func Thread(execution, id int) (t state.Thread) {
+// Partition returns a numbered partition of a numbered execution. Executions are spread as hashes are.
+func Partition(execution, id int) (t state.Partition) {
 	var number [8]byte
 	binary.BigEndian.PutUint64(number[:], uint64(execution))
 	sum := sha256.Sum256(number[:])
@@ -63,14 +63,14 @@ func Thread(execution, id int) (t state.Thread) {
 	return t
 }
 
-// Seal returns a QueueSeal alarm.
-func Seal(seconds float64, threads ...state.Thread) state.Alarm {
-	return state.Alarm{Queue: state.QueueSeal, At: At(seconds), Threads: threads}
+// Seal returns a QueueSeal timer.
+func Seal(seconds float64, partitions ...state.Partition) state.Timer {
+	return state.Timer{Queue: state.QueueSeal, At: At(seconds), Partitions: partitions}
 }
 
-// Expire returns a QueueExpire alarm.
-func Expire(seconds float64, threads ...state.Thread) state.Alarm {
-	return state.Alarm{Queue: state.QueueExpire, At: At(seconds), Threads: threads}
+// Expire returns a QueueExpire timer.
+func Expire(seconds float64, partitions ...state.Partition) state.Timer {
+	return state.Timer{Queue: state.QueueExpire, At: At(seconds), Partitions: partitions}
 }
 
 // Due selects all that is due at a time.
@@ -78,12 +78,12 @@ func Due(seconds float64) state.Due {
 	return state.Due{Now: At(seconds), Horizon: At(1e9), Limit: 1 << 30}
 }
 
-func row(thread state.Thread, slot, value string) state.Row {
-	return state.Row{Thread: thread, Slot: slot, Value: []byte(value)}
+func row(partition state.Partition, slot, value string) state.Row {
+	return state.Row{Partition: partition, Slot: slot, Value: []byte(value)}
 }
 
-func parcel(events int, seconds float64, body string) state.Parcel {
-	return state.Parcel{Events: events, Created: At(seconds), Body: []byte(body)}
+func batch(events int, seconds float64, body string) state.Batch {
+	return state.Batch{Events: events, Created: At(seconds), Body: []byte(body)}
 }
 
 // state is a store with shorthands that fail the test on an error.
@@ -100,17 +100,17 @@ func (s *subject) restart(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func (s *subject) keep(t *testing.T, rows []state.Row, alarms ...state.Alarm) {
+func (s *subject) keep(t *testing.T, rows []state.Row, timers ...state.Timer) {
 	t.Helper()
-	require.NoError(t, s.Keep(t.Context(), rows, alarms))
+	require.NoError(t, s.Keep(t.Context(), rows, timers))
 }
 
 // sweep applies changes if anything is due, and returns what was.
-func (s *subject) sweep(t *testing.T, due state.Due, changes state.Changes) (given []state.Alarm) {
+func (s *subject) sweep(t *testing.T, due state.Due, changes state.Changes) (given []state.Timer) {
 	t.Helper()
-	swept, err := s.Sweep(t.Context(), due, func(alarms []state.Alarm, _ state.Reader) (state.Changes, error) {
-		require.NotEmpty(t, alarms)
-		given = alarms
+	swept, err := s.Sweep(t.Context(), due, func(timers []state.Timer, _ state.Reader) (state.Changes, error) {
+		require.NotEmpty(t, timers)
+		given = timers
 		return changes, nil
 	})
 	require.NoError(t, err)
@@ -118,11 +118,11 @@ func (s *subject) sweep(t *testing.T, due state.Due, changes state.Changes) (giv
 	return given
 }
 
-// read calls look in a sweep of its own, which is earlier than any test's alarms.
+// read calls look in a sweep of its own, which is earlier than any test's timers.
 func (s *subject) read(t *testing.T, look func(state.Reader) state.Changes) {
 	t.Helper()
-	s.keep(t, nil, Expire(-1e6, Thread(0, 0)))
-	swept, err := s.Sweep(t.Context(), Due(-1e6), func(_ []state.Alarm, r state.Reader) (state.Changes, error) {
+	s.keep(t, nil, Expire(-1e6, Partition(0, 0)))
+	swept, err := s.Sweep(t.Context(), Due(-1e6), func(_ []state.Timer, r state.Reader) (state.Changes, error) {
 		return look(r), nil
 	})
 	require.NoError(t, err)
@@ -134,18 +134,18 @@ func (s *subject) apply(t *testing.T, changes state.Changes) {
 	s.read(t, func(state.Reader) state.Changes { return changes })
 }
 
-// expect requires that the threads hold these rows and no others.
-func (s *subject) expect(t *testing.T, threads []state.Thread, want ...[]state.Row) {
+// expect requires that the partitions hold these rows and no others.
+func (s *subject) expect(t *testing.T, partitions []state.Partition, want ...[]state.Row) {
 	t.Helper()
 	s.read(t, func(r state.Reader) state.Changes {
-		got, err := r.Load(t.Context(), threads)
+		got, err := r.Load(t.Context(), partitions)
 		require.NoError(t, err)
 		require.Len(t, got, len(want))
 		for i := range want {
-			require.Len(t, got[i], len(want[i]), "thread %d", i)
+			require.Len(t, got[i], len(want[i]), "partition %d", i)
 			for j, w := range want[i] {
 				g := got[i][j]
-				require.Equal(t, row(w.Thread, w.Slot, string(w.Value)), row(g.Thread, g.Slot, string(g.Value)))
+				require.Equal(t, row(w.Partition, w.Slot, string(w.Value)), row(g.Partition, g.Slot, string(g.Value)))
 			}
 		}
 		return state.Changes{}
@@ -160,16 +160,16 @@ func (s *subject) backlog(t *testing.T, seconds float64) state.Backlog {
 }
 
 // drain delivers the whole outbox.
-func (s *subject) drain(t *testing.T) (parcels []state.Parcel) {
+func (s *subject) drain(t *testing.T) (batches []state.Batch) {
 	t.Helper()
 	for {
-		found, err := s.Deliver(t.Context(), func(p state.Parcel) error {
-			parcels = append(parcels, p)
+		found, err := s.Deliver(t.Context(), func(p state.Batch) error {
+			batches = append(batches, p)
 			return nil
 		})
 		require.NoError(t, err)
 		if !found {
-			return parcels
+			return batches
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package querytest makes fictional histories for the tests of the desk.
+// Package querytest makes fictional histories for the tests of the reader.
 package querytest
 
 import (
@@ -16,8 +16,8 @@ import (
 	"github.com/spanseal/spanseal/record/recordtest"
 )
 
-// Open opens a desk on the ledger at a location.
-func Open(tb testing.TB, location string) *query.Desk {
+// Open opens a reader on the ledger at a location.
+func Open(tb testing.TB, location string) *query.Reader {
 	tb.Helper()
 	ledger, err := ledger.Open(tb.Context(), location)
 	require.NoError(tb, err)

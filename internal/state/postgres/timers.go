@@ -10,7 +10,7 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// In these statements, queue 0 is keep.QueueSeal and 28 is state.ThreadSize.
+// In these statements, queue 0 is keep.QueueSeal and 28 is state.PartitionSize.
 const (
 	setSQL = `INSERT INTO spanseal_alarms (queue, due, threads) SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::bytea[])`
 
@@ -18,7 +18,7 @@ const (
 		OR EXISTS (SELECT FROM spanseal_alarms WHERE queue = 0 AND due > $2)
 		OR EXISTS (SELECT FROM spanseal_alarms WHERE queue = 1 AND due <= $1)`
 
-	// takeSQL keeps no mark of how far sweeps have come, so an alarm is found
+	// takeSQL keeps no mark of how far sweeps have come, so a timer is found
 	// however late its transaction commits.
 	takeSQL = `WITH oldest AS (
 			(SELECT ctid, due, id, length(threads) / 28 AS named FROM spanseal_alarms WHERE queue = $1 AND due <= $2 ORDER BY due, id LIMIT $4)
@@ -44,7 +44,7 @@ const (
 		GROUP BY second HAVING sum(threads) <> 0
 		ON CONFLICT (second, writer) DO UPDATE SET threads = old.threads + excluded.threads`
 
-	// backlogSQL counts whole seconds from the tally, and reads only the alarms of the present one.
+	// backlogSQL counts whole seconds from the tally, and reads only the timers of the present one.
 	backlogSQL = `SELECT tally.total, tally.past + present.named, outbox.events, least(outbox.oldest,
 			(SELECT due FROM spanseal_alarms WHERE queue = 0 AND due <= $1 ORDER BY due LIMIT 1))
 		FROM (SELECT coalesce(sum(threads), 0)::bigint AS total, coalesce(sum(threads) FILTER (WHERE second < $2), 0)::bigint AS past FROM spanseal_tally) tally,
@@ -54,19 +54,19 @@ const (
 	never int64 = math.MaxInt64
 )
 
-func queueAlarms(batch *pgx.Batch, alarms []state.Alarm) {
-	if len(alarms) == 0 {
+func queueTimers(batch *pgx.Batch, timers []state.Timer) {
+	if len(timers) == 0 {
 		return
 	}
-	queues, times, threads := make([]int16, len(alarms)), make([]int64, len(alarms)), make([][]byte, len(alarms))
-	for i, alarm := range alarms {
-		queues[i], times[i] = int16(alarm.Queue), state.Nanos(alarm.At)
-		threads[i] = state.AppendThreads(make([]byte, 0, len(alarm.Threads)*state.ThreadSize), alarm.Threads...)
+	queues, times, partitions := make([]int16, len(timers)), make([]int64, len(timers)), make([][]byte, len(timers))
+	for i, timer := range timers {
+		queues[i], times[i] = int16(timer.Queue), state.Nanos(timer.At)
+		partitions[i] = state.AppendPartitions(make([]byte, 0, len(timer.Partitions)*state.PartitionSize), timer.Partitions...)
 	}
-	batch.Queue(setSQL, queues, times, threads)
+	batch.Queue(setSQL, queues, times, partitions)
 }
 
-// bounds returns the times up to which, and after which, a queue's alarms are due.
+// bounds returns the times up to which, and after which, a queue's timers are due.
 func bounds(due state.Due, queue state.Queue) (upTo, after int64) {
 	upTo = state.Nanos(due.Now)
 	if queue != state.QueueSeal || due.Horizon.IsZero() {
@@ -80,16 +80,16 @@ func queueAnyDue(batch *pgx.Batch, due state.Due, found *bool) {
 	scanInto(batch.Queue(anyDueSQL, upTo, after), found)
 }
 
-// takeAlarms deletes the due alarms and returns them.
-func takeAlarms(ctx context.Context, tx *session, due state.Due) ([]state.Alarm, error) {
-	var taken []state.Alarm
+// takeTimers deletes the due timers and returns them.
+func takeTimers(ctx context.Context, tx *session, due state.Due) ([]state.Timer, error) {
+	var taken []state.Timer
 	var at int64
-	var threads []byte
+	var partitions []byte
 	batch := &pgx.Batch{}
 	for queue := range state.QueueExpire + 1 {
 		upTo, after := bounds(due, queue)
-		forEachRow(batch.Queue(takeSQL, int16(queue), upTo, after, max(due.Limit, 1)), []any{&at, &threads}, func() {
-			taken = append(taken, state.Alarm{Queue: queue, At: time.Unix(0, at), Threads: state.ParseThreads(threads)})
+		forEachRow(batch.Queue(takeSQL, int16(queue), upTo, after, max(due.Limit, 1)), []any{&at, &partitions}, func() {
+			taken = append(taken, state.Timer{Queue: queue, At: time.Unix(0, at), Partitions: state.ParsePartitions(partitions)})
 		})
 	}
 	err := tx.send(ctx, batch)
@@ -98,34 +98,34 @@ func takeAlarms(ctx context.Context, tx *session, due state.Due) ([]state.Alarm,
 
 func secondOf(t time.Time) int64 { return state.Nanos(t) / int64(time.Second) }
 
-// tally returns by how much alarms that are set and taken change each second's count.
-func tally(set, taken []state.Alarm) (seconds, threads []int64) {
+// tally returns by how much timers that are set and taken change each second's count.
+func tally(set, taken []state.Timer) (seconds, partitions []int64) {
 	counts := map[int64]int64{}
-	count := func(alarms []state.Alarm, sign int) {
-		for _, alarm := range alarms {
-			if alarm.Queue == state.QueueSeal {
-				counts[secondOf(alarm.At)] += int64(sign * len(alarm.Threads))
+	count := func(timers []state.Timer, sign int) {
+		for _, timer := range timers {
+			if timer.Queue == state.QueueSeal {
+				counts[secondOf(timer.At)] += int64(sign * len(timer.Partitions))
 			}
 		}
 	}
 	count(set, 1)
 	count(taken, -1)
 	for second, count := range counts {
-		seconds, threads = append(seconds, second), append(threads, count)
+		seconds, partitions = append(seconds, second), append(partitions, count)
 	}
-	return seconds, threads
+	return seconds, partitions
 }
 
-func queueTally(batch *pgx.Batch, set []state.Alarm) {
-	if seconds, threads := tally(set, nil); len(seconds) > 0 {
-		batch.Queue(tallySQL, seconds, threads)
+func queueTally(batch *pgx.Batch, set []state.Timer) {
+	if seconds, partitions := tally(set, nil); len(seconds) > 0 {
+		batch.Queue(tallySQL, seconds, partitions)
 	}
 }
 
-// queueFold counts a sweep's alarms, and shortens the tally without changing its sums.
-func queueFold(batch *pgx.Batch, set, taken []state.Alarm) {
-	seconds, threads := tally(set, taken)
-	batch.Queue(foldSQL, seconds, threads)
+// queueFold counts a sweep's timers, and shortens the tally without changing its sums.
+func queueFold(batch *pgx.Batch, set, taken []state.Timer) {
+	seconds, partitions := tally(set, taken)
+	batch.Queue(foldSQL, seconds, partitions)
 	batch.Queue(`DELETE FROM spanseal_tally WHERE writer = 0 AND threads = 0`)
 }
 

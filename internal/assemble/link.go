@@ -20,38 +20,38 @@ const (
 	ambiguous
 )
 
-// tiedID is a call or request id, and the actions that name it.
-type tiedID struct {
+// linkedID is a call or request id, and the actions that name it.
+type linkedID struct {
 	key      fact.Key
 	owners   []*owner
-	byAction map[*party]*owner
+	byAction map[*draftAction]*owner
 	// approval is what is said under a request's id. It is zero for a web server's.
 	approval stance
 }
 
 // owner is an action that names an id.
 type owner struct {
-	*party
+	*draftAction
 	// since is when it first did.
 	since int64
-	// tie is how well it is known that the id is this action's.
-	tie certainty
+	// link is how well it is known that the id is this action's.
+	link certainty
 	// afterRefusal says that an earlier owner was refused.
 	afterRefusal bool
 	// tried and answer are the first of its own attempts and approval decisions under the id, or nil.
 	tried, answer *fact.Fact
 }
 
-func (id *tiedID) own(a *party, since int64) *owner {
+func (id *linkedID) own(a *draftAction, since int64) *owner {
 	o := id.byAction[a]
 	if o == nil {
-		o = &owner{party: a, since: since}
+		o = &owner{draftAction: a, since: since}
 		id.byAction[a], id.owners = o, append(id.owners, o)
 	}
 	return o
 }
 
-func (id *tiedID) sortOwners() {
+func (id *linkedID) sortOwners() {
 	slices.SortFunc(id.owners, func(x, y *owner) int { return cmp.Or(cmp.Compare(x.since, y.since), x.Key.Compare(y.Key)) })
 	for i := 1; i < len(id.owners); i++ {
 		id.owners[i].afterRefusal = id.owners[i-1].afterRefusal || id.owners[i-1].refuses()
@@ -114,7 +114,7 @@ func (s *stance) describes(f *fact.Fact) bool { return s.arguments[fingerprint(f
 
 // placeCalls places the facts that name a call and no decision, earliest first.
 func (g *grouping) placeCalls(facts []*fact.Fact) {
-	named := map[*tiedID]bool{}
+	named := map[*linkedID]bool{}
 	for _, id := range g.ids {
 		named[id] = len(id.owners) > 0
 		id.sortOwners()
@@ -131,9 +131,9 @@ func (g *grouping) placeCalls(facts []*fact.Fact) {
 		}
 		call, request := g.id(f, fact.CallID), g.id(f, fact.RequestID)
 		if named[request] && (!named[call] || request.approval.asked) {
-			o, tie := request.ownerOf(f, g.skew)
-			if o.note(f); call.byAction[o.party] == nil {
-				call.own(o.party, o.since).tie = tie
+			o, link := request.ownerOf(f, g.skew)
+			if o.note(f); call.byAction[o.draftAction] == nil {
+				call.own(o.draftAction, o.since).link = link
 			}
 		}
 	}
@@ -144,14 +144,14 @@ func (g *grouping) placeCalls(facts []*fact.Fact) {
 		if call := g.id(f, fact.CallID); len(call.owners) == 0 {
 			g.place(f, g.action(call.key), certain)
 		} else {
-			o, tie := call.ownerOf(f, g.skew)
-			g.place(f, o.party, max(tie, o.tie))
+			o, link := call.ownerOf(f, g.skew)
+			g.place(f, o.draftAction, max(link, o.link))
 		}
 	}
 }
 
 // ownerOf returns the action that f belongs to: the last that named the id before it.
-func (id *tiedID) ownerOf(f *fact.Fact, skew int64) (*owner, certainty) {
+func (id *linkedID) ownerOf(f *fact.Fact, skew int64) (*owner, certainty) {
 	owners := id.owners
 	if len(owners) == 1 {
 		return owners[0], certain

@@ -10,11 +10,11 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// rank is the standing of a value's source. The lowest wins.
+// rank is the precedence of a value's source. The lowest wins.
 type rank uint16
 
-// sheet settles on one value for each field, out of those it is offered.
-type sheet struct {
+// merger settles on one value for each field, out of those it is offered.
+type merger struct {
 	b      *builder
 	values [fact.FieldCount]*fact.Value
 	ranks  [fact.FieldCount]rank
@@ -36,7 +36,7 @@ type rankedValue struct {
 
 // offer keeps v if no better source has spoken. Of equals the first stays,
 // except that lists are joined and a legal hold outweighs its absence.
-func (s *sheet) offer(v *fact.Value, r rank) {
+func (s *merger) offer(v *fact.Value, r rank) {
 	held, spec := s.values[v.Field], v.Field.Spec()
 	switch {
 	case spec.Kind == fact.KindParameter:
@@ -55,7 +55,7 @@ func (s *sheet) offer(v *fact.Value, r rank) {
 
 // offerAll offers a fact's own values in the given roles. Inferred values rank
 // below every stated one.
-func (s *sheet) offerAll(f *fact.Fact, roles fact.Role, r rank) {
+func (s *merger) offerAll(f *fact.Fact, roles fact.Role, r rank) {
 	for i := range f.Values {
 		if v := &f.Values[i]; v.Usable() && v.Field.Spec().Role&roles != 0 {
 			s.offer(v, r+inferredPenalty(v))
@@ -80,7 +80,7 @@ func sameValue(a, b *fact.Value) bool {
 // fingerprint returns the part of a KindSecret value by which it is compared.
 func fingerprint(text string) string { return text[:min(len(text), 32)] }
 
-func (s *sheet) offerNamed(v *fact.Value, r rank) {
+func (s *merger) offerNamed(v *fact.Value, r rank) {
 	name, _, _ := strings.Cut(v.Text, fact.Separator)
 	key := namedKey{v.Field, name}
 	if held, ok := s.named[key]; ok && r >= held.rank {
@@ -95,7 +95,7 @@ func (s *sheet) offerNamed(v *fact.Value, r rank) {
 	s.named[key] = rankedValue{v, r}
 }
 
-func (s *sheet) dispute(v *fact.Value, path string) {
+func (s *merger) dispute(v *fact.Value, path string) {
 	if v.Field.Spec().Soft || v.Flags&fact.FlagInferred != 0 {
 		s.b.find(record.FindingCodeValuesDiffer, path)
 	} else {
@@ -104,7 +104,7 @@ func (s *sheet) dispute(v *fact.Value, path string) {
 }
 
 // raw returns the settled text of a field without putting it on record.
-func (s *sheet) raw(field fact.Field) string {
+func (s *merger) raw(field fact.Field) string {
 	if v := s.values[field]; v != nil {
 		return v.Text
 	}
@@ -113,7 +113,7 @@ func (s *sheet) raw(field fact.Field) string {
 
 // text returns the settled value in the record's form, and notes what was
 // stripped from it and whether it is disputed.
-func (s *sheet) text(field fact.Field) string {
+func (s *merger) text(field fact.Field) string {
 	v := s.values[field]
 	if v == nil {
 		return ""
@@ -138,7 +138,7 @@ func (s *sheet) text(field fact.Field) string {
 }
 
 // noteDefault lists a field as defaulted if the defaults supplied the one that gave its value.
-func (s *sheet) noteDefault(field, from fact.Field) {
+func (s *merger) noteDefault(field, from fact.Field) {
 	if defaults := s.b.settings.Defaults; defaults != nil && s.values[from] != nil && s.values[from] == defaults.Find(from) {
 		s.b.defaulted = append(s.b.defaulted, field.Spec().Path)
 	}
@@ -168,7 +168,7 @@ func (b *builder) field(f *fact.Fact, field fact.Field) string {
 }
 
 // list returns the items of a field's lists, joined.
-func (s *sheet) list(field fact.Field) []string {
+func (s *merger) list(field fact.Field) []string {
 	if s.values[field] == nil {
 		return nil
 	}
@@ -193,7 +193,7 @@ func (s *sheet) list(field fact.Field) []string {
 	return items
 }
 
-func (s *sheet) boolean(field fact.Field) *bool {
+func (s *merger) boolean(field fact.Field) *bool {
 	if text := s.text(field); text != "" {
 		return new(text == "true")
 	}
@@ -204,7 +204,7 @@ func (s *sheet) boolean(field fact.Field) *bool {
 // make it too large for the ledger.
 const maxParameterBytes = 1 << 20
 
-func (s *sheet) parameters(group fact.Field) map[string]string {
+func (s *merger) parameters(group fact.Field) map[string]string {
 	if s.named == nil {
 		return nil
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// Dossier is a latest record with the records that belong to it.
-type Dossier struct {
+// History is a latest record with the records that belong to it.
+type History struct {
 	Latest ledger.Entry
 	// Earlier holds the records that it replaces, directly or not, oldest first.
 	Earlier []ledger.Entry
@@ -19,37 +19,37 @@ type Dossier struct {
 	Approvals []ledger.Entry
 }
 
-// Dossiers returns the dossier of each of a few latest records.
-func (d *Desk) Dossiers(ctx context.Context, latest []ledger.Entry) ([]Dossier, error) {
-	w, found, err := d.neighbours(ctx, latest)
+// Histories returns the history of each of a few latest records.
+func (r *Reader) Histories(ctx context.Context, latest []ledger.Entry) ([]History, error) {
+	w, found, err := r.neighbours(ctx, latest)
 	if err != nil {
 		return nil, err
 	}
-	dossiers := make([]Dossier, len(latest))
+	histories := make([]History, len(latest))
 	for i, entry := range latest {
-		dossier, set := &dossiers[i], Set{}
-		dossier.Latest = entry
+		history, set := &histories[i], Set{}
+		history.Latest = entry
 		w.gather(set, &entry.Record.AuditEvent)
 		delete(set, KeyOf(entry.Claims.EventID))
 		for key := range set {
 			switch other, ok := found[key]; {
 			case !ok: // It was pruned or erased.
 			case other.Record.AuditEvent.EventType == record.EventTypeApprovalDecided:
-				dossier.Approvals = append(dossier.Approvals, other)
+				history.Approvals = append(history.Approvals, other)
 			default:
-				dossier.Earlier = append(dossier.Earlier, other)
+				history.Earlier = append(history.Earlier, other)
 			}
 		}
-		slices.SortFunc(dossier.Earlier, byRecording)
-		slices.SortFunc(dossier.Approvals, byRecording)
+		slices.SortFunc(history.Earlier, byRecording)
+		slices.SortFunc(history.Approvals, byRecording)
 	}
-	return dossiers, nil
+	return histories, nil
 }
 
 // neighbours follows the indexes from some records to those that belong to them.
-func (d *Desk) neighbours(ctx context.Context, from []ledger.Entry) (*web, map[Key]ledger.Entry, error) {
-	w, found := newWeb(), map[Key]ledger.Entry{}
-	wanted, tied := Set{}, map[Tie]bool{}
+func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, map[Key]ledger.Entry, error) {
+	w, found := newGraph(), map[Key]ledger.Entry{}
+	wanted, linked := Set{}, map[Link]bool{}
 	var next []string
 	take := func(entry ledger.Entry) {
 		e := &entry.Record.AuditEvent
@@ -66,22 +66,22 @@ func (d *Desk) neighbours(ctx context.Context, from []ledger.Entry) (*web, map[K
 		if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
 			// An approval can be recorded before the action's record shows it.
 			next = append(next, Execution(e))
-			for _, t := range Ties(e) {
-				tied[t] = true
+			for _, t := range Links(e) {
+				linked[t] = true
 			}
 		}
 	}
 	for len(next) > 0 {
 		asked := next
 		next = nil
-		for entry, err := range d.search(ctx, asked) {
+		for entry, err := range r.search(ctx, asked) {
 			if err != nil {
 				return nil, nil, err
 			}
 			e := &entry.Record.AuditEvent
 			key := KeyOf(e.EventID)
 			if _, known := found[key]; !known && (wanted.Has(key) ||
-				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(Ties(e), func(t Tie) bool { return tied[t] })) {
+				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(Links(e), func(t Link) bool { return linked[t] })) {
 				take(entry)
 			}
 		}
@@ -92,15 +92,15 @@ func (d *Desk) neighbours(ctx context.Context, from []ledger.Entry) (*web, map[K
 // Whole returns what Latest does, and with it the records that those replace and
 // their approvals, to be read once. Each event comes once, by chain and sequence.
 // It also returns a sequence for each chain after which none of them stands.
-func (d *Desk) Whole(ctx context.Context, f Filter) (Entries, map[string]int64, error) {
-	c, err := d.choose(ctx, f, true)
+func (r *Reader) Whole(ctx context.Context, f Filter) (Entries, map[string]int64, error) {
+	c, err := r.choose(ctx, f, true)
 	if err != nil {
 		return nil, nil, err
 	}
 	last := map[string]int64{}
-	if c.web == nil {
-		latest, _, _ := Collect(c.latest, d.few) // They are in memory.
-		_, found, err := d.neighbours(ctx, latest)
+	if c.graph == nil {
+		latest, _, _ := Collect(c.latest, r.few) // They are in memory.
+		_, found, err := r.neighbours(ctx, latest)
 		for _, entry := range found {
 			last[entry.Chain] = max(last[entry.Chain], entry.Sequence)
 		}
@@ -111,12 +111,12 @@ func (d *Desk) Whole(ctx context.Context, f Filter) (Entries, map[string]int64, 
 		if err != nil {
 			return nil, nil, err
 		}
-		c.web.gather(set, &entry.Record.AuditEvent)
+		c.graph.gather(set, &entry.Record.AuditEvent)
 	}
-	for chain, end := range d.ends {
+	for chain, end := range r.ends {
 		last[chain] = end - 1
 	}
-	return where(d.scan(ctx, d.segments, nil), func(e *record.Event) bool {
+	return where(r.scan(ctx, r.segments, nil), func(e *record.Event) bool {
 		key := KeyOf(e.EventID)
 		defer delete(set, key)
 		return set.Has(key)

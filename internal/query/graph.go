@@ -9,28 +9,28 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// web is how records refer to each other, without their content.
-type web struct {
+// graph is how records refer to each other, without their content.
+type graph struct {
 	replaced  Set
 	parents   map[Key][]Key
-	approvals map[Tie][]Key
+	approvals map[Link][]Key
 }
 
-func newWeb() *web {
-	return &web{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[Tie][]Key{}}
+func newGraph() *graph {
+	return &graph{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[Link][]Key{}}
 }
 
-// survey reads the web of the whole ledger.
-func (d *Desk) survey(ctx context.Context, withApprovals bool) (*web, error) {
+// survey reads the graph of the whole ledger.
+func (r *Reader) survey(ctx context.Context, withApprovals bool) (*graph, error) {
 	marks := []string{"parent_event_id", "supersedes"}
 	if withApprovals {
 		marks = append(marks, string(record.EventTypeApprovalDecided))
 	}
-	w := newWeb()
-	return w, w.addAll(d.scan(ctx, d.segments, newSieve(marks)))
+	w := newGraph()
+	return w, w.addAll(r.scan(ctx, r.segments, newPrefilter(marks)))
 }
 
-func (w *web) addAll(entries Entries) error {
+func (w *graph) addAll(entries Entries) error {
 	for entry, err := range entries {
 		if err != nil {
 			return err
@@ -40,24 +40,24 @@ func (w *web) addAll(entries Entries) error {
 	return nil
 }
 
-func (w *web) add(e *record.Event) {
+func (w *graph) add(e *record.Event) {
 	key := KeyOf(e.EventID)
 	for _, id := range e.Replaces() {
 		w.replaced.Add(KeyOf(id))
 		w.parents[key] = append(w.parents[key], KeyOf(id))
 	}
 	if e.EventType == record.EventTypeApprovalDecided {
-		for _, t := range Ties(e) {
+		for _, t := range Links(e) {
 			w.approvals[t] = append(w.approvals[t], key)
 		}
 	}
 }
 
 // gather adds to a set an event, all that it replaces, and its approvals.
-func (w *web) gather(set Set, e *record.Event) {
+func (w *graph) gather(set Set, e *record.Event) {
 	next := []Key{KeyOf(e.EventID)}
 	if e.EventType.IsAction() {
-		for _, t := range Ties(e) {
+		for _, t := range Links(e) {
 			next = append(next, w.approvals[t]...)
 		}
 	}
@@ -68,19 +68,19 @@ func (w *web) gather(set Set, e *record.Event) {
 	}
 }
 
-// Tie is the hash of an id that an approval can share with an action. Its seed
+// Link is the hash of an id that an approval can share with an action. Its seed
 // is random, so no producer can aim at another's, and it means nothing outside
 // this process.
-type Tie uint64
+type Link uint64
 
-var tieSeed = maphash.MakeSeed()
+var linkSeed = maphash.MakeSeed()
 
-// Ties returns what an approval record shares with the actions that it belongs to.
-func Ties(e *record.Event) []Tie {
-	var all []Tie
+// Links returns what an approval record shares with the actions that it belongs to.
+func Links(e *record.Event) []Link {
+	var all []Link
 	add := func(kind, id string) {
 		if id != "" {
-			all = append(all, Tie(maphash.Comparable(tieSeed, [4]string{e.Scope.OrganizationRef, Execution(e), kind, id})))
+			all = append(all, Link(maphash.Comparable(linkSeed, [4]string{e.Scope.OrganizationRef, Execution(e), kind, id})))
 		}
 	}
 	add("decision", e.Policy.DecisionID)

@@ -16,39 +16,39 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// parcel is the events of one sweep. Its body is the earliest time at which a
+// pendingBatch is the events of one sweep. Its body is the earliest time at which a
 // ledger may have had any of them; then, for each, its JSON without id and
 // parents, a newline, and the number and ids of the events that it replaces.
-type parcel struct {
+type pendingBatch struct {
 	events      []record.Event
 	body        []byte
 	fixed       int // the length of body without the latest draft
 	repeatSince int64
 }
 
-const parcelHeader = 8
+const batchHeader = 8
 
-// reset empties the parcel. It keeps its space, unless a rare sweep made that huge.
-func (p *parcel) reset() {
+// reset empties the batch. It keeps its space, unless a rare sweep made that huge.
+func (p *pendingBatch) reset() {
 	if cap(p.body) > 16<<20 {
 		p.body = nil
 	}
 	clear(p.events)
-	*p = parcel{
-		events: p.events[:0], body: append(p.body[:0], make([]byte, parcelHeader)...),
-		fixed: parcelHeader, repeatSince: math.MaxInt64,
+	*p = pendingBatch{
+		events: p.events[:0], body: append(p.body[:0], make([]byte, batchHeader)...),
+		fixed: batchHeader, repeatSince: math.MaxInt64,
 	}
 }
 
 // draft returns the hash of an event's content. Only the latest draft can be added.
-func (p *parcel) draft(e *record.Event) [16]byte {
+func (p *pendingBatch) draft(e *record.Event) [16]byte {
 	p.body = e.AppendJSON(p.body[:p.fixed])
 	hash := sha256.Sum256(p.body[p.fixed:])
 	return [16]byte(hash[:])
 }
 
 // add fixes the drafted event, and returns its id.
-func (p *parcel) add(e *record.Event, content [16]byte, replaces [][16]byte, repeatSince int64) [16]byte {
+func (p *pendingBatch) add(e *record.Event, content [16]byte, replaces [][16]byte, repeatSince int64) [16]byte {
 	p.body = binary.AppendUvarint(append(p.body, '\n'), uint64(len(replaces)))
 	for _, id := range replaces {
 		p.body = append(p.body, id[:]...)
@@ -77,15 +77,15 @@ func identify(e *record.Event, content [16]byte, replaces [][16]byte) [16]byte {
 
 func eventID(id [16]byte) string { return "evt_" + hex.EncodeToString(id[:]) }
 
-func (p *parcel) pack(now time.Time) state.Parcel {
+func (p *pendingBatch) pack(now time.Time) state.Batch {
 	p.body = p.body[:p.fixed]
 	appendTime(p.body[:0], min(p.repeatSince, now.UnixNano()))
-	return state.Parcel{Events: len(p.events), Created: now, Body: p.body}
+	return state.Batch{Events: len(p.events), Created: now, Body: p.body}
 }
 
-// batch returns the events of a stored parcel: p's own if it is that parcel,
+// batch returns the events of a stored batch: p's own if it is that batch,
 // which saves decoding them.
-func (p *parcel) batch(stored state.Parcel) (*delivery.Batch, error) {
+func (p *pendingBatch) batch(stored state.Batch) (*delivery.Batch, error) {
 	if len(stored.Body) == 0 || !bytes.Equal(p.body, stored.Body) {
 		return unpack(stored.Body)
 	}
@@ -96,14 +96,14 @@ func (p *parcel) batch(stored state.Parcel) (*delivery.Batch, error) {
 	return batch, nil
 }
 
-var errCutShort = errors.New("a parcel is cut short")
+var errCutShort = errors.New("a batch is cut short")
 
 func unpack(body []byte) (*delivery.Batch, error) {
-	if len(body) < parcelHeader {
+	if len(body) < batchHeader {
 		return nil, errCutShort
 	}
 	batch := &delivery.Batch{RepeatSince: time.Unix(0, readTime(body))}
-	for body = body[parcelHeader:]; len(body) > 0; {
+	for body = body[batchHeader:]; len(body) > 0; {
 		text, rest, _ := bytes.Cut(body, []byte{'\n'})
 		count, size := binary.Uvarint(rest)
 		if size <= 0 || count > uint64(len(rest)-size)/16 {
