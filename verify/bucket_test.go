@@ -15,7 +15,6 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bucket"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
@@ -143,7 +142,7 @@ func TestBucketWatch(t *testing.T) {
 func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s := site{newBucketSite(t, testserver.StartS3(t)).Site, t}
 	retention.Protect(&s.Settings, nil)
-	s.hold(query.Filter{})
+	s.hold(ledger.Filter{})
 	thief := s.thief()
 	s.rotate()
 	w, b := s.Start(t), s.Settings.Ledger.(*bucket.Bucket)
@@ -171,7 +170,7 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s.Now = s.Now.Add(time.Minute)
 	stolen := s.Now
 	thief.Now = stolen
-	thief.release(query.Filter{})
+	thief.release(ledger.Filter{})
 	require.False(t, storesHeld(21), "nobody knows of the theft yet")
 	s.revoke(0, verify.Revocation{Before: stolen})
 	assert.True(t, storesHeld(22))

@@ -22,7 +22,7 @@ import (
 )
 
 // only chooses the sample actions with the given numbers.
-func only(numbers ...int) (filter query.Filter) {
+func only(numbers ...int) (filter ledger.Filter) {
 	for _, n := range numbers {
 		filter.IDs = append(filter.IDs, ledgertest.Events(n, 1)[0].EventID)
 	}

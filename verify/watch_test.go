@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
@@ -76,9 +77,9 @@ func followsAWriter(t *testing.T, s *ledgertest.Site) {
 	assert.Equal(t, chains[0].Size, chains[0].Anchored)
 
 	// An erasure changes what was verified, so everything is verified again.
-	keeper, err := retention.Open(ctx, s.Settings)
+	keeper, err := retention.Open(ctx, s.Settings, query.Finder)
 	require.NoError(t, err)
-	plan, err := keeper.PlanErase(ctx, query.Filter{IDs: []string{ledgertest.Events(5, 1)[0].EventID}}, "request 9")
+	plan, err := keeper.PlanErase(ctx, ledger.Filter{IDs: []string{ledgertest.Events(5, 1)[0].EventID}}, "request 9")
 	require.NoError(t, err)
 	_, err = keeper.Apply(ctx, plan)
 	require.NoError(t, err)

@@ -38,17 +38,17 @@ func newClassedSite(t *testing.T) site {
 }
 
 func (s site) keeper() *retention.Keeper {
-	keeper, err := retention.Open(s.t.Context(), s.Settings)
+	keeper, err := retention.Open(s.t.Context(), s.Settings, query.Finder)
 	require.NoError(s.t, err)
 	return keeper
 }
 
-func (s site) hold(filter query.Filter) {
+func (s site) hold(filter ledger.Filter) {
 	_, _, err := s.keeper().Hold(s.t.Context(), filter, "case 7")
 	require.NoError(s.t, err)
 }
 
-func (s site) release(filter query.Filter) {
+func (s site) release(filter ledger.Filter) {
 	_, err := s.keeper().Release(s.t.Context(), filter, "case closed")
 	require.NoError(s.t, err)
 }
@@ -63,7 +63,7 @@ func (s site) prune() int64 {
 	return plan.Records + plan.Pending
 }
 
-func (s site) erase(filter query.Filter) {
+func (s site) erase(filter ledger.Filter) {
 	keeper := s.keeper()
 	plan, err := keeper.PlanErase(s.t.Context(), filter, "request 9")
 	require.NoError(s.t, err)
@@ -75,7 +75,7 @@ func (s site) erase(filter query.Filter) {
 func (s site) actions() (n int) {
 	d, err := query.Open(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger})
 	require.NoError(s.t, err)
-	for entry, err := range d.All(s.t.Context(), query.Filter{}) {
+	for entry, err := range d.All(s.t.Context(), ledger.Filter{}) {
 		require.NoError(s.t, err)
 		if entry.Record.AuditEvent.EventType.IsAction() {
 			n++

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/retention"
 )
@@ -33,7 +34,7 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	if err != nil {
 		return nil, err
 	}
-	return retention.Open(ctx, settings)
+	return retention.Open(ctx, settings, query.Finder)
 }
 
 func (f *actFlags) settings(ctx context.Context, location string) (settings ledger.Settings, _ error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/record"
@@ -49,7 +50,7 @@ func (f *filterFlags) addForReading(cmd *cobra.Command) {
 }
 
 // filter returns what the flags say. A value that nothing could match is an error.
-func (f *filterFlags) filter() (filter query.Filter, err error) {
+func (f *filterFlags) filter() (filter ledger.Filter, err error) {
 	if f.lookup, err = f.openLookup(); err != nil {
 		return filter, err
 	}

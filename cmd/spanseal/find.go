@@ -13,7 +13,6 @@ import (
 
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -127,7 +126,7 @@ func recordCells(entry ledger.Entry) []string {
 		string(e.Approval.Decision), e.Approval.Reviewer.ID, list(tools), list(calls), list(receipts),
 		string(e.Execution.Status), string(e.Execution.BusinessOutcome), findingCodes(e), list(e.Missing),
 		e.Correlation.ExecutionID, p.DecisionID, e.EventID, list(e.Replaces()), entry.Claims.ChainID, strconv.FormatInt(e.Sequence, 10),
-		string(query.PolicyAttestation(e)), string(query.ApprovalAttestation(e, &e.Approval)), list(e.Defaulted), entry.Flaw,
+		string(e.PolicyAttestation()), string(e.ApprovalAttestation(&e.Approval)), list(e.Defaulted), entry.Flaw,
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
@@ -15,7 +15,7 @@ func init() {
 }
 
 // holdAct places or releases a hold.
-type holdAct func(cmd *cobra.Command, keeper *retention.Keeper, filter query.Filter, reason string) error
+type holdAct func(cmd *cobra.Command, keeper *retention.Keeper, filter ledger.Filter, reason string) error
 
 // withHoldFlags gives a command the flags of hold and release, and has it run act.
 func withHoldFlags(cmd *cobra.Command, act holdAct) *cobra.Command {
@@ -55,7 +55,7 @@ on the other records of their actions. Without a filter it holds everything.`,
 	}, placeHold)
 }
 
-func placeHold(cmd *cobra.Command, keeper *retention.Keeper, filter query.Filter, reason string) error {
+func placeHold(cmd *cobra.Command, keeper *retention.Keeper, filter ledger.Filter, reason string) error {
 	for _, term := range filter.Terms() {
 		for _, value := range term.Values {
 			if err := checkLasting(term.Name, value); err != nil {
@@ -91,7 +91,7 @@ shows. With --scope-holds, all those end whose actions the filters choose.`,
 	return cmd
 }
 
-func releaseHold(cmd *cobra.Command, keeper *retention.Keeper, filter query.Filter, reason string) error {
+func releaseHold(cmd *cobra.Command, keeper *retention.Keeper, filter ledger.Filter, reason string) error {
 	release := keeper.Release
 	if scoped, _ := cmd.Flags().GetBool("scope-holds"); scoped {
 		release = keeper.ReleaseScopeHolds

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/durable"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
@@ -56,7 +57,7 @@ func writeClassedLedger(ts *testscript.TestScript, at time.Time, events []record
 	ts.Check(err)
 	ts.Check(w.Append(ctx, events, time.Time{}))
 	ts.Check(w.Close(ctx))
-	keeper, err := retention.Open(ctx, settings)
+	keeper, err := retention.Open(ctx, settings, query.Finder)
 	ts.Check(err)
 	ts.Check(keeper.Publish(ctx, classes))
 }

@@ -101,7 +101,7 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 
 // besideActions finds an approval whose action has no record yet, or the act
 // that erased an action.
-func besideActions(ctx context.Context, d *query.Reader, filter query.Filter) ([]ledger.Entry, int, error) {
+func besideActions(ctx context.Context, d *query.Reader, filter ledger.Filter) ([]ledger.Entry, int, error) {
 	filter.Types = slices.DeleteFunc(record.EventTypeValues(), record.EventType.IsAction)
 	return query.Collect(d.Latest(ctx, filter), shownActions)
 }
@@ -109,7 +109,7 @@ func besideActions(ctx context.Context, d *query.Reader, filter query.Filter) ([
 // onSameResources returns, by time, actions from the first one's time on that
 // have one of their resources. It reports whether there may be more.
 func onSameResources(ctx context.Context, d *query.Reader, actions []ledger.Entry) ([]ledger.Entry, bool, error) {
-	filter := query.Filter{Since: query.Occurred(&actions[0].Record.AuditEvent)}
+	filter := ledger.Filter{Since: actions[0].Record.AuditEvent.Occurred()}
 	for _, entry := range actions {
 		if id := entry.Record.AuditEvent.RequestedAction.Resource.ID; id != "" {
 			filter.Resources = append(filter.Resources, id)

@@ -110,7 +110,7 @@ func (s *source) finish() error {
 }
 
 // nothingFound says so, and why that may be. The status is 1, as with grep.
-func (s *source) nothingFound(filter *query.Filter) error {
+func (s *source) nothingFound(filter *ledger.Filter) error {
 	if filter.IsZero() {
 		s.stderr.line("No action is on record.")
 		s.stderr.line("hint: a collector seals an action after 'settle' or 'max_wait', by default 10 seconds or 2 minutes")

@@ -69,7 +69,7 @@ type pruner struct {
 func (p *pruner) publish(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, checkpointTimeout)
 	defer cancel()
-	keeper, err := retention.Open(ctx, p.settings)
+	keeper, err := retention.Open(ctx, p.settings, nil)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func cautiousNow(started time.Time) time.Time {
 }
 
 func (p *pruner) prune(ctx context.Context, at time.Time) error {
-	keeper, err := retention.Open(ctx, p.settings)
+	keeper, err := retention.Open(ctx, p.settings, nil)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ package assemble
 
 import (
 	"cmp"
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,12 +100,6 @@ func (s *Settings) Approval(f *fact.Fact) record.Event {
 	b.checkReviewer(&e)
 	b.finish(&e)
 	return e
-}
-
-// ActionID returns the id that all records of the action with this key share.
-func ActionID(key fact.Key) string {
-	_, hash := key.Hashes()
-	return "act_" + hex.EncodeToString(hash[:16])
 }
 
 // finish writes the remarks into the event, each once and in a fixed order.

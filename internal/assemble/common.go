@@ -149,7 +149,7 @@ func (b *builder) correlate(e *record.Event, a Action, s *merger) {
 		e.OccurredAt = timeText(a.Members[timed].Start)
 	}
 	e.Correlation = record.Correlation{
-		ActionID: ActionID(a.Key), ExecutionID: execution, CorrelationID: cmp.Or(s.text(fact.CorrelationID), execution),
+		ActionID: a.Key.ActionID(), ExecutionID: execution, CorrelationID: cmp.Or(s.text(fact.CorrelationID), execution),
 		TraceID: first.TraceID, SpanID: first.SpanID,
 	}
 }

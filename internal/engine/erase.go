@@ -110,7 +110,7 @@ func content(f fact.Fact) string { return string(f.AppendIdentity(nil)) }
 func (s *sweep) eraseGroup(group []*partition, before map[string]time.Time, heads map[string]*partition, executions map[state.Execution]int64) {
 	erased, spared := map[string]bool{}, map[string]bool{}
 	for _, a := range s.actionsOf(group) {
-		action := assemble.ActionID(a.Key)
+		action := a.Key.ActionID()
 		cutOff := state.Nanos(before[action])
 		for _, m := range a.Members {
 			f := cmp.Or(m.Original, m.Fact)

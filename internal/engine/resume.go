@@ -93,7 +93,7 @@ func (s *sweep) reopenLost(ctx context.Context, loaded []*partition) (lost int, 
 		groups = append(groups, group)
 		for _, a := range s.actionsOf(group) {
 			root := s.partitions[partitionOf(a.Key)]
-			actionIDs[root] = assemble.ActionID(a.Key)
+			actionIDs[root] = a.Key.ActionID()
 			ids = append(ids, actionIDs[root])
 		}
 		for _, t := range group {

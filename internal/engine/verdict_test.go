@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
 	"github.com/spanseal/spanseal/internal/testutil/spantest"
@@ -255,7 +254,7 @@ func TestAnErasureTakesTheCopiesOfBothReleases(t *testing.T) {
 	r := upgraded(t)
 	r.sendAs("", sealedSpans()...)
 	key := fact.Key{Organization: "org_example", Execution: a.Execution, Field: fact.DecisionID, ID: a.Decision}
-	r.erased = map[string]time.Time{assemble.ActionID(key): r.now}
+	r.erased = map[string]time.Time{key.ActionID(): r.now}
 	r.pass(maxWait)
 	r.pass(maxWait)
 	r.expect()

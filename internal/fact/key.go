@@ -3,9 +3,10 @@ package fact
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"strings"
+
+	"github.com/spanseal/spanseal/record"
 )
 
 // Key is one id within its organization and execution.
@@ -112,9 +113,10 @@ func (k Key) Compare(other Key) int {
 
 // Hashes returns a hash of the key's execution and one of the whole key.
 func (k Key) Hashes() (execution, whole [sha256.Size]byte) {
-	var space [192]byte
-	b := append(binary.AppendUvarint(space[:0], uint64(len(k.Organization))), k.Organization...)
-	execution = sha256.Sum256(append(b, k.Execution...))
-	b = append(append(space[:0], execution[:16]...), byte(k.Field))
-	return execution, sha256.Sum256(append(b, k.ID...))
+	return record.HashID(k.Organization, k.Execution, record.IDKind(k.Field), k.ID)
+}
+
+// ActionID returns the id that all records of the action with this key share.
+func (k Key) ActionID() string {
+	return record.ActionID(k.Organization, k.Execution, record.IDKind(k.Field), k.ID)
 }

@@ -52,7 +52,7 @@ func (d *History) Flaws() []ledger.Entry {
 func (r *Reader) FlawedHistories(ctx context.Context, limit int) (histories []History, total int, _ error) {
 	var flawed []ledger.Entry
 	var ids []string
-	linked, size := map[Link]bool{}, 0
+	linked, size := map[ledger.ApprovalLink]bool{}, 0
 	for entry, err := range r.scan(ctx, r.segments, nil) {
 		if err != nil {
 			return nil, 0, err
@@ -64,8 +64,8 @@ func (r *Reader) FlawedHistories(ctx context.Context, limit int) (histories []Hi
 		e := &entry.Record.AuditEvent
 		flawed, ids, size = append(flawed, entry), append(ids, e.EventID), size+len(entry.Bytes)
 		if e.EventType == record.EventTypeApprovalDecided {
-			ids = append(ids, Execution(e))
-			for _, t := range Links(e) {
+			ids = append(ids, e.ExecutionID())
+			for _, t := range ledger.ApprovalLinks(e) {
 				linked[t] = true
 			}
 		}
@@ -73,8 +73,8 @@ func (r *Reader) FlawedHistories(ctx context.Context, limit int) (histories []Hi
 	if total == 0 {
 		return nil, 0, nil
 	}
-	actions, _, err := Collect(where(r.Latest(ctx, Filter{IDs: ids}), func(e *record.Event) bool {
-		return e.EventType.IsAction() && (!slices.Contains(ids, Execution(e)) || slices.ContainsFunc(Links(e), func(t Link) bool { return linked[t] }))
+	actions, _, err := Collect(where(r.Latest(ctx, ledger.Filter{IDs: ids}), func(e *record.Event) bool {
+		return e.EventType.IsAction() && (!slices.Contains(ids, e.ExecutionID()) || slices.ContainsFunc(ledger.ApprovalLinks(e), func(t ledger.ApprovalLink) bool { return linked[t] }))
 	}), 2*limit)
 	if err != nil {
 		return nil, 0, err

@@ -49,7 +49,7 @@ func (r *Reader) Histories(ctx context.Context, latest []ledger.Entry) ([]Histor
 // neighbours follows the indexes from some records to those that belong to them.
 func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, map[Key]ledger.Entry, error) {
 	w, found := newGraph(), map[Key]ledger.Entry{}
-	wanted, linked := Set{}, map[Link]bool{}
+	wanted, linked := Set{}, map[ledger.ApprovalLink]bool{}
 	var next []string
 	take := func(entry ledger.Entry) {
 		e := &entry.Record.AuditEvent
@@ -65,8 +65,8 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 		take(entry)
 		if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
 			// An approval can be recorded before the action's record shows it.
-			next = append(next, Execution(e))
-			for _, t := range Links(e) {
+			next = append(next, e.ExecutionID())
+			for _, t := range ledger.ApprovalLinks(e) {
 				linked[t] = true
 			}
 		}
@@ -81,7 +81,7 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 			e := &entry.Record.AuditEvent
 			key := KeyOf(e.EventID)
 			if _, known := found[key]; !known && (wanted.Has(key) ||
-				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(Links(e), func(t Link) bool { return linked[t] })) {
+				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(ledger.ApprovalLinks(e), func(t ledger.ApprovalLink) bool { return linked[t] })) {
 				take(entry)
 			}
 		}
@@ -92,7 +92,7 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 // Whole returns what Latest does, and with it the records that those replace and
 // their approvals, to be read once. Each event comes once, by chain and sequence.
 // It also returns a sequence for each chain after which none of them stands.
-func (r *Reader) Whole(ctx context.Context, f Filter) (Entries, map[string]int64, error) {
+func (r *Reader) Whole(ctx context.Context, f ledger.Filter) (ledger.Entries, map[string]int64, error) {
 	c, err := r.choose(ctx, f, true)
 	if err != nil {
 		return nil, nil, err
@@ -135,5 +135,5 @@ func byRecording(a, b ledger.Entry) int {
 
 // ByOccurrence orders records by when their actions began.
 func ByOccurrence(a, b ledger.Entry) int {
-	return cmp.Or(Occurred(&a.Record.AuditEvent).Compare(Occurred(&b.Record.AuditEvent)), byPlace(a, b))
+	return cmp.Or(a.Record.AuditEvent.Occurred().Compare(b.Record.AuditEvent.Occurred()), byPlace(a, b))
 }

@@ -15,7 +15,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"iter"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,10 +23,6 @@ import (
 	"github.com/spanseal/spanseal/internal/ledger/inorder"
 	"github.com/spanseal/spanseal/keys"
 )
-
-// Entries is a sequence of records. It ends at its first error. The entries are
-// the caller's to keep.
-type Entries = iter.Seq2[ledger.Entry, error]
 
 // Reader reads a ledger as it was when the Reader was opened. It is not safe for
 // concurrent use.
@@ -77,6 +72,9 @@ func Open(ctx context.Context, l *ledger.Ledger) (*Reader, error) {
 	return d, nil
 }
 
+// Finder is Open for those who know only the interface.
+func Finder(ctx context.Context, l *ledger.Ledger) (ledger.Finder, error) { return Open(ctx, l) }
+
 // Ledger returns what the reader reads.
 func (r *Reader) Ledger() *ledger.Ledger { return r.ledger }
 
@@ -109,11 +107,11 @@ func (r *Reader) isNews(text string) bool {
 }
 
 // search yields the records that have one of the ids, by way of the indexes.
-func (r *Reader) search(ctx context.Context, ids []string) Entries {
+func (r *Reader) search(ctx context.Context, ids []string) ledger.Entries {
 	return r.searchIn(ctx, r.segments, ids)
 }
 
-func (r *Reader) searchIn(ctx context.Context, segments []ledger.Segment, ids []string) Entries {
+func (r *Reader) searchIn(ctx context.Context, segments []ledger.Segment, ids []string) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		for entry, err := range r.indexes.Search(ctx, ledger.NewQuery(ids...), segments) {
 			if err != nil {
@@ -146,7 +144,7 @@ type batch struct {
 }
 
 // scan yields the records of the segments that pass the prefilter.
-func (r *Reader) scan(ctx context.Context, segments []ledger.Segment, s prefilter) Entries {
+func (r *Reader) scan(ctx context.Context, segments []ledger.Segment, s prefilter) ledger.Entries {
 	batches := func(yield func(batch) bool) {
 		sift := func(segment ledger.Segment) batch { return r.sift(ctx, segment, s) }
 		for whole := range inorder.Map(slices.Values(segments), segmentsAtOnce, sift) {

@@ -23,7 +23,7 @@ type (
 	types  = []record.EventType
 )
 
-func ids(t *testing.T, entries query.Entries) []string {
+func ids(t *testing.T, entries ledger.Entries) []string {
 	t.Helper()
 	found := []string{}
 	for entry, err := range entries {
@@ -33,7 +33,7 @@ func ids(t *testing.T, entries query.Entries) []string {
 	return found
 }
 
-func wholeIDs(t *testing.T, d *query.Reader, filter query.Filter) []string {
+func wholeIDs(t *testing.T, d *query.Reader, filter ledger.Filter) []string {
 	t.Helper()
 	entries, _, err := d.Whole(t.Context(), filter)
 	require.NoError(t, err)
@@ -77,26 +77,26 @@ func TestChoosing(t *testing.T) {
 
 	one, at := events{third, second, pending, decided}, func(n int) time.Time { return recordtest.Start.Add(time.Duration(n) * time.Second) }
 	for name, tc := range map[string]struct {
-		filter        query.Filter
+		filter        ledger.Filter
 		latest, whole events
 	}{
-		"nothing set":         {query.Filter{}, events{third, joined, waiting, denied, sly}, append(one, joined, two, three, waiting, denied, sly)},
-		"no longer pending":   {query.Filter{Types: types{record.EventTypeActionPending}}, events{waiting}, nil},
-		"type in a parameter": {query.Filter{Types: types{record.EventTypeActionDenied}}, events{denied}, nil},
-		"approvals by type":   {query.Filter{Types: types{record.EventTypeApprovalDecided}}, events{decided, foreign}, nil},
-		"approval by its id":  {query.Filter{IDs: []string{decided.EventID}}, events{decided}, nil},
-		"first event's id":    {query.Filter{IDs: []string{pending.EventID}}, events{third}, one},
-		"request id":          {query.Filter{IDs: []string{pending.Approval.RequestID}}, events{third}, one},
-		"manifest ref":        {query.Filter{IDs: []string{pending.Evidence.ManifestRef}}, events{third}, one},
-		"joined action's id":  {query.Filter{IDs: []string{three.Correlation.ActionID}}, events{joined}, events{joined, two, three}},
-		"finding":             {query.Filter{Findings: []record.FindingCode{record.FindingCodeApprovalMismatch}}, events{third}, one},
-		"reviewer":            {query.Filter{Actors: []string{"usr_2210"}}, events{third}, one},
-		"actor with escapes":  {query.Filter{Actors: []string{`DOMAIN\"jo"`}}, events{sly}, nil},
-		"either resource":     {query.Filter{Resources: []string{"inv_000004", "inv_000005"}}, events{waiting, denied}, nil},
-		"resource is no id":   {query.Filter{IDs: []string{"inv_000004"}}, nil, nil},
-		"organization":        {query.Filter{Organizations: []string{"org_other"}}, events{sly}, nil},
-		"both must hold":      {query.Filter{Organizations: []string{"org_other"}, Resources: []string{"inv_000004"}}, nil, nil},
-		"replaced from afar":  {query.Filter{Since: at(3), Until: at(5)}, events{waiting}, nil},
+		"nothing set":         {ledger.Filter{}, events{third, joined, waiting, denied, sly}, append(one, joined, two, three, waiting, denied, sly)},
+		"no longer pending":   {ledger.Filter{Types: types{record.EventTypeActionPending}}, events{waiting}, nil},
+		"type in a parameter": {ledger.Filter{Types: types{record.EventTypeActionDenied}}, events{denied}, nil},
+		"approvals by type":   {ledger.Filter{Types: types{record.EventTypeApprovalDecided}}, events{decided, foreign}, nil},
+		"approval by its id":  {ledger.Filter{IDs: []string{decided.EventID}}, events{decided}, nil},
+		"first event's id":    {ledger.Filter{IDs: []string{pending.EventID}}, events{third}, one},
+		"request id":          {ledger.Filter{IDs: []string{pending.Approval.RequestID}}, events{third}, one},
+		"manifest ref":        {ledger.Filter{IDs: []string{pending.Evidence.ManifestRef}}, events{third}, one},
+		"joined action's id":  {ledger.Filter{IDs: []string{three.Correlation.ActionID}}, events{joined}, events{joined, two, three}},
+		"finding":             {ledger.Filter{Findings: []record.FindingCode{record.FindingCodeApprovalMismatch}}, events{third}, one},
+		"reviewer":            {ledger.Filter{Actors: []string{"usr_2210"}}, events{third}, one},
+		"actor with escapes":  {ledger.Filter{Actors: []string{`DOMAIN\"jo"`}}, events{sly}, nil},
+		"either resource":     {ledger.Filter{Resources: []string{"inv_000004", "inv_000005"}}, events{waiting, denied}, nil},
+		"resource is no id":   {ledger.Filter{IDs: []string{"inv_000004"}}, nil, nil},
+		"organization":        {ledger.Filter{Organizations: []string{"org_other"}}, events{sly}, nil},
+		"both must hold":      {ledger.Filter{Organizations: []string{"org_other"}, Resources: []string{"inv_000004"}}, nil, nil},
+		"replaced from afar":  {ledger.Filter{Since: at(3), Until: at(5)}, events{waiting}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if tc.whole == nil {
@@ -112,8 +112,8 @@ func TestChoosing(t *testing.T) {
 	}
 
 	d := querytest.Open(t, site.Ledger)
-	assert.Len(t, ids(t, d.All(t.Context(), query.Filter{})), 11)
-	latest, _, err := query.Collect(d.Latest(t.Context(), query.Filter{IDs: []string{third.EventID}}), 1)
+	assert.Len(t, ids(t, d.All(t.Context(), ledger.Filter{})), 11)
+	latest, _, err := query.Collect(d.Latest(t.Context(), ledger.Filter{IDs: []string{third.EventID}}), 1)
 	require.NoError(t, err)
 	histories, err := d.Histories(t.Context(), latest)
 	require.NoError(t, err)
@@ -131,7 +131,7 @@ func TestAnApprovalBringsNoOtherApproval(t *testing.T) {
 	for _, few := range []int{100, 0} {
 		d := querytest.Open(t, site.Ledger)
 		d.SetFew(few)
-		assert.Equal(t, idsOf(first), wholeIDs(t, d, query.Filter{IDs: []string{first.EventID}}), "few: %d", few)
+		assert.Equal(t, idsOf(first), wholeIDs(t, d, ledger.Filter{IDs: []string{first.EventID}}), "few: %d", few)
 	}
 }
 
@@ -143,7 +143,7 @@ func TestRecordsWrittenMeanwhileStayUnseen(t *testing.T) {
 	d := querytest.Open(t, site.Ledger)
 	later := append(events{querytest.Amends(recordtest.Approved(1), pending)}, ledgertest.Events(2, 5)...)
 	require.NoError(t, w.Append(t.Context(), later, time.Time{}))
-	assert.Equal(t, idsOf(pending), ids(t, d.Latest(t.Context(), query.Filter{})))
+	assert.Equal(t, idsOf(pending), ids(t, d.Latest(t.Context(), ledger.Filter{})))
 }
 
 func TestEscapesAndDamageHideNothing(t *testing.T) {
@@ -158,14 +158,14 @@ func TestEscapesAndDamageHideNothing(t *testing.T) {
 	require.NoError(t, os.WriteFile(segments[0], append(text, "{broken\n"...), 0o600))
 
 	d := querytest.Open(t, site.Ledger)
-	_, _, err = query.Collect(d.Latest(t.Context(), query.Filter{}), 1)
+	_, _, err = query.Collect(d.Latest(t.Context(), ledger.Filter{}), 1)
 	require.ErrorIs(t, err, ledger.ErrDamaged)
 
 	var told []error
 	d.Damaged = func(err error) { told = append(told, err) }
 	d.SetFew(0)
-	assert.Len(t, ids(t, d.Latest(t.Context(), query.Filter{})), 2)
-	assert.Equal(t, idsOf(violation), ids(t, d.Latest(t.Context(), query.Filter{Types: types{record.EventTypeActionViolation}})))
+	assert.Len(t, ids(t, d.Latest(t.Context(), ledger.Filter{})), 2)
+	assert.Equal(t, idsOf(violation), ids(t, d.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionViolation}})))
 	require.Len(t, told, 1)
 	assert.ErrorContains(t, told[0], "sequence 2")
 }

@@ -40,7 +40,7 @@ func (s Set) Has(key Key) bool {
 
 // All yields every record that meets the filter, amended ones, approvals and the
 // ledger's own acts included. Each event comes once, by chain and sequence.
-func (r *Reader) All(ctx context.Context, f Filter) Entries {
+func (r *Reader) All(ctx context.Context, f ledger.Filter) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		f, err := r.followIDs(ctx, f)
 		if err != nil {
@@ -54,7 +54,7 @@ func (r *Reader) All(ctx context.Context, f Filter) Entries {
 // Latest yields the latest record of each action, if that record meets the
 // filter, by chain and sequence. Other records than actions come only if the
 // filter names their type or their event id.
-func (r *Reader) Latest(ctx context.Context, f Filter) Entries {
+func (r *Reader) Latest(ctx context.Context, f ledger.Filter) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		c, err := r.choose(ctx, f, false)
 		if err != nil {
@@ -67,7 +67,7 @@ func (r *Reader) Latest(ctx context.Context, f Filter) Entries {
 
 // choice is the answer to Latest.
 type choice struct {
-	latest Entries
+	latest ledger.Entries
 	// graph is nil if the matches are few, and were followed through the indexes.
 	graph *graph
 }
@@ -75,7 +75,7 @@ type choice struct {
 // fewBytes bounds the text of the matches that are held in memory.
 const fewBytes = 16 << 20
 
-func (r *Reader) choose(ctx context.Context, f Filter, withApprovals bool) (choice, error) {
+func (r *Reader) choose(ctx context.Context, f ledger.Filter, withApprovals bool) (choice, error) {
 	f, err := r.followIDs(ctx, f)
 	if err != nil {
 		return choice{}, err
@@ -88,18 +88,18 @@ func (r *Reader) choose(ctx context.Context, f Filter, withApprovals bool) (choi
 		return choice{latest: each(few)}, err
 	}
 	w, err := r.survey(ctx, withApprovals)
-	latest := once(func(e *record.Event) bool { return f.lists(e) && !w.replaced.Has(KeyOf(e.EventID)) })
+	latest := once(func(e *record.Event) bool { return lists(&f, e) && !w.replaced.Has(KeyOf(e.EventID)) })
 	return choice{latest: where(r.candidates(ctx, &f), latest), graph: w}, err
 }
 
 // lists reports whether Latest yields an event that nothing replaces.
-func (f *Filter) lists(e *record.Event) bool {
+func lists(f *ledger.Filter, e *record.Event) bool {
 	return (e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && f.Match(e)
 }
 
 // First is Latest for the first n records that meet the filter, amended ones
 // counted. It reports whether more do, and its time does not grow with them.
-func (r *Reader) First(ctx context.Context, f Filter, n int) (latest []ledger.Entry, more bool, err error) {
+func (r *Reader) First(ctx context.Context, f ledger.Filter, n int) (latest []ledger.Entry, more bool, err error) {
 	if f, err = r.followIDs(ctx, f); err != nil {
 		return nil, false, err
 	}
@@ -109,9 +109,9 @@ func (r *Reader) First(ctx context.Context, f Filter, n int) (latest []ledger.En
 	return latest, more, err
 }
 
-func (r *Reader) first(ctx context.Context, f *Filter, n int) (found []ledger.Entry, more bool, _ error) {
+func (r *Reader) first(ctx context.Context, f *ledger.Filter, n int) (found []ledger.Entry, more bool, _ error) {
 	size := 0
-	for entry, err := range where(r.candidates(ctx, f), once(f.lists)) {
+	for entry, err := range where(r.candidates(ctx, f), once(func(e *record.Event) bool { return lists(f, e) })) {
 		if err != nil {
 			return nil, false, err
 		} else if len(found) == n || size > fewBytes {
@@ -123,7 +123,7 @@ func (r *Reader) first(ctx context.Context, f *Filter, n int) (found []ledger.En
 }
 
 // candidates yields at least the records that meet the filter.
-func (r *Reader) candidates(ctx context.Context, f *Filter) Entries {
+func (r *Reader) candidates(ctx context.Context, f *ledger.Filter) ledger.Entries {
 	segments := r.segments
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		segments = ledger.Select(segments, func(s ledger.Segment) bool {
@@ -131,15 +131,15 @@ func (r *Reader) candidates(ctx context.Context, f *Filter) Entries {
 			return !ok || summary.Occurred.Overlaps(f.Since, f.Until)
 		})
 	}
-	if ids := f.indexed(); len(ids) > 0 {
+	if ids := f.Indexed(); len(ids) > 0 {
 		return r.searchIn(ctx, segments, ids)
 	}
-	return r.scan(ctx, segments, f.prefilter())
+	return r.scan(ctx, segments, prefilterOf(f))
 }
 
 // followIDs lets the id of an amended record, or of an action that was joined
 // to another, lead to the records that came after it.
-func (r *Reader) followIDs(ctx context.Context, f Filter) (Filter, error) {
+func (r *Reader) followIDs(ctx context.Context, f ledger.Filter) (ledger.Filter, error) {
 	f.IDs = slices.Clone(f.IDs)
 	next := slices.DeleteFunc(slices.Clone(f.IDs), func(id string) bool {
 		return !strings.HasPrefix(id, "evt_") && !strings.HasPrefix(id, "act_")
@@ -192,7 +192,7 @@ func once(test func(*record.Event) bool) func(*record.Event) bool {
 	return func(e *record.Event) bool { return test(e) && seen.Add(KeyOf(e.EventID)) }
 }
 
-func where(entries Entries, test func(*record.Event) bool) Entries {
+func where(entries ledger.Entries, test func(*record.Event) bool) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		for entry, err := range entries {
 			if (err != nil || test(&entry.Record.AuditEvent)) && !yield(entry, err) {
@@ -202,7 +202,7 @@ func where(entries Entries, test func(*record.Event) bool) Entries {
 	}
 }
 
-func each(entries []ledger.Entry) Entries {
+func each(entries []ledger.Entry) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		for _, entry := range entries {
 			if !yield(entry, nil) {
@@ -213,7 +213,7 @@ func each(entries []ledger.Entry) Entries {
 }
 
 // Collect returns the first entries, up to limit, and how many there were in all.
-func Collect(entries Entries, limit int) (first []ledger.Entry, total int, err error) {
+func Collect(entries ledger.Entries, limit int) (first []ledger.Entry, total int, err error) {
 	for entry, err := range entries {
 		if err != nil {
 			return nil, 0, err

@@ -191,7 +191,7 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	var err error
 	command.Ledger, err = ledger.Locate(t.Context(), s.Ledger)
 	require.NoError(t, err)
-	keeper, err := retention.Open(t.Context(), command)
+	keeper, err := retention.Open(t.Context(), command, query.Finder)
 	require.NoError(t, err)
 	wide, _, err := keeper.Hold(t.Context(), byResource(events[0], events[2], events[4], events[9]), "case 7")
 	require.NoError(t, err)
@@ -208,12 +208,12 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	require.ErrorContains(t, err, "legal hold", "it shares an object with a held record")
 	s.run(s.erasing(byResource(events[6])))
 
-	_, err = s.keeper().Release(t.Context(), query.Filter{IDs: []string{wide}}, "case closed")
+	_, err = s.keeper().Release(t.Context(), ledger.Filter{IDs: []string{wide}}, "case closed")
 	require.NoError(t, err)
 	assert.Equal(t, []bool{false, true, true, false}, s.held(events[0], events[2], events[4], events[8]))
 	s.run(s.erasing(byResource(events[1])))
 
-	_, err = s.keeper().Release(t.Context(), query.Filter{IDs: ids(events[5])}, "set by mistake")
+	_, err = s.keeper().Release(t.Context(), ledger.Filter{IDs: ids(events[5])}, "set by mistake")
 	require.NoError(t, err)
 	assert.Equal(t, []bool{true, false}, s.held(events[2], events[4]))
 	assert.EqualValues(t, 1, s.run(s.erasing(byResource(events[5]))).Records)
@@ -230,7 +230,7 @@ func TestBucketReplicasStartTogether(t *testing.T) {
 			}
 			assert.NoError(t, w.Checkpoint(t.Context()))
 			assert.Eventually(t, func() bool {
-				keeper, err := retention.Open(t.Context(), s.Settings)
+				keeper, err := retention.Open(t.Context(), s.Settings, query.Finder)
 				return err == nil && keeper.Publish(t.Context(), classes) == nil
 			}, time.Minute, 20*time.Millisecond)
 			assert.NoError(t, w.Append(t.Context(), actions("long", i, 1), time.Time{}))

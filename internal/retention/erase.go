@@ -5,9 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -17,18 +15,18 @@ import (
 //
 // An actor chooses only the actions that they asked for, or that were done in
 // their name. Those that they reviewed or answered for are other people's.
-func (k *Keeper) PlanErase(ctx context.Context, filter query.Filter, reason string) (*Plan, error) {
+func (k *Keeper) PlanErase(ctx context.Context, filter ledger.Filter, reason string) (*Plan, error) {
 	return k.planErase(ctx, filter, reason, func(actors *record.Actors) bool {
 		return len(filter.Actors) == 0 || slices.Contains(filter.Actors, actors.Requester.ID) || slices.Contains(filter.Actors, actors.DelegatedUser.ID)
 	})
 }
 
 // PlanEraseAnyRole is PlanErase where an actor chooses every action that names them.
-func (k *Keeper) PlanEraseAnyRole(ctx context.Context, filter query.Filter, reason string) (*Plan, error) {
+func (k *Keeper) PlanEraseAnyRole(ctx context.Context, filter ledger.Filter, reason string) (*Plan, error) {
 	return k.planErase(ctx, filter, reason, func(*record.Actors) bool { return true })
 }
 
-func (k *Keeper) planErase(ctx context.Context, filter query.Filter, reason string, inRole func(*record.Actors) bool) (*Plan, error) {
+func (k *Keeper) planErase(ctx context.Context, filter ledger.Filter, reason string, inRole func(*record.Actors) bool) (*Plan, error) {
 	if filter.IsZero() {
 		return nil, errors.New("an erasure needs a filter")
 	}
@@ -59,7 +57,7 @@ func (k *Keeper) planErase(ctx context.Context, filter query.Filter, reason stri
 }
 
 func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error {
-	chosen, links, hasAction := k.rootsOf(k.action), map[query.Link]bool{}, map[uint64]bool{}
+	chosen, links, hasAction := k.rootsOf(k.action), map[ledger.ApprovalLink]bool{}, map[uint64]bool{}
 	for _, m := range k.members {
 		if m.Type.IsAction() {
 			hasAction[k.action(m)] = true
@@ -72,13 +70,10 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 	var members []*member
 	for _, m := range k.members {
 		// An approval that was recorded before it could be placed has an action id of its own.
-		linked := !hasAction[k.action(m)] && slices.ContainsFunc(m.links, func(link query.Link) bool { return links[link] })
+		linked := !hasAction[k.action(m)] && slices.ContainsFunc(m.links, func(link ledger.ApprovalLink) bool { return links[link] })
 		if linked || chosen[k.action(m)] {
 			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided[m.place] {
-				act.ActionIDs = append(act.ActionIDs, m.action)
-				for _, key := range m.aliases {
-					act.ActionIDs = append(act.ActionIDs, assemble.ActionID(key))
-				}
+				act.ActionIDs = append(append(act.ActionIDs, m.action), m.aliases...)
 			}
 		}
 	}

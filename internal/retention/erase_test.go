@@ -13,10 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
@@ -39,14 +37,14 @@ func TestEraseTakesTheWholeActionAndNoMore(t *testing.T) {
 	call := target.ToolCalls[0].CallID
 	inIndex := string(binary.BigEndian.AppendUint32(nil, uint32(xxhash.Sum64String(call)>>26)))
 	require.True(t, s.holds(inIndex))
-	plan := s.run(s.erasing(query.Filter{IDs: []string{call}}))
+	plan := s.run(s.erasing(ledger.Filter{IDs: []string{call}}))
 	assert.EqualValues(t, 5, plan.Records)
 	assert.ElementsMatch(t, ids(slices.Concat(events[1:7], events[8:])...), s.kept())
 	for _, trace := range []string{call, inIndex, target.RequestedAction.Resource.ID, target.Approval.RequestID, events[7].Policy.DecisionID} {
 		assert.False(t, s.holds(trace), "%q is left", trace)
 	}
 	assert.Equal(t, "request 9", s.valid().Omissions[0].Reason)
-	assert.Zero(t, s.run(s.erasing(query.Filter{IDs: []string{call}})).Records)
+	assert.Zero(t, s.run(s.erasing(ledger.Filter{IDs: []string{call}})).Records)
 }
 
 func TestATypeChoosesByTheLatestRecord(t *testing.T) {
@@ -55,7 +53,7 @@ func TestATypeChoosesByTheLatestRecord(t *testing.T) {
 	completed := actions("long", 3, 1)[0]
 	completed.Correlation.ParentEventID = denied.EventID
 	s.Write(t, denied, other, completed)
-	s.run(s.erasing(query.Filter{Types: []record.EventType{record.EventTypeActionDenied}}))
+	s.run(s.erasing(ledger.Filter{Types: []record.EventType{record.EventTypeActionDenied}}))
 	assert.ElementsMatch(t, ids(denied, completed), s.kept())
 }
 
@@ -95,7 +93,7 @@ func TestALateApprovalWithOnlyItsRequestIDIsWithheld(t *testing.T) {
 	late := []record.Event{looseApproval(events[0], 901), looseApproval(events[1], 902)}
 	for i, e := range late {
 		span := fact.Fact{Organization: e.Scope.OrganizationRef, Execution: e.Correlation.ExecutionID, Request: e.Approval.RequestID}
-		late[i].Correlation.ActionID = assemble.ActionID(span.Home())
+		late[i].Correlation.ActionID = span.Home().ActionID()
 	}
 	s.Write(t, late...)
 	assert.ElementsMatch(t, ids(events[1], late[1]), s.kept())
@@ -284,7 +282,7 @@ func TestTheFirstActNeedsTheLedgersKey(t *testing.T) {
 	s := newSite(t)
 	s.Write(t, actions("short", 0, 1)...)
 	s.Settings.Signer = newSite(t).Settings.Signer
-	_, _, err := s.keeper().Hold(t.Context(), query.Filter{}, "case 7")
+	_, _, err := s.keeper().Hold(t.Context(), ledger.Filter{}, "case 7")
 	require.ErrorIs(t, err, seal.ErrWrongKey)
 	s.valid()
 }
@@ -325,7 +323,7 @@ func TestAnActorChoosesOnlyTheirOwnActions(t *testing.T) {
 	ownApproval.Actors.Requester.ID = "usr_other"
 	s.Write(t, append(events[:5:5], ownApproval)...)
 
-	filter := query.Filter{Actors: []string{person}}
+	filter := ledger.Filter{Actors: []string{person}}
 	assert.EqualValues(t, 2, s.run(s.erasing(filter)).OtherRoles)
 	assert.Equal(t, ids(events[0], events[3], events[4]), s.kept())
 	s.run(func(k *retention.Keeper) (*retention.Plan, error) {

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -25,9 +23,9 @@ type member struct {
 	intact            bool
 	action, execution string
 	replaces          []string
-	links             []query.Link
-	// aliases are the keys under which its approvals are recorded if they come without decision_id.
-	aliases []fact.Key
+	links             []ledger.ApprovalLink
+	// aliases are the action ids under which its approvals are recorded if they come without decision_id.
+	aliases []string
 	// scopeHold is the hold that its own scope.legal_hold is, if that is in force.
 	scopeHold *Hold
 	// end is when its class's duration ends. The zero time is never.
@@ -47,10 +45,10 @@ func (v *view) member(entry *ledger.Entry) *member {
 	e, claims := &entry.Record.AuditEvent, &entry.Claims
 	m := &member{
 		place:     place{entry.Chain, entry.Sequence},
-		Summary:   Summary{e.EventID, e.EventType, query.Occurred(e), e.Scope.RetentionClass, e.RequestedAction.Action, e.RequestedAction.Resource.ID},
+		Summary:   Summary{e.EventID, e.EventType, e.Occurred(), e.Scope.RetentionClass, e.RequestedAction.Action, e.RequestedAction.Resource.ID},
 		tombstone: *claims,
 		intact:    claims.RecordHash == entry.Signed.String() && claims.ChainID == entry.Chain && claims.Sequence == entry.Sequence,
-		action:    e.Correlation.ActionID, execution: query.Execution(e), replaces: e.Replaces(), links: query.Links(e),
+		action:    e.Correlation.ActionID, execution: e.ExecutionID(), replaces: e.Replaces(), links: ledger.ApprovalLinks(e),
 		aliases: aliasesOf(e),
 	}
 	if v.released.leaves(e) {
@@ -74,24 +72,24 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// aliasesOf returns the keys of an event's approval requests and, while an answer
+// aliasesOf returns the action ids of an event's approval requests and, while an answer
 // may still come for one of them, of its calls.
-func aliasesOf(e *record.Event) (keys []fact.Key) {
-	add := func(field fact.Field, id string) {
+func aliasesOf(e *record.Event) (ids []string) {
+	add := func(kind record.IDKind, id string) {
 		if id != "" {
-			keys = append(keys, fact.Key{Organization: e.Scope.OrganizationRef, Execution: query.Execution(e), Field: field, ID: id})
+			ids = append(ids, record.ActionID(e.Scope.OrganizationRef, e.ExecutionID(), kind, id))
 		}
 	}
-	add(fact.RequestID, e.Approval.RequestID)
+	add(record.IDKindRequest, e.Approval.RequestID)
 	for i := range e.OtherApprovals {
-		add(fact.RequestID, e.OtherApprovals[i].RequestID)
+		add(record.IDKindRequest, e.OtherApprovals[i].RequestID)
 	}
 	if e.Unresolved() || e.HasFinding(record.FindingCodeApprovalNotSeen) {
 		for i := range e.Lineage.Steps {
-			add(fact.CallID, e.Lineage.Steps[i].CallID)
+			add(record.IDKindCall, e.Lineage.Steps[i].CallID)
 		}
 	}
-	return keys
+	return ids
 }
 
 // groups joins values into disjoint sets.
@@ -210,7 +208,7 @@ func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
 
 // inRounds has decide rule on the records that pass a test, some at a time, each
 // time with their kin. A record can be kin in several rounds.
-func (v *view) inRounds(ctx context.Context, entries query.Entries, test func(*ledger.Entry, *member) bool, decide func(*kin) error) error {
+func (v *view) inRounds(ctx context.Context, entries ledger.Entries, test func(*ledger.Entry, *member) bool, decide func(*kin) error) error {
 	var seeds []*member
 	flush := func() error {
 		k, err := v.gather(ctx, seeds)

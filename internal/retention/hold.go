@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -21,7 +21,7 @@ type Hold struct {
 	ID       string
 	PlacedAt string
 	Reason   string
-	Filter   query.Filter
+	Filter   ledger.Filter
 }
 
 // released holds the ids that releases name: of placed holds, and of records
@@ -52,7 +52,7 @@ func Holds(acts []*record.Event) (holds []Hold) {
 }
 
 // Hold places a hold. It returns its id, and how many records it covers for now.
-func (k *Keeper) Hold(ctx context.Context, filter query.Filter, reason string) (id string, covered int64, err error) {
+func (k *Keeper) Hold(ctx context.Context, filter ledger.Filter, reason string) (id string, covered int64, err error) {
 	v, err := k.view(ctx)
 	if err != nil {
 		return "", 0, err
@@ -75,7 +75,7 @@ func (k *Keeper) Hold(ctx context.Context, filter query.Filter, reason string) (
 // Release ends the holds that have exactly this filter, or whose id it names,
 // and returns them. Part of a hold cannot be released. A scope hold is named by
 // the id of its action or of a record, where no placed hold has that filter.
-func (k *Keeper) Release(ctx context.Context, filter query.Filter, reason string) ([]Hold, error) {
+func (k *Keeper) Release(ctx context.Context, filter ledger.Filter, reason string) ([]Hold, error) {
 	v, err := k.view(ctx)
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (v *view) release(ctx context.Context, reason string, placed []Hold, flagge
 }
 
 // eachCovered visits once each record that a hold with this filter keeps.
-func (v *view) eachCovered(ctx context.Context, filter query.Filter, visit func(*member)) error {
+func (v *view) eachCovered(ctx context.Context, filter ledger.Filter, visit func(*member)) error {
 	seen := map[place]bool{}
 	return v.inRounds(ctx, v.reader.All(ctx, filter), nil, func(k *kin) error {
 		families := k.rootsOf(k.family)
@@ -174,7 +174,7 @@ func (v *view) setHolds(ctx context.Context, touched, held bySegment) error {
 }
 
 // recordFilter returns a filter as an act records it, with its values sorted.
-func recordFilter(f *query.Filter) record.HoldFilter {
+func recordFilter(f *ledger.Filter) record.HoldFilter {
 	at := func(t time.Time) string {
 		if t.IsZero() {
 			return ""
@@ -189,10 +189,10 @@ func recordFilter(f *query.Filter) record.HoldFilter {
 
 func set[T ~string](values []T) []T { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
-func readFilter(f *record.HoldFilter) query.Filter {
+func readFilter(f *record.HoldFilter) ledger.Filter {
 	since, _ := record.ParseTime(f.Since) // An absent time is the zero time.
 	until, _ := record.ParseTime(f.Until)
-	return query.Filter{
+	return ledger.Filter{
 		IDs: f.ID, Types: f.Type, Findings: f.Finding, Actors: f.Actor, Resources: f.Resource,
 		Organizations: f.Organization, Since: since, Until: until,
 	}

@@ -12,11 +12,18 @@ import (
 
 // Keeper holds, releases, prunes and erases the records of one ledger, also
 // while a collector writes it. It is not safe for concurrent use.
-type Keeper struct{ editor *ledger.Editor }
+type Keeper struct {
+	editor *ledger.Editor
+	find   OpenFinder
+}
 
-// Open opens an existing ledger. It changes nothing.
-func Open(ctx context.Context, settings ledger.Settings) (_ *Keeper, err error) {
-	k := new(Keeper)
+// OpenFinder returns a Finder of the records that a ledger has now.
+type OpenFinder func(context.Context, *ledger.Ledger) (ledger.Finder, error)
+
+// Open opens an existing ledger. It changes nothing. Only the methods that take
+// a filter need find, so the exporter, which prunes, links no query code.
+func Open(ctx context.Context, settings ledger.Settings, find OpenFinder) (_ *Keeper, err error) {
+	k := &Keeper{find: find}
 	if settings.RetainUntil == nil {
 		settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classesOf(k.editor.Known()), class, at) }
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
@@ -52,7 +52,7 @@ func TestBucketPermissionsAreAsDocumented(t *testing.T) {
 
 	become("Keeper")
 	id, _ := s.hold(byResource(events[0]))
-	_, err = s.keeper().Release(ctx, query.Filter{IDs: []string{id}}, "case closed")
+	_, err = s.keeper().Release(ctx, ledger.Filter{IDs: []string{id}}, "case closed")
 	require.NoError(t, err)
 	s.run(s.erasing(byResource(events[0])))
 	s.Now = time.Now().AddDate(2, 0, 0)

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
@@ -114,14 +113,14 @@ func TestHoldsStopPruningAndErasure(t *testing.T) {
 
 	_, covered := s.hold(byResource(events[0], events[7]))
 	assert.EqualValues(t, 2, covered, "the action and its approval")
-	second, _ := s.hold(query.Filter{IDs: []string{events[0].Policy.DecisionID}})
+	second, _ := s.hold(ledger.Filter{IDs: []string{events[0].Policy.DecisionID}})
 	s.Write(t, events[7])
 
 	s.Now = s.Now.AddDate(1, 0, 0)
 	assert.EqualValues(t, 4, s.run(s.pruning).Held)
 	held := ids(events[0], approval, events[2], flagged, events[7])
 	assert.ElementsMatch(t, held, s.kept())
-	plan := s.run(s.erasing(query.Filter{Organizations: []string{"org_example"}}))
+	plan := s.run(s.erasing(ledger.Filter{Organizations: []string{"org_example"}}))
 	assert.EqualValues(t, 5, plan.Held)
 	assert.ElementsMatch(t, held, s.kept())
 
@@ -133,7 +132,7 @@ func TestHoldsStopPruningAndErasure(t *testing.T) {
 	s.run(s.pruning)
 	assert.ElementsMatch(t, held[:4], s.kept(), "the second hold still stands")
 
-	_, err = s.keeper().Release(ctx, query.Filter{IDs: []string{second}}, "case closed")
+	_, err = s.keeper().Release(ctx, ledger.Filter{IDs: []string{second}}, "case closed")
 	require.NoError(t, err)
 	s.run(s.pruning)
 	assert.ElementsMatch(t, held[2:4], s.kept())
@@ -146,7 +145,7 @@ func TestAHoldOvertakesAPlan(t *testing.T) {
 	keeper := s.keeper()
 	plan, err := s.erasing(byResource(events[1]))(keeper)
 	require.NoError(t, err)
-	s.hold(query.Filter{})
+	s.hold(ledger.Filter{})
 	_, err = keeper.Apply(t.Context(), plan)
 	require.ErrorIs(t, err, ledger.ErrStale)
 	assert.Len(t, s.kept(), 3)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -22,7 +21,7 @@ func Restore(ctx context.Context, settings ledger.Settings, later []*record.Even
 	known, classes, since := map[string]bool{}, classesOf(before.history), time.Time{}
 	for _, act := range before.history {
 		if known[act.EventID] = true; act.EventType == record.EventTypeLedgerRetention {
-			since = query.Occurred(act)
+			since = act.Occurred()
 		}
 	}
 	for _, act := range later {
@@ -30,8 +29,8 @@ func Restore(ctx context.Context, settings ledger.Settings, later []*record.Even
 		case known[act.EventID] || act.EventType == record.EventTypeLedgerPrune:
 		case act.EventType != record.EventTypeLedgerRetention:
 			known[act.EventID], repeated = true, append(repeated, act)
-		case !query.Occurred(act).Before(since):
-			classes, since = act.Ledger.Classes, query.Occurred(act)
+		case !act.Occurred().Before(since):
+			classes, since = act.Ledger.Classes, act.Occurred()
 		}
 	}
 
@@ -59,7 +58,7 @@ func Restore(ctx context.Context, settings ledger.Settings, later []*record.Even
 }
 
 func openView(ctx context.Context, settings ledger.Settings) (*view, error) {
-	k, err := Open(ctx, settings)
+	k, err := Open(ctx, settings, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -23,7 +22,7 @@ func scopeHold(e *record.Event) Hold {
 	what := strings.TrimSpace(e.RequestedAction.Action + " " + e.RequestedAction.Resource.ID)
 	return Hold{
 		ID: e.EventID, PlacedAt: e.RecordedAt, Reason: "scope.legal_hold on " + cmp.Or(what, string(e.EventType)),
-		Filter: query.Filter{IDs: []string{cmp.Or(e.Correlation.ActionID, e.EventID)}},
+		Filter: ledger.Filter{IDs: []string{cmp.Or(e.Correlation.ActionID, e.EventID)}},
 	}
 }
 
@@ -65,7 +64,7 @@ func ScopeHolds(ctx context.Context, l *ledger.Ledger, acts []*record.Event) ([]
 
 // ReleaseScopeHolds ends the scope holds of the actions that the filter chooses,
 // and returns them.
-func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter query.Filter, reason string) ([]Hold, error) {
+func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter ledger.Filter, reason string) ([]Hold, error) {
 	v, err := k.view(ctx)
 	if err != nil {
 		return nil, err
@@ -79,7 +78,7 @@ func (k *Keeper) ReleaseScopeHolds(ctx context.Context, filter query.Filter, rea
 
 // flagged returns, in order of place, the records with a scope hold in force, of
 // the actions that have a record which meets the filter and passes the test.
-func (v *view) flagged(ctx context.Context, filter query.Filter, test func(*member) bool) ([]*member, error) {
+func (v *view) flagged(ctx context.Context, filter ledger.Filter, test func(*member) bool) ([]*member, error) {
 	found := map[place]*member{}
 	err := v.inRounds(ctx, v.reader.All(ctx, filter), func(_ *ledger.Entry, m *member) bool { return test(m) }, func(k *kin) error {
 		chosen := k.rootsOf(k.action)

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
 )
@@ -37,20 +36,20 @@ func TestAScopeHoldIsListedAndReleased(t *testing.T) {
 
 	_, err := s.keeper().Release(ctx, byResource(events[0]), "meant for a placed hold")
 	require.ErrorIs(t, err, retention.ErrNoSuchHold)
-	released, err := s.keeper().Release(ctx, query.Filter{IDs: ids(events[0])}, "set by mistake")
+	released, err := s.keeper().Release(ctx, ledger.Filter{IDs: ids(events[0])}, "set by mistake")
 	require.NoError(t, err)
 	assert.Len(t, released, 1)
 	assert.Equal(t, ids(events[1:3]...), s.listed())
 	assert.EqualValues(t, 2, s.run(s.erasing(byResource(events[0]))).Records)
 
 	// Each kind of hold ends apart from the other.
-	byAction := query.Filter{IDs: []string{events[1].Correlation.ActionID}}
+	byAction := ledger.Filter{IDs: []string{events[1].Correlation.ActionID}}
 	s.hold(byAction)
 	_, err = s.keeper().Release(ctx, byAction, "case closed")
 	require.NoError(t, err)
 	assert.Equal(t, ids(events[1:3]...), s.listed())
 	placed, _ := s.hold(byAction)
-	released, err = s.keeper().ReleaseScopeHolds(ctx, query.Filter{}, "set by mistake")
+	released, err = s.keeper().ReleaseScopeHolds(ctx, ledger.Filter{}, "set by mistake")
 	require.NoError(t, err)
 	assert.Len(t, released, 2)
 	assert.Equal(t, []string{placed}, s.listed())
@@ -64,7 +63,7 @@ func TestALaterRecordSetsItsScopeHoldAnew(t *testing.T) {
 	s, flagged := newSite(t), actions("short", 3, 1)[0]
 	flagged.Scope.LegalHold = new(true)
 	s.Write(t, flagged)
-	_, err := s.keeper().Release(t.Context(), query.Filter{IDs: []string{flagged.Correlation.ActionID}}, "case closed")
+	_, err := s.keeper().Release(t.Context(), ledger.Filter{IDs: []string{flagged.Correlation.ActionID}}, "case closed")
 	require.NoError(t, err)
 	later := []record.Event{amend(flagged, 900)}
 	s.Write(t, later...)

@@ -60,7 +60,7 @@ func looseApproval(e record.Event, n int) record.Event {
 	return e
 }
 
-func byResource(events ...record.Event) (filter query.Filter) {
+func byResource(events ...record.Event) (filter ledger.Filter) {
 	for _, e := range events {
 		filter.Resources = append(filter.Resources, e.RequestedAction.Resource.ID)
 	}
@@ -84,7 +84,7 @@ func counts(tallies retention.Tallies) map[string]int64 {
 
 func (s site) keeper() *retention.Keeper {
 	s.t.Helper()
-	keeper, err := retention.Open(s.t.Context(), s.Settings)
+	keeper, err := retention.Open(s.t.Context(), s.Settings, query.Finder)
 	require.NoError(s.t, err)
 	return keeper
 }
@@ -94,7 +94,7 @@ func (s site) publish(classes ...record.RetentionClass) {
 	require.NoError(s.t, s.keeper().Publish(s.t.Context(), classes))
 }
 
-func (s site) hold(filter query.Filter) (id string, covered int64) {
+func (s site) hold(filter ledger.Filter) (id string, covered int64) {
 	s.t.Helper()
 	id, covered, err := s.keeper().Hold(s.t.Context(), filter, "case 7")
 	require.NoError(s.t, err)
@@ -108,14 +108,14 @@ func (s site) pruning(k *retention.Keeper) (*retention.Plan, error) {
 	return k.PlanPrune(s.t.Context(), s.Now)
 }
 
-func (s site) erasing(filter query.Filter) planning {
+func (s site) erasing(filter ledger.Filter) planning {
 	return func(k *retention.Keeper) (*retention.Plan, error) {
 		return k.PlanErase(s.t.Context(), filter, "request 9")
 	}
 }
 
 func (s site) try(plan planning) (*retention.Plan, error) {
-	keeper, err := retention.Open(s.t.Context(), s.Settings)
+	keeper, err := retention.Open(s.t.Context(), s.Settings, query.Finder)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +154,7 @@ func (s site) kept() (ids []string) {
 	s.t.Helper()
 	d, err := query.Open(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger})
 	require.NoError(s.t, err)
-	for entry, err := range d.All(s.t.Context(), query.Filter{}) {
+	for entry, err := range d.All(s.t.Context(), ledger.Filter{}) {
 		require.NoError(s.t, err)
 		if ledger.ClassOf(entry.Chain) != ledger.ClassLedger {
 			ids = append(ids, entry.Claims.EventID)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -27,7 +26,7 @@ func startOf(r record.Range) place { return place{r.ChainID, r.Sequence} }
 // view is the ledger as one decision sees it.
 type view struct {
 	editor *ledger.Editor
-	reader *query.Reader
+	reader ledger.Finder // nil if the Keeper has none
 	now    time.Time
 	// segments are those of all chains but the acts', in order of place.
 	segments []ledger.Segment
@@ -61,8 +60,10 @@ func (k *Keeper) view(ctx context.Context) (v *view, err error) {
 	slices.SortFunc(v.declared, func(a, b record.Range) int { return startOf(a).compare(startOf(b)) })
 
 	// The reader looks first, so all that it finds is in the segments listed here.
-	if v.reader, err = query.Open(ctx, k.editor.Ledger); err != nil {
-		return nil, err
+	if k.find != nil {
+		if v.reader, err = k.find(ctx, k.editor.Ledger); err != nil {
+			return nil, err
+		}
 	}
 	chains, err := k.editor.Ledger.Chains(ctx)
 	for _, chain := range chains {
@@ -89,7 +90,7 @@ func (v *view) isDeclared(p place) bool {
 }
 
 // scan yields the records of the segments whose lines pass a test.
-func scan(ctx context.Context, l *ledger.Ledger, segments []ledger.Segment, test func(ledger.Line) bool) query.Entries {
+func scan(ctx context.Context, l *ledger.Ledger, segments []ledger.Segment, test func(ledger.Line) bool) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		var buf []byte
 		for _, segment := range segments {

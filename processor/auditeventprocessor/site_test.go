@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/collector/processor"
 
 	"github.com/spanseal/spanseal/exporter/auditledgerexporter"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/harness"
@@ -94,9 +95,9 @@ func (s *site) stopAndVerify() {
 }
 
 func (s *site) erase(actor string) {
-	keeper, err := retention.Open(s.t.Context(), s.Settings)
+	keeper, err := retention.Open(s.t.Context(), s.Settings, query.Finder)
 	require.NoError(s.t, err)
-	plan, err := keeper.PlanErase(s.t.Context(), query.Filter{Actors: []string{actor}}, "request 1")
+	plan, err := keeper.PlanErase(s.t.Context(), ledger.Filter{Actors: []string{actor}}, "request 1")
 	require.NoError(s.t, err)
 	_, err = keeper.Apply(s.t.Context(), plan)
 	require.NoError(s.t, err)

@@ -33,7 +33,7 @@ type Settings struct {
 	Reader *query.Reader
 	// From is the bundle that Reader reads, or nil if it reads a ledger.
 	From   *bundle.Archive
-	Filter query.Filter
+	Filter ledger.Filter
 	// Artifacts are files, and folders to look through, to attach from.
 	Artifacts []string
 	Signer    seal.Signer

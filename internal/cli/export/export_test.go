@@ -59,7 +59,7 @@ func newFixture(tb testing.TB) *fixture {
 		require.NoError(tb, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
 	o.settings = export.Settings{
-		Reader: querytest.Open(tb, o.Ledger), Filter: query.Filter{IDs: []string{latest.Evidence.ManifestRef}},
+		Reader: querytest.Open(tb, o.Ledger), Filter: ledger.Filter{IDs: []string{latest.Evidence.ManifestRef}},
 		Artifacts: []string{folder}, Signer: o.Settings.Signer, Now: o.Now, Scratch: tb.TempDir(),
 	}
 	return o
@@ -157,7 +157,7 @@ func TestSampleOfVersion1Verifies(t *testing.T) {
 func TestPartOfABundleIsABundle(t *testing.T) {
 	o := newFixture(t)
 	chosen := o.settings.Filter
-	o.settings.Filter = query.Filter{}
+	o.settings.Filter = ledger.Filter{}
 	whole, manifest := o.export(t)
 	assert.EqualValues(t, 23, manifest.Records)
 

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/verify"
@@ -197,7 +198,7 @@ func FuzzBundle(f *testing.F) {
 			d, err := query.Open(t.Context(), a.Ledger())
 			require.NoError(t, err)
 			d.Damaged = func(error) {}
-			whole, _, err := d.Whole(t.Context(), query.Filter{})
+			whole, _, err := d.Whole(t.Context(), ledger.Filter{})
 			require.NoError(t, err)
 			_, _, err = query.Collect(whole, 1)
 			require.NoError(t, err)

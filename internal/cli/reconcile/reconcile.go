@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
@@ -58,7 +59,7 @@ type Summary struct {
 type Settings struct {
 	List List
 	// Actions are the latest records to hold against the list.
-	Actions query.Entries
+	Actions ledger.Entries
 	// System, if set, is the only system whose effects count.
 	System string
 	// Report is told of each difference.

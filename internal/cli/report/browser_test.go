@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
@@ -83,7 +83,7 @@ func (b tab) assertFits(widths ...int64) {
 }
 
 func TestBrowserSearchesAndOpensRows(t *testing.T) {
-	b := open(t, write(t, workday(t), query.Filter{}))
+	b := open(t, write(t, workday(t), ledger.Filter{}))
 	assert.Equal(t, "grid", get(b, chromedp.Evaluate[string](`getComputedStyle(document.querySelector(".figures")).display`)), "the policy lets the style in")
 	b.assertFits(320, 768, 1200)
 	b.do(chromedp.EmulateViewport(1120, 970, chromedp.EmulateScale(1.5)))
@@ -116,7 +116,7 @@ func TestBrowserSearchesAndOpensRows(t *testing.T) {
 func TestBrowserShowsHostileValuesAsText(t *testing.T) {
 	site := ledgertest.New(t, t.TempDir())
 	site.Write(t, hostile(querytest.Violation(1)), hostile(querytest.Unapproved(2)), hostile(querytest.Pending(3)))
-	b := open(t, write(t, site, query.Filter{Actors: []string{markup}}))
+	b := open(t, write(t, site, ledger.Filter{Actors: []string{markup}}))
 
 	assert.Equal(t, 3, b.count(".row[open]"))
 	assert.Equal(t, 1, b.count("script"))
@@ -134,7 +134,7 @@ func TestBrowserShowsHostileValuesAsText(t *testing.T) {
 }
 
 func TestBrowserKeepsAFailedVerdictInView(t *testing.T) {
-	b := open(t, write(t, forged(t), query.Filter{}))
+	b := open(t, write(t, forged(t), ledger.Filter{}))
 	b.assertFits(320, 1200)
 	b.do(chromedp.EmulateViewport(1200, 1500))
 	b.keep("changed.png", chromedp.CaptureScreenshot())

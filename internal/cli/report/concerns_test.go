@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/cli/story"
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/record"
@@ -59,7 +59,7 @@ func forged(t *testing.T) *ledgertest.Site {
 
 func TestChangedRecordsAreMarkedAndNamed(t *testing.T) {
 	site := forged(t)
-	page := write(t, site, query.Filter{})
+	page := write(t, site, ledger.Filter{})
 	for _, e := range []record.Event{recordtest.Approved(1), recordtest.Allowed(2), querytest.Violation(3)} {
 		assert.Contains(t, page, `id="`+e.EventID+`" data-outcome="changed"`)
 		assert.Contains(t, lookFirst(page), e.RequestedAction.Resource.ID+" A record was changed after it was signed.")
@@ -71,7 +71,7 @@ func TestChangedRecordsAreMarkedAndNamed(t *testing.T) {
 	} {
 		assert.Contains(t, plain(page), want)
 	}
-	assert.Equal(t, 3, strings.Count(write(t, site, query.Filter{Actors: []string{"nobody"}}), `data-outcome="changed"`))
+	assert.Equal(t, 3, strings.Count(write(t, site, ledger.Filter{Actors: []string{"nobody"}}), `data-outcome="changed"`))
 }
 
 func TestWhatNeedsAttentionIsNotGreen(t *testing.T) {
@@ -84,7 +84,7 @@ func TestWhatNeedsAttentionIsNotGreen(t *testing.T) {
 		events = append(events, finding(recordtest.Approved(n), code))
 	}
 	site.Write(t, events...)
-	page := write(t, site, query.Filter{})
+	page := write(t, site, ledger.Filter{})
 	for n, code := range codes {
 		assert.Regexp(t, story.Title(code)+" 1 [-: 0-9]+ invoice.pay "+events[2+n].RequestedAction.Resource.ID+" "+story.Explain(code), lookFirst(page))
 	}

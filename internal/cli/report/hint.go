@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/spanseal/spanseal/internal/cli/termtext"
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -14,12 +14,12 @@ import (
 // concern. A flag that is given twice takes either value, so the concern's own
 // value replaces those of the filter.
 
-func typeHint(f query.Filter, kind record.EventType) string {
+func typeHint(f ledger.Filter, kind record.EventType) string {
 	f.Types = []record.EventType{kind}
 	return strings.Join(flagsOf(&f), " ")
 }
 
-func findingHint(f query.Filter, code record.FindingCode) string {
+func findingHint(f ledger.Filter, code record.FindingCode) string {
 	if len(f.Findings) > 0 && !slices.Contains(f.Findings, code) {
 		return jqHint(&f, `any(.audit_event.findings[]; .code == "`+string(code)+`")`)
 	}
@@ -27,16 +27,16 @@ func findingHint(f query.Filter, code record.FindingCode) string {
 	return strings.Join(flagsOf(&f), " ")
 }
 
-func unknownHint(f query.Filter) string {
+func unknownHint(f ledger.Filter) string {
 	return jqHint(&f, `any(.audit_event | .execution, .tool_calls[]; .status == "unknown")`)
 }
 
 // jqHint is for a condition that no flag can add.
-func jqHint(f *query.Filter, condition string) string {
+func jqHint(f *ledger.Filter, condition string) string {
 	return strings.Join(append(flagsOf(f), "--format json | jq -c", shellWord("select("+condition+")")), " ")
 }
 
-func flagsOf(f *query.Filter) (words []string) {
+func flagsOf(f *ledger.Filter) (words []string) {
 	for _, term := range f.Terms() {
 		for _, value := range term.Values {
 			if term.Name == "type" {

@@ -27,7 +27,7 @@ import (
 // Settings say what a report is about.
 type Settings struct {
 	Reader *query.Reader
-	Filter query.Filter
+	Filter ledger.Filter
 	// Verdict is nil for the account in a bundle, which cannot vouch for itself.
 	Verdict *verify.Report
 	// Registry tells which records to mark, unless Verdict has found no failure.

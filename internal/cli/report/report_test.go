@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/cli/report"
-	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/record"
@@ -22,7 +22,7 @@ import (
 	"github.com/spanseal/spanseal/verify"
 )
 
-func write(t *testing.T, site *ledgertest.Site, filter query.Filter) string {
+func write(t *testing.T, site *ledgertest.Site, filter ledger.Filter) string {
 	t.Helper()
 	verdict, err := verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: site.Registry, Anchors: site.Anchors})
 	require.NoError(t, err)
@@ -69,7 +69,7 @@ var tags = regexp.MustCompile(`(?s)<style>.*</style>|(<[^>]*>|\s)+`)
 func plain(page string) string { return tags.ReplaceAllString(page, " ") }
 
 func TestFigures(t *testing.T) {
-	page := write(t, workday(t), query.Filter{})
+	page := write(t, workday(t), ledger.Filter{})
 	text, _, _ := strings.Cut(plain(page), "Any outcome")
 	for _, want := range []string{
 		"Agent actions, 2 January 2027", "The ledger is intact",
@@ -97,11 +97,11 @@ func TestFailedLedgerStillGetsAPage(t *testing.T) {
 	require.NoError(t, os.WriteFile(segments[0], text[1:], 0o600))
 	site.Now = site.Now.Add(26 * time.Hour)
 
-	page := plain(write(t, site, query.Filter{}))
+	page := plain(write(t, site, ledger.Filter{}))
 	for _, want := range []string{"The ledger failed verification", "malformed_record", "Actions 2 ", "This report Stopped 1 d 2 h"} {
 		assert.Contains(t, page, want)
 	}
-	assert.Contains(t, plain(write(t, site, query.Filter{Actors: []string{"nobody"}})), "No action meets these filters")
+	assert.Contains(t, plain(write(t, site, ledger.Filter{Actors: []string{"nobody"}})), "No action meets these filters")
 }
 
 func TestChartSpansAnyTimes(t *testing.T) {
@@ -109,7 +109,7 @@ func TestChartSpansAnyTimes(t *testing.T) {
 	first, last := recordtest.Allowed(1), recordtest.Allowed(2)
 	first.OccurredAt, last.OccurredAt = "0000-01-01T00:00:00Z", "9999-12-31T23:59:59Z"
 	site.Write(t, first, last, recordtest.Denied(3))
-	assert.Equal(t, 3, strings.Count(write(t, site, query.Filter{}), "<g><title>"))
+	assert.Equal(t, 3, strings.Count(write(t, site, ledger.Filter{}), "<g><title>"))
 }
 
 var markup = "\"'></style></title></details><script>window.ran=1</script><img src=x onerror=\"window.ran=1\">\x00\x1b[2J\u202e\r\n" + strings.Repeat("W", 300)
@@ -144,7 +144,7 @@ func hostile(e record.Event) record.Event {
 func TestValuesStayText(t *testing.T) {
 	site := ledgertest.New(t, t.TempDir())
 	site.Write(t, hostile(querytest.Violation(1)), hostile(querytest.Unapproved(2)), hostile(recordtest.Denied(3)))
-	page := write(t, site, query.Filter{})
+	page := write(t, site, ledger.Filter{})
 	assert.Greater(t, strings.Count(page, "&lt;script&gt;"), 100)
 	assert.Equal(t, 1, strings.Count(page, "<script>"))
 	assert.False(t, strings.ContainsAny(page, "\x00\x1b\r\u202e\ufffd"))
@@ -155,7 +155,7 @@ func TestDowntimeIsClippedToTheChosenPeriod(t *testing.T) {
 	site.Write(t, ledgertest.Events(1, 3)...)
 	stop := site.Now
 	site.Now = stop.Add(26 * time.Hour)
-	for want, filter := range map[string]query.Filter{
+	for want, filter := range map[string]ledger.Filter{
 		"for 20 min in the chosen period.*2027-01-02 11:00:00 2027-01-02 11:20:00 Stopped 20 min": {Since: stop.Add(time.Hour), Until: stop.Add(80 * time.Minute)},
 		"for 2 h in the chosen period.*2027-01-03 10:00:00 This report Stopped 2 h":               {Since: stop.Add(24 * time.Hour)},
 		"for 1 d 2 h \\. .*2027-01-02 10:00:00 This report":                                       {Actors: []string{"nobody"}},

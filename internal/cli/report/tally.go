@@ -88,7 +88,7 @@ func newTally(flawed []query.History) *tally {
 
 func (t *tally) add(entry ledger.Entry) {
 	e := &entry.Record.AuditEvent
-	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], story.OutcomeOf(&entry))), query.Occurred(e)
+	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], story.OutcomeOf(&entry))), e.Occurred()
 	if !e.EventType.IsAction() {
 		return
 	}
@@ -104,8 +104,8 @@ func (t *tally) add(entry ledger.Entry) {
 	if entry.Flaw != "" {
 		return // Nothing else that it says can be counted.
 	}
-	t.policies.add(query.PolicyAttestation(e))
-	t.approvals.add(query.ApprovalAttestation(e, &e.Approval))
+	t.policies.add(e.PolicyAttestation())
+	t.approvals.add(e.ApprovalAttestation(&e.Approval))
 	t.delays = append(t.delays, float32(delay(e, at).Seconds()))
 	if complete(e) {
 		t.complete++

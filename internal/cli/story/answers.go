@@ -19,7 +19,7 @@ func answers(d *query.History) []Answer {
 		answer("Who asked?", asked(e)...),
 		answer("Were they allowed to?", allowed(e)...),
 		answer("How was it classified?", classified(e)...),
-		answer("Did it need approval?", attested(needed[e.Policy.Decision], query.PolicyAttestation(e))),
+		answer("Did it need approval?", attested(needed[e.Policy.Decision], e.PolicyAttestation())),
 		approved,
 		answer("What went to the tool?", eachCall(e, true, sent)...),
 		answer("What came back?", append(eachCall(e, true, returned), result(e)...)...),
@@ -67,7 +67,7 @@ var needed = map[record.PolicyDecision]string{
 func allowed(e *record.Event) []string {
 	p := &e.Policy
 	return []string{
-		cmp.Or(attested(verdicts[p.Decision], query.PolicyAttestation(e)), when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes) > 0, "No policy decision was seen")),
+		cmp.Or(attested(verdicts[p.Decision], e.PolicyAttestation()), when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes) > 0, "No policy decision was seen")),
 		opt("Rules: %s", clause(p.MatchedRuleIDs...)), opt("Reasons: %s", clause(p.ReasonCodes...)),
 		opt("Judged: arguments with %s", short(p.ArgumentsDigest)),
 		opt("Scopes: %s", clause(e.RequestedAction.Scopes...)),
@@ -111,7 +111,7 @@ func attested(decision string, by record.Attestation) string {
 }
 
 func attestedDecision(e *record.Event, a *record.Approval) string {
-	return attested(decision(a), query.ApprovalAttestation(e, a))
+	return attested(decision(a), e.ApprovalAttestation(a))
 }
 
 func approvals(d *query.History) []string {
@@ -146,7 +146,7 @@ func approval(label string, e *record.Event, a *record.Approval) []string {
 	}
 	return []string{
 		phrase(label, decision(a), opt("(%s)", join("; ", []string{
-			when(query.ApprovalAttestation(e, a) == record.AttestationSelfReported, "self-reported"),
+			when(e.ApprovalAttestation(a) == record.AttestationSelfReported, "self-reported"),
 			clause(string(a.Reviewer.Type), opt("roles: %s", clause(a.Reviewer.Roles...))),
 		})), opt("at %s", clock(a.DecidedAt))),
 		opt("Covering %s", clause(pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),

@@ -63,7 +63,7 @@ type Entry struct{ EventID, Recorded, What, Place string }
 func Sketch(entry *ledger.Entry) Brief {
 	e := &entry.Record.AuditEvent
 	b := Brief{
-		EventID: e.EventID, At: query.Occurred(e), Outcome: OutcomeOf(entry), Tone: tone(entry),
+		EventID: e.EventID, At: e.Occurred(), Outcome: OutcomeOf(entry), Tone: tone(entry),
 		Action: action(e), Resource: clause(e.RequestedAction.Resource.ID),
 		Requester: clause(e.Actors.Requester.ID), Agent: clause(e.Actors.Agent.ID), Decision: decided(e), Remark: remark(e),
 	}
@@ -83,7 +83,7 @@ func action(e *record.Event) string {
 
 // decided leaves out the policy that asked for an approval, unless it alone is self-reported.
 func decided(e *record.Event) string {
-	byPolicy, byReviewer := query.PolicyAttestation(e), query.ApprovalAttestation(e, &e.Approval)
+	byPolicy, byReviewer := e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
 	policy, approval := attested(spaced(e.Policy.Decision), byPolicy), when(byReviewer != "", attested(string(e.Approval.Decision), byReviewer))
 	if e.Policy.Decision == record.PolicyDecisionRequireApproval && byReviewer != "" && (byReviewer == byPolicy || byPolicy != record.AttestationSelfReported) {
 		return approval
@@ -117,14 +117,14 @@ func remark(e *record.Event) string {
 	case e.Approval.Decision == record.ApprovalDecisionApproved:
 		return attestedDecision(e, &e.Approval) + "; " + spaced(e.Execution.Status) + "."
 	default:
-		return attested("Allowed by policy", query.PolicyAttestation(e)) + "; " + spaced(e.Execution.Status) + "."
+		return attested("Allowed by policy", e.PolicyAttestation()) + "; " + spaced(e.Execution.Status) + "."
 	}
 }
 
 func denial(e *record.Event) string {
 	switch a := &e.Approval; {
 	case e.Policy.Decision == record.PolicyDecisionBlock:
-		return attested("Blocked by policy", query.PolicyAttestation(e)) + opt(": %s", clause(e.Policy.ReasonCodes...)) + "."
+		return attested("Blocked by policy", e.PolicyAttestation()) + opt(": %s", clause(e.Policy.ReasonCodes...)) + "."
 	case !slices.Contains([]record.ApprovalDecision{"", record.ApprovalDecisionApproved, record.ApprovalDecisionPending}, a.Decision):
 		return attestedDecision(e, a) + "."
 	default:

@@ -117,7 +117,7 @@ func TestSelfReported(t *testing.T) {
 			e.Policy.Attestation, e.Approval.Attestation = tc.policy, tc.approval
 			e.Lineage.Steps[1].Sender, e.Lineage.Steps[2].Sender = tc.policySender, tc.approvalSender
 			told := story.Tell(&query.History{Latest: entry(e)})
-			assert.Equal(t, tc.weakest, query.Attestation(&e))
+			assert.Equal(t, tc.weakest, e.Attestation())
 			assert.Equal(t, tc.decision, told.Decision)
 			assert.Contains(t, told.Answers[4].Lines[0], tc.approved)
 			assert.Equal(t, tc.weakest == self, strings.Contains(fmt.Sprint(told.Timeline), "self-reported"))

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -33,7 +32,7 @@ func parse(text string) time.Time {
 
 func facts(e *record.Event) []fact {
 	p := &e.Policy
-	all := []fact{{record.RolePolicy, parse(p.EvaluatedAt), opt("Policy decision: %s", attested(spaced(p.Decision), query.PolicyAttestation(e)))}}
+	all := []fact{{record.RolePolicy, parse(p.EvaluatedAt), opt("Policy decision: %s", attested(spaced(p.Decision), e.PolicyAttestation()))}}
 	for _, a := range append([]record.Approval{e.Approval}, e.OtherApprovals...) {
 		all = append(all, fact{record.RoleApproval, parse(a.RequestedAt), "Approval requested"},
 			fact{record.RoleApproval, parse(a.DecidedAt), when(!undecided(&a), attestedDecision(e, &a))})

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/record"
@@ -38,7 +37,7 @@ func TestWriteLedger(t *testing.T) {
 			batch = append(batch, querytest.History(n)...)
 		}
 		batch = batch[:min(len(batch), *records-written)]
-		site.Now, written = query.Occurred(&batch[len(batch)-1]).Add(10*time.Second), written+len(batch)
+		site.Now, written = batch[len(batch)-1].Occurred().Add(10*time.Second), written+len(batch)
 		require.NoError(t, w.Append(t.Context(), batch, time.Time{}))
 		require.NoError(t, w.Checkpoint(t.Context()))
 	}

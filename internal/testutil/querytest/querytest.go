@@ -131,7 +131,7 @@ func History(n int) []record.Event {
 
 // Shifted returns the event as if it had begun at another time.
 func Shifted(e record.Event, start time.Time) record.Event {
-	by := start.Sub(query.Occurred(&e))
+	by := start.Sub(e.Occurred())
 	e.ToolCalls, e.Lineage.Steps = slices.Clone(e.ToolCalls), slices.Clone(e.Lineage.Steps)
 	times := []*string{&e.OccurredAt, &e.Policy.EvaluatedAt, &e.Approval.DecidedAt}
 	for i := range e.ToolCalls {

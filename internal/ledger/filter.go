@@ -1,15 +1,25 @@
-package query
+package ledger
 
 import (
-	"bytes"
+	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/ledger/needle"
 	"github.com/spanseal/spanseal/record"
 )
+
+// Entries is a sequence of records. It ends at its first error. The entries are
+// the caller's to keep.
+type Entries = iter.Seq2[Entry, error]
+
+// Finder finds the records that meet a filter. Package query has the one that there is.
+type Finder interface {
+	// All yields each such record, and Latest those that nothing replaces.
+	All(ctx context.Context, f Filter) Entries
+	Latest(ctx context.Context, f Filter) Entries
+}
 
 // executionRef starts the default evidence.manifest_ref of a record.
 const executionRef = "execution:"
@@ -17,7 +27,7 @@ const executionRef = "execution:"
 // Filter chooses records. A record must meet every field that is set, and one
 // value of each. The zero Filter chooses all.
 type Filter struct {
-	// IDs are any of ledger.IDs, or "execution:" and an execution's id.
+	// IDs are any that the function IDs yields, or "execution:" and an execution's id.
 	IDs      []string             `json:"id,omitempty"`
 	Types    []record.EventType   `json:"type,omitempty"`
 	Findings []record.FindingCode `json:"finding,omitempty"`
@@ -69,7 +79,7 @@ func (f *Filter) Match(e *record.Event) bool {
 	return oneOf(f.Types, e.EventType) && oneOf(f.Organizations, e.Scope.OrganizationRef) &&
 		oneOf(f.Resources, e.RequestedAction.Resource.ID) &&
 		(len(f.Findings) == 0 || slices.ContainsFunc(f.Findings, e.HasFinding)) &&
-		(len(f.Attestations) == 0 || slices.Contains(f.Attestations, Attestation(e))) &&
+		(len(f.Attestations) == 0 || slices.Contains(f.Attestations, e.Attestation())) &&
 		(len(f.Actors) == 0 || f.matchActor(e)) && (len(f.IDs) == 0 || f.matchID(e)) && f.matchTime(e)
 }
 
@@ -85,30 +95,24 @@ func (f *Filter) matchActor(e *record.Event) bool {
 }
 
 func (f *Filter) matchID(e *record.Event) bool {
-	for id := range ledger.IDs(e) {
+	for id := range IDs(e) {
 		if slices.Contains(f.IDs, id) {
 			return true
 		}
 	}
-	return slices.Contains(f.IDs, executionRef+Execution(e))
+	return slices.Contains(f.IDs, executionRef+e.ExecutionID())
 }
 
 func (f *Filter) matchTime(e *record.Event) bool {
 	if f.Since.IsZero() && f.Until.IsZero() {
 		return true
 	}
-	at := Occurred(e)
+	at := e.Occurred()
 	return (f.Since.IsZero() || !at.Before(f.Since)) && (f.Until.IsZero() || at.Before(f.Until))
 }
 
-// Occurred returns when an event began.
-func Occurred(e *record.Event) time.Time {
-	at, _ := record.ParseTime(e.OccurredAt) // The schema has checked its form.
-	return at
-}
-
-// indexed returns values of which the indexes hold one for each match, or nil.
-func (f *Filter) indexed() []string {
+// Indexed returns values of which the indexes hold one for each match, or nil.
+func (f *Filter) Indexed() []string {
 	if len(f.IDs) == 0 {
 		return f.Resources
 	}
@@ -119,36 +123,4 @@ func (f *Filter) indexed() []string {
 		}
 	}
 	return ids
-}
-
-// prefilter tells from a line's bytes that it need not be parsed. It holds groups of
-// strings; a line of interest has one of each group.
-type prefilter [][]needle.Needle
-
-func newPrefilter(groups ...[]string) prefilter {
-	var s prefilter
-	for _, group := range groups {
-		var needles []needle.Needle
-		for _, text := range group {
-			needles = append(needles, needle.For(text))
-		}
-		if needles != nil {
-			s = append(s, needles)
-		}
-	}
-	return s
-}
-
-func (f *Filter) prefilter() prefilter {
-	return newPrefilter(texts(f.Findings), texts(f.Types), f.Actors, f.Organizations)
-}
-
-func (s prefilter) passes(line []byte) bool {
-	for _, group := range s {
-		if !slices.ContainsFunc(group, func(n needle.Needle) bool { return n.In(line) }) {
-			// An escape can spell the same string in other bytes.
-			return bytes.IndexByte(line, '\\') >= 0
-		}
-	}
-	return true
 }
