@@ -1,9 +1,9 @@
 package record
 
-// The routes through the libraries, and the fast pattern matcher, for comparison.
-var (
-	ParseAnyLayout = parseAnyLayout
-	CompiledSchema = compiledSchema
-)
+var CompiledSchema = compiledSchema
 
-func PatternMatcher(expr string) func(string) bool { return compilePattern(expr).match }
+// Patterns are the generated checks, by the schema's name for the definition or the member.
+var Patterns = map[string]func(string) bool{
+	"action_id": isActionID, "currency": isCurrency, "decimal": isDecimal, "digest": isDigest, "event_id": isEventID,
+	"fingerprint": isFingerprint, "public_key": isPublicKey, "span_id": isSpanID, "time": isTime, "trace_id": isTraceID, "value": isValue,
+}

@@ -7,14 +7,9 @@ import "strconv"
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Record) AppendJSON(b []byte) []byte {
 	start := len(b)
-	b = append(b, `,"audit_event":`...)
-	b = v.AuditEvent.AppendJSON(b)
-	b = append(b, `,"integrity":`...)
-	b = v.Integrity.AppendJSON(b)
-	if v.SchemaVersion != "" {
-		b = append(b, `,"schema_version":`...)
-		b = appendString(b, string(v.SchemaVersion))
-	}
+	b = v.AuditEvent.AppendJSON(append(b, `,"audit_event":`...))
+	b = v.Integrity.AppendJSON(append(b, `,"integrity":`...))
+	b = appendText(b, `,"schema_version":`, v.SchemaVersion)
 	return enclose(b, start, '{', '}')
 }
 
@@ -22,86 +17,32 @@ func (v *Record) AppendJSON(b []byte) []byte {
 func (v *Act) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if v.ActionIDs != nil {
-		b = append(b, `,"action_ids":`...)
-		{
-			start := len(b)
-			for i := range v.ActionIDs {
-				b = append(b, ',')
-				b = appendString(b, string(v.ActionIDs[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"action_ids":`...), v.ActionIDs)
 	}
 	if v.Classes != nil {
-		b = append(b, `,"classes":`...)
-		{
-			start := len(b)
-			for i := range v.Classes {
-				b = append(b, ',')
-				b = v.Classes[i].AppendJSON(b)
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendObjects(append(b, `,"classes":`...), v.Classes, (*RetentionClass).AppendJSON)
 	}
 	if v.Covered != 0 {
-		b = append(b, `,"covered":`...)
-		b = strconv.AppendInt(b, v.Covered, 10)
+		b = strconv.AppendInt(append(b, `,"covered":`...), v.Covered, 10)
 	}
 	if v.EventIDs != nil {
-		b = append(b, `,"event_ids":`...)
-		{
-			start := len(b)
-			for i := range v.EventIDs {
-				b = append(b, ',')
-				b = appendString(b, string(v.EventIDs[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"event_ids":`...), v.EventIDs)
 	}
 	if !v.Filter.IsZero() {
-		b = append(b, `,"filter":`...)
-		b = v.Filter.AppendJSON(b)
+		b = v.Filter.AppendJSON(append(b, `,"filter":`...))
 	}
 	if v.Holds != nil {
-		b = append(b, `,"holds":`...)
-		{
-			start := len(b)
-			for i := range v.Holds {
-				b = append(b, ',')
-				b = appendString(b, string(v.Holds[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"holds":`...), v.Holds)
 	}
 	if v.Ranges != nil {
-		b = append(b, `,"ranges":`...)
-		{
-			start := len(b)
-			for i := range v.Ranges {
-				b = append(b, ',')
-				b = v.Ranges[i].AppendJSON(b)
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendObjects(append(b, `,"ranges":`...), v.Ranges, (*Range).AppendJSON)
 	}
-	if v.Reason != "" {
-		b = append(b, `,"reason":`...)
-		b = appendString(b, string(v.Reason))
-	}
+	b = appendText(b, `,"reason":`, v.Reason)
 	if v.Repeated != nil {
-		b = append(b, `,"repeated":`...)
-		b = strconv.AppendBool(b, *v.Repeated)
+		b = strconv.AppendBool(append(b, `,"repeated":`...), *v.Repeated)
 	}
 	if v.Withheld != nil {
-		b = append(b, `,"withheld":`...)
-		{
-			start := len(b)
-			for i := range v.Withheld {
-				b = append(b, ',')
-				b = appendString(b, string(v.Withheld[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"withheld":`...), v.Withheld)
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -109,14 +50,8 @@ func (v *Act) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Actor) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ID != "" {
-		b = append(b, `,"id":`...)
-		b = appendString(b, string(v.ID))
-	}
-	if v.Type != "" {
-		b = append(b, `,"type":`...)
-		b = appendString(b, string(v.Type))
-	}
+	b = appendText(b, `,"id":`, v.ID)
+	b = appendText(b, `,"type":`, string(v.Type))
 	return enclose(b, start, '{', '}')
 }
 
@@ -124,24 +59,19 @@ func (v *Actor) AppendJSON(b []byte) []byte {
 func (v *Actors) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if !v.AccountableOwner.IsZero() {
-		b = append(b, `,"accountable_owner":`...)
-		b = v.AccountableOwner.AppendJSON(b)
+		b = v.AccountableOwner.AppendJSON(append(b, `,"accountable_owner":`...))
 	}
 	if !v.Agent.IsZero() {
-		b = append(b, `,"agent":`...)
-		b = v.Agent.AppendJSON(b)
+		b = v.Agent.AppendJSON(append(b, `,"agent":`...))
 	}
 	if !v.DelegatedUser.IsZero() {
-		b = append(b, `,"delegated_user":`...)
-		b = v.DelegatedUser.AppendJSON(b)
+		b = v.DelegatedUser.AppendJSON(append(b, `,"delegated_user":`...))
 	}
 	if !v.Requester.IsZero() {
-		b = append(b, `,"requester":`...)
-		b = v.Requester.AppendJSON(b)
+		b = v.Requester.AppendJSON(append(b, `,"requester":`...))
 	}
 	if !v.ServiceIdentity.IsZero() {
-		b = append(b, `,"service_identity":`...)
-		b = v.ServiceIdentity.AppendJSON(b)
+		b = v.ServiceIdentity.AppendJSON(append(b, `,"service_identity":`...))
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -149,24 +79,15 @@ func (v *Actors) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Amount) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Currency != "" {
-		b = append(b, `,"currency":`...)
-		b = appendString(b, string(v.Currency))
-	}
-	if v.Value != "" {
-		b = append(b, `,"value":`...)
-		b = appendString(b, string(v.Value))
-	}
+	b = appendText(b, `,"currency":`, v.Currency)
+	b = appendText(b, `,"value":`, v.Value)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Appeal) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Status != "" {
-		b = append(b, `,"status":`...)
-		b = appendString(b, string(v.Status))
-	}
+	b = appendText(b, `,"status":`, v.Status)
 	return enclose(b, start, '{', '}')
 }
 
@@ -174,72 +95,33 @@ func (v *Appeal) AppendJSON(b []byte) []byte {
 func (v *Approval) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if !v.Appeal.IsZero() {
-		b = append(b, `,"appeal":`...)
-		b = v.Appeal.AppendJSON(b)
+		b = v.Appeal.AppendJSON(append(b, `,"appeal":`...))
 	}
-	if v.ArgumentsDigest != "" {
-		b = append(b, `,"arguments_digest":`...)
-		b = appendString(b, string(v.ArgumentsDigest))
-	}
-	if v.Attestation != "" {
-		b = append(b, `,"attestation":`...)
-		b = appendString(b, string(v.Attestation))
-	}
-	if v.DecidedAt != "" {
-		b = append(b, `,"decided_at":`...)
-		b = appendString(b, string(v.DecidedAt))
-	}
-	if v.Decision != "" {
-		b = append(b, `,"decision":`...)
-		b = appendString(b, string(v.Decision))
-	}
-	if v.ExpiresAt != "" {
-		b = append(b, `,"expires_at":`...)
-		b = appendString(b, string(v.ExpiresAt))
-	}
+	b = appendText(b, `,"arguments_digest":`, v.ArgumentsDigest)
+	b = appendText(b, `,"attestation":`, string(v.Attestation))
+	b = appendText(b, `,"decided_at":`, v.DecidedAt)
+	b = appendText(b, `,"decision":`, string(v.Decision))
+	b = appendText(b, `,"expires_at":`, v.ExpiresAt)
 	if v.MaxCalls != nil {
-		b = append(b, `,"max_calls":`...)
-		b = strconv.AppendInt(b, *v.MaxCalls, 10)
+		b = strconv.AppendInt(append(b, `,"max_calls":`...), *v.MaxCalls, 10)
 	}
 	if !v.Override.IsZero() {
-		b = append(b, `,"override":`...)
-		b = v.Override.AppendJSON(b)
+		b = v.Override.AppendJSON(append(b, `,"override":`...))
 	}
 	if v.Parameters != nil {
-		b = append(b, `,"parameters":`...)
-		b = appendMap(b, v.Parameters)
+		b = appendMap(append(b, `,"parameters":`...), v.Parameters)
 	}
-	if v.PresentedEvidenceDigest != "" {
-		b = append(b, `,"presented_evidence_digest":`...)
-		b = appendString(b, string(v.PresentedEvidenceDigest))
-	}
+	b = appendText(b, `,"presented_evidence_digest":`, v.PresentedEvidenceDigest)
 	if v.PreviewShown != nil {
-		b = append(b, `,"preview_shown":`...)
-		b = strconv.AppendBool(b, *v.PreviewShown)
+		b = strconv.AppendBool(append(b, `,"preview_shown":`...), *v.PreviewShown)
 	}
-	if v.ReasonCode != "" {
-		b = append(b, `,"reason_code":`...)
-		b = appendString(b, string(v.ReasonCode))
-	}
-	if v.ReassignedFrom != "" {
-		b = append(b, `,"reassigned_from":`...)
-		b = appendString(b, string(v.ReassignedFrom))
-	}
-	if v.RequestID != "" {
-		b = append(b, `,"request_id":`...)
-		b = appendString(b, string(v.RequestID))
-	}
-	if v.RequestedAt != "" {
-		b = append(b, `,"requested_at":`...)
-		b = appendString(b, string(v.RequestedAt))
-	}
-	if v.RequiredRole != "" {
-		b = append(b, `,"required_role":`...)
-		b = appendString(b, string(v.RequiredRole))
-	}
+	b = appendText(b, `,"reason_code":`, v.ReasonCode)
+	b = appendText(b, `,"reassigned_from":`, v.ReassignedFrom)
+	b = appendText(b, `,"request_id":`, v.RequestID)
+	b = appendText(b, `,"requested_at":`, v.RequestedAt)
+	b = appendText(b, `,"required_role":`, v.RequiredRole)
 	if !v.Reviewer.IsZero() {
-		b = append(b, `,"reviewer":`...)
-		b = v.Reviewer.AppendJSON(b)
+		b = v.Reviewer.AppendJSON(append(b, `,"reviewer":`...))
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -247,93 +129,37 @@ func (v *Approval) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Artifact) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Digest != "" {
-		b = append(b, `,"digest":`...)
-		b = appendString(b, string(v.Digest))
-	}
-	if v.Ref != "" {
-		b = append(b, `,"ref":`...)
-		b = appendString(b, string(v.Ref))
-	}
+	b = appendText(b, `,"digest":`, v.Digest)
+	b = appendText(b, `,"ref":`, v.Ref)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Call) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ArgumentsDigest != "" {
-		b = append(b, `,"arguments_digest":`...)
-		b = appendString(b, string(v.ArgumentsDigest))
-	}
-	b = append(b, `,"attempts":`...)
-	b = strconv.AppendInt(b, v.Attempts, 10)
-	if v.CallID != "" {
-		b = append(b, `,"call_id":`...)
-		b = appendString(b, string(v.CallID))
-	}
-	if v.Confirmation != "" {
-		b = append(b, `,"confirmation":`...)
-		b = appendString(b, string(v.Confirmation))
-	}
+	b = appendText(b, `,"arguments_digest":`, v.ArgumentsDigest)
+	b = strconv.AppendInt(append(b, `,"attempts":`...), v.Attempts, 10)
+	b = appendText(b, `,"call_id":`, v.CallID)
+	b = appendText(b, `,"confirmation":`, string(v.Confirmation))
 	if v.DownstreamEffects != nil {
-		b = append(b, `,"downstream_effects":`...)
-		{
-			start := len(b)
-			for i := range v.DownstreamEffects {
-				b = append(b, ',')
-				b = v.DownstreamEffects[i].AppendJSON(b)
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendObjects(append(b, `,"downstream_effects":`...), v.DownstreamEffects, (*Effect).AppendJSON)
 	}
-	if v.EndedAt != "" {
-		b = append(b, `,"ended_at":`...)
-		b = appendString(b, string(v.EndedAt))
-	}
-	if v.ErrorCode != "" {
-		b = append(b, `,"error_code":`...)
-		b = appendString(b, string(v.ErrorCode))
-	}
-	if v.IdempotencyKeyDigest != "" {
-		b = append(b, `,"idempotency_key_digest":`...)
-		b = appendString(b, string(v.IdempotencyKeyDigest))
-	}
+	b = appendText(b, `,"ended_at":`, v.EndedAt)
+	b = appendText(b, `,"error_code":`, v.ErrorCode)
+	b = appendText(b, `,"idempotency_key_digest":`, v.IdempotencyKeyDigest)
 	if v.Parameters != nil {
-		b = append(b, `,"parameters":`...)
-		b = appendMap(b, v.Parameters)
+		b = appendMap(append(b, `,"parameters":`...), v.Parameters)
 	}
-	if v.ProviderStatus != "" {
-		b = append(b, `,"provider_status":`...)
-		b = appendString(b, string(v.ProviderStatus))
-	}
+	b = appendText(b, `,"provider_status":`, v.ProviderStatus)
 	if !v.ReadBack.IsZero() {
-		b = append(b, `,"read_back":`...)
-		b = v.ReadBack.AppendJSON(b)
+		b = v.ReadBack.AppendJSON(append(b, `,"read_back":`...))
 	}
-	if v.ReconciledStatus != "" {
-		b = append(b, `,"reconciled_status":`...)
-		b = appendString(b, string(v.ReconciledStatus))
-	}
-	if v.ResultDigest != "" {
-		b = append(b, `,"result_digest":`...)
-		b = appendString(b, string(v.ResultDigest))
-	}
-	if v.StartedAt != "" {
-		b = append(b, `,"started_at":`...)
-		b = appendString(b, string(v.StartedAt))
-	}
-	if v.Status != "" {
-		b = append(b, `,"status":`...)
-		b = appendString(b, string(v.Status))
-	}
-	if v.Tool != "" {
-		b = append(b, `,"tool":`...)
-		b = appendString(b, string(v.Tool))
-	}
-	if v.ToolVersion != "" {
-		b = append(b, `,"tool_version":`...)
-		b = appendString(b, string(v.ToolVersion))
-	}
+	b = appendText(b, `,"reconciled_status":`, string(v.ReconciledStatus))
+	b = appendText(b, `,"result_digest":`, v.ResultDigest)
+	b = appendText(b, `,"started_at":`, v.StartedAt)
+	b = appendText(b, `,"status":`, string(v.Status))
+	b = appendText(b, `,"tool":`, v.Tool)
+	b = appendText(b, `,"tool_version":`, v.ToolVersion)
 	return enclose(b, start, '{', '}')
 }
 
@@ -341,39 +167,22 @@ func (v *Call) AppendJSON(b []byte) []byte {
 func (v *Claim) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if !v.Approval.IsZero() {
-		b = append(b, `,"approval":`...)
-		b = v.Approval.AppendJSON(b)
+		b = v.Approval.AppendJSON(append(b, `,"approval":`...))
 	}
 	if !v.Policy.IsZero() {
-		b = append(b, `,"policy":`...)
-		b = v.Policy.AppendJSON(b)
+		b = v.Policy.AppendJSON(append(b, `,"policy":`...))
 	}
-	if v.Sender != "" {
-		b = append(b, `,"sender":`...)
-		b = appendString(b, string(v.Sender))
-	}
-	if v.SpanID != "" {
-		b = append(b, `,"span_id":`...)
-		b = appendString(b, string(v.SpanID))
-	}
+	b = appendText(b, `,"sender":`, v.Sender)
+	b = appendText(b, `,"span_id":`, v.SpanID)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Component) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ConfigDigest != "" {
-		b = append(b, `,"config_digest":`...)
-		b = appendString(b, string(v.ConfigDigest))
-	}
-	if v.ID != "" {
-		b = append(b, `,"id":`...)
-		b = appendString(b, string(v.ID))
-	}
-	if v.Version != "" {
-		b = append(b, `,"version":`...)
-		b = appendString(b, string(v.Version))
-	}
+	b = appendText(b, `,"config_digest":`, v.ConfigDigest)
+	b = appendText(b, `,"id":`, v.ID)
+	b = appendText(b, `,"version":`, v.Version)
 	return enclose(b, start, '{', '}')
 }
 
@@ -381,20 +190,16 @@ func (v *Component) AppendJSON(b []byte) []byte {
 func (v *Components) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if !v.Agent.IsZero() {
-		b = append(b, `,"agent":`...)
-		b = v.Agent.AppendJSON(b)
+		b = v.Agent.AppendJSON(append(b, `,"agent":`...))
 	}
 	if !v.Model.IsZero() {
-		b = append(b, `,"model":`...)
-		b = v.Model.AppendJSON(b)
+		b = v.Model.AppendJSON(append(b, `,"model":`...))
 	}
 	if !v.Orchestrator.IsZero() {
-		b = append(b, `,"orchestrator":`...)
-		b = v.Orchestrator.AppendJSON(b)
+		b = v.Orchestrator.AppendJSON(append(b, `,"orchestrator":`...))
 	}
 	if !v.PromptTemplate.IsZero() {
-		b = append(b, `,"prompt_template":`...)
-		b = v.PromptTemplate.AppendJSON(b)
+		b = v.PromptTemplate.AppendJSON(append(b, `,"prompt_template":`...))
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -402,63 +207,25 @@ func (v *Components) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Correlation) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ActionID != "" {
-		b = append(b, `,"action_id":`...)
-		b = appendString(b, string(v.ActionID))
-	}
-	if v.CorrelationID != "" {
-		b = append(b, `,"correlation_id":`...)
-		b = appendString(b, string(v.CorrelationID))
-	}
-	if v.ExecutionID != "" {
-		b = append(b, `,"execution_id":`...)
-		b = appendString(b, string(v.ExecutionID))
-	}
-	if v.ParentEventID != "" {
-		b = append(b, `,"parent_event_id":`...)
-		b = appendString(b, string(v.ParentEventID))
-	}
-	if v.SpanID != "" {
-		b = append(b, `,"span_id":`...)
-		b = appendString(b, string(v.SpanID))
-	}
+	b = appendText(b, `,"action_id":`, v.ActionID)
+	b = appendText(b, `,"correlation_id":`, v.CorrelationID)
+	b = appendText(b, `,"execution_id":`, v.ExecutionID)
+	b = appendText(b, `,"parent_event_id":`, v.ParentEventID)
+	b = appendText(b, `,"span_id":`, v.SpanID)
 	if v.Supersedes != nil {
-		b = append(b, `,"supersedes":`...)
-		{
-			start := len(b)
-			for i := range v.Supersedes {
-				b = append(b, ',')
-				b = appendString(b, string(v.Supersedes[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"supersedes":`...), v.Supersedes)
 	}
-	if v.TraceID != "" {
-		b = append(b, `,"trace_id":`...)
-		b = appendString(b, string(v.TraceID))
-	}
+	b = appendText(b, `,"trace_id":`, v.TraceID)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Effect) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.AfterDigest != "" {
-		b = append(b, `,"after_digest":`...)
-		b = appendString(b, string(v.AfterDigest))
-	}
-	if v.BeforeDigest != "" {
-		b = append(b, `,"before_digest":`...)
-		b = appendString(b, string(v.BeforeDigest))
-	}
-	if v.ReceiptRef != "" {
-		b = append(b, `,"receipt_ref":`...)
-		b = appendString(b, string(v.ReceiptRef))
-	}
-	if v.System != "" {
-		b = append(b, `,"system":`...)
-		b = appendString(b, string(v.System))
-	}
+	b = appendText(b, `,"after_digest":`, v.AfterDigest)
+	b = appendText(b, `,"before_digest":`, v.BeforeDigest)
+	b = appendText(b, `,"receipt_ref":`, v.ReceiptRef)
+	b = appendText(b, `,"system":`, v.System)
 	return enclose(b, start, '{', '}')
 }
 
@@ -466,139 +233,58 @@ func (v *Effect) AppendJSON(b []byte) []byte {
 func (v *Event) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if !v.Actors.IsZero() {
-		b = append(b, `,"actors":`...)
-		b = v.Actors.AppendJSON(b)
+		b = v.Actors.AppendJSON(append(b, `,"actors":`...))
 	}
 	if !v.Approval.IsZero() {
-		b = append(b, `,"approval":`...)
-		b = v.Approval.AppendJSON(b)
+		b = v.Approval.AppendJSON(append(b, `,"approval":`...))
 	}
 	if !v.Components.IsZero() {
-		b = append(b, `,"components":`...)
-		b = v.Components.AppendJSON(b)
+		b = v.Components.AppendJSON(append(b, `,"components":`...))
 	}
-	b = append(b, `,"correlation":`...)
-	b = v.Correlation.AppendJSON(b)
+	b = v.Correlation.AppendJSON(append(b, `,"correlation":`...))
 	if v.Defaulted != nil {
-		b = append(b, `,"defaulted":`...)
-		{
-			start := len(b)
-			for i := range v.Defaulted {
-				b = append(b, ',')
-				b = appendString(b, string(v.Defaulted[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"defaulted":`...), v.Defaulted)
 	}
-	if v.EventID != "" {
-		b = append(b, `,"event_id":`...)
-		b = appendString(b, string(v.EventID))
-	}
-	if v.EventType != "" {
-		b = append(b, `,"event_type":`...)
-		b = appendString(b, string(v.EventType))
-	}
+	b = appendText(b, `,"event_id":`, v.EventID)
+	b = appendText(b, `,"event_type":`, string(v.EventType))
 	if !v.Evidence.IsZero() {
-		b = append(b, `,"evidence":`...)
-		b = v.Evidence.AppendJSON(b)
+		b = v.Evidence.AppendJSON(append(b, `,"evidence":`...))
 	}
 	if !v.Execution.IsZero() {
-		b = append(b, `,"execution":`...)
-		b = v.Execution.AppendJSON(b)
+		b = v.Execution.AppendJSON(append(b, `,"execution":`...))
 	}
-	b = append(b, `,"findings":`...)
-	{
-		start := len(b)
-		for i := range v.Findings {
-			b = append(b, ',')
-			b = v.Findings[i].AppendJSON(b)
-		}
-		b = enclose(b, start, '[', ']')
-	}
+	b = appendObjects(append(b, `,"findings":`...), v.Findings, (*Finding).AppendJSON)
 	if !v.Ledger.IsZero() {
-		b = append(b, `,"ledger":`...)
-		b = v.Ledger.AppendJSON(b)
+		b = v.Ledger.AppendJSON(append(b, `,"ledger":`...))
 	}
 	if !v.Lineage.IsZero() {
-		b = append(b, `,"lineage":`...)
-		b = v.Lineage.AppendJSON(b)
+		b = v.Lineage.AppendJSON(append(b, `,"lineage":`...))
 	}
-	b = append(b, `,"missing":`...)
-	{
-		start := len(b)
-		for i := range v.Missing {
-			b = append(b, ',')
-			b = appendString(b, string(v.Missing[i]))
-		}
-		b = enclose(b, start, '[', ']')
-	}
-	if v.OccurredAt != "" {
-		b = append(b, `,"occurred_at":`...)
-		b = appendString(b, string(v.OccurredAt))
-	}
+	b = appendTexts(append(b, `,"missing":`...), v.Missing)
+	b = appendText(b, `,"occurred_at":`, v.OccurredAt)
 	if v.OtherApprovals != nil {
-		b = append(b, `,"other_approvals":`...)
-		{
-			start := len(b)
-			for i := range v.OtherApprovals {
-				b = append(b, ',')
-				b = v.OtherApprovals[i].AppendJSON(b)
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendObjects(append(b, `,"other_approvals":`...), v.OtherApprovals, (*Approval).AppendJSON)
 	}
 	if !v.Policy.IsZero() {
-		b = append(b, `,"policy":`...)
-		b = v.Policy.AppendJSON(b)
+		b = v.Policy.AppendJSON(append(b, `,"policy":`...))
 	}
 	if !v.Privacy.IsZero() {
-		b = append(b, `,"privacy":`...)
-		b = v.Privacy.AppendJSON(b)
+		b = v.Privacy.AppendJSON(append(b, `,"privacy":`...))
 	}
-	if v.RecordedAt != "" {
-		b = append(b, `,"recorded_at":`...)
-		b = appendString(b, string(v.RecordedAt))
-	}
+	b = appendText(b, `,"recorded_at":`, v.RecordedAt)
 	if v.RefusedCalls != nil {
-		b = append(b, `,"refused_calls":`...)
-		{
-			start := len(b)
-			for i := range v.RefusedCalls {
-				b = append(b, ',')
-				b = v.RefusedCalls[i].AppendJSON(b)
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendObjects(append(b, `,"refused_calls":`...), v.RefusedCalls, (*Call).AppendJSON)
 	}
 	if !v.RequestedAction.IsZero() {
-		b = append(b, `,"requested_action":`...)
-		b = v.RequestedAction.AppendJSON(b)
+		b = v.RequestedAction.AppendJSON(append(b, `,"requested_action":`...))
 	}
 	if !v.Scope.IsZero() {
-		b = append(b, `,"scope":`...)
-		b = v.Scope.AppendJSON(b)
+		b = v.Scope.AppendJSON(append(b, `,"scope":`...))
 	}
-	b = append(b, `,"sequence":`...)
-	b = strconv.AppendInt(b, v.Sequence, 10)
-	b = append(b, `,"tool_calls":`...)
-	{
-		start := len(b)
-		for i := range v.ToolCalls {
-			b = append(b, ',')
-			b = v.ToolCalls[i].AppendJSON(b)
-		}
-		b = enclose(b, start, '[', ']')
-	}
+	b = strconv.AppendInt(append(b, `,"sequence":`...), v.Sequence, 10)
+	b = appendObjects(append(b, `,"tool_calls":`...), v.ToolCalls, (*Call).AppendJSON)
 	if v.UntrustedClaims != nil {
-		b = append(b, `,"untrusted_claims":`...)
-		{
-			start := len(b)
-			for i := range v.UntrustedClaims {
-				b = append(b, ',')
-				b = v.UntrustedClaims[i].AppendJSON(b)
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendObjects(append(b, `,"untrusted_claims":`...), v.UntrustedClaims, (*Claim).AppendJSON)
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -606,77 +292,42 @@ func (v *Event) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Evidence) AppendJSON(b []byte) []byte {
 	start := len(b)
-	b = append(b, `,"artifacts":`...)
-	{
-		start := len(b)
-		for i := range v.Artifacts {
-			b = append(b, ',')
-			b = v.Artifacts[i].AppendJSON(b)
-		}
-		b = enclose(b, start, '[', ']')
-	}
-	if v.ManifestRef != "" {
-		b = append(b, `,"manifest_ref":`...)
-		b = appendString(b, string(v.ManifestRef))
-	}
+	b = appendObjects(append(b, `,"artifacts":`...), v.Artifacts, (*Artifact).AppendJSON)
+	b = appendText(b, `,"manifest_ref":`, v.ManifestRef)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Execution) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.BusinessOutcome != "" {
-		b = append(b, `,"business_outcome":`...)
-		b = appendString(b, string(v.BusinessOutcome))
-	}
+	b = appendText(b, `,"business_outcome":`, string(v.BusinessOutcome))
 	if v.CallCount != nil {
-		b = append(b, `,"call_count":`...)
-		b = strconv.AppendInt(b, *v.CallCount, 10)
+		b = strconv.AppendInt(append(b, `,"call_count":`...), *v.CallCount, 10)
 	}
-	if v.IncidentRef != "" {
-		b = append(b, `,"incident_ref":`...)
-		b = appendString(b, string(v.IncidentRef))
-	}
+	b = appendText(b, `,"incident_ref":`, v.IncidentRef)
 	if !v.Rollback.IsZero() {
-		b = append(b, `,"rollback":`...)
-		b = v.Rollback.AppendJSON(b)
+		b = v.Rollback.AppendJSON(append(b, `,"rollback":`...))
 	}
-	if v.Status != "" {
-		b = append(b, `,"status":`...)
-		b = appendString(b, string(v.Status))
-	}
+	b = appendText(b, `,"status":`, string(v.Status))
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Finding) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Code != "" {
-		b = append(b, `,"code":`...)
-		b = appendString(b, string(v.Code))
-	}
+	b = appendText(b, `,"code":`, string(v.Code))
 	if v.Count != 0 {
-		b = append(b, `,"count":`...)
-		b = strconv.AppendInt(b, v.Count, 10)
+		b = strconv.AppendInt(append(b, `,"count":`...), v.Count, 10)
 	}
-	if v.Path != "" {
-		b = append(b, `,"path":`...)
-		b = appendString(b, string(v.Path))
-	}
+	b = appendText(b, `,"path":`, v.Path)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Fingerprinting) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.KeyID != "" {
-		b = append(b, `,"key_id":`...)
-		b = appendString(b, string(v.KeyID))
-	}
-	if v.Method != "" {
-		b = append(b, `,"method":`...)
-		b = appendString(b, string(v.Method))
-	}
+	b = appendText(b, `,"key_id":`, v.KeyID)
+	b = appendText(b, `,"method":`, v.Method)
 	return enclose(b, start, '{', '}')
 }
 
@@ -684,206 +335,73 @@ func (v *Fingerprinting) AppendJSON(b []byte) []byte {
 func (v *HoldFilter) AppendJSON(b []byte) []byte {
 	start := len(b)
 	if v.Actor != nil {
-		b = append(b, `,"actor":`...)
-		{
-			start := len(b)
-			for i := range v.Actor {
-				b = append(b, ',')
-				b = appendString(b, string(v.Actor[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"actor":`...), v.Actor)
 	}
 	if v.Finding != nil {
-		b = append(b, `,"finding":`...)
-		{
-			start := len(b)
-			for i := range v.Finding {
-				b = append(b, ',')
-				b = appendString(b, string(v.Finding[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"finding":`...), v.Finding)
 	}
 	if v.ID != nil {
-		b = append(b, `,"id":`...)
-		{
-			start := len(b)
-			for i := range v.ID {
-				b = append(b, ',')
-				b = appendString(b, string(v.ID[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"id":`...), v.ID)
 	}
 	if v.Organization != nil {
-		b = append(b, `,"organization":`...)
-		{
-			start := len(b)
-			for i := range v.Organization {
-				b = append(b, ',')
-				b = appendString(b, string(v.Organization[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"organization":`...), v.Organization)
 	}
 	if v.Resource != nil {
-		b = append(b, `,"resource":`...)
-		{
-			start := len(b)
-			for i := range v.Resource {
-				b = append(b, ',')
-				b = appendString(b, string(v.Resource[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"resource":`...), v.Resource)
 	}
-	if v.Since != "" {
-		b = append(b, `,"since":`...)
-		b = appendString(b, string(v.Since))
-	}
+	b = appendText(b, `,"since":`, v.Since)
 	if v.Type != nil {
-		b = append(b, `,"type":`...)
-		{
-			start := len(b)
-			for i := range v.Type {
-				b = append(b, ',')
-				b = appendString(b, string(v.Type[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"type":`...), v.Type)
 	}
-	if v.Until != "" {
-		b = append(b, `,"until":`...)
-		b = appendString(b, string(v.Until))
-	}
+	b = appendText(b, `,"until":`, v.Until)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Integrity) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Canonicalization != "" {
-		b = append(b, `,"canonicalization":`...)
-		b = appendString(b, string(v.Canonicalization))
-	}
-	if v.ChainID != "" {
-		b = append(b, `,"chain_id":`...)
-		b = appendString(b, string(v.ChainID))
-	}
-	if v.HashAlgorithm != "" {
-		b = append(b, `,"hash_algorithm":`...)
-		b = appendString(b, string(v.HashAlgorithm))
-	}
-	if v.PreviousEventHash != "" {
-		b = append(b, `,"previous_event_hash":`...)
-		b = appendString(b, string(v.PreviousEventHash))
-	}
-	if v.RecordHash != "" {
-		b = append(b, `,"record_hash":`...)
-		b = appendString(b, string(v.RecordHash))
-	}
-	b = append(b, `,"signature":`...)
-	b = v.Signature.AppendJSON(b)
-	b = append(b, `,"verification":`...)
-	b = v.Verification.AppendJSON(b)
+	b = appendText(b, `,"canonicalization":`, v.Canonicalization)
+	b = appendText(b, `,"chain_id":`, v.ChainID)
+	b = appendText(b, `,"hash_algorithm":`, v.HashAlgorithm)
+	b = appendText(b, `,"previous_event_hash":`, v.PreviousEventHash)
+	b = appendText(b, `,"record_hash":`, v.RecordHash)
+	b = v.Signature.AppendJSON(append(b, `,"signature":`...))
+	b = v.Verification.AppendJSON(append(b, `,"verification":`...))
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Lineage) AppendJSON(b []byte) []byte {
 	start := len(b)
-	b = append(b, `,"event_ids":`...)
-	{
-		start := len(b)
-		for i := range v.EventIDs {
-			b = append(b, ',')
-			b = appendString(b, string(v.EventIDs[i]))
-		}
-		b = enclose(b, start, '[', ']')
-	}
-	b = append(b, `,"steps":`...)
-	{
-		start := len(b)
-		for i := range v.Steps {
-			b = append(b, ',')
-			b = v.Steps[i].AppendJSON(b)
-		}
-		b = enclose(b, start, '[', ']')
-	}
+	b = appendTexts(append(b, `,"event_ids":`...), v.EventIDs)
+	b = appendObjects(append(b, `,"steps":`...), v.Steps, (*Step).AppendJSON)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Override) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.AuthorityReference != "" {
-		b = append(b, `,"authority_reference":`...)
-		b = appendString(b, string(v.AuthorityReference))
-	}
+	b = appendText(b, `,"authority_reference":`, v.AuthorityReference)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Policy) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ArgumentsDigest != "" {
-		b = append(b, `,"arguments_digest":`...)
-		b = appendString(b, string(v.ArgumentsDigest))
-	}
-	if v.Attestation != "" {
-		b = append(b, `,"attestation":`...)
-		b = appendString(b, string(v.Attestation))
-	}
-	if v.Decision != "" {
-		b = append(b, `,"decision":`...)
-		b = appendString(b, string(v.Decision))
-	}
-	if v.DecisionID != "" {
-		b = append(b, `,"decision_id":`...)
-		b = appendString(b, string(v.DecisionID))
-	}
-	if v.EvaluatedAt != "" {
-		b = append(b, `,"evaluated_at":`...)
-		b = appendString(b, string(v.EvaluatedAt))
-	}
-	if v.InputsDigest != "" {
-		b = append(b, `,"inputs_digest":`...)
-		b = appendString(b, string(v.InputsDigest))
-	}
+	b = appendText(b, `,"arguments_digest":`, v.ArgumentsDigest)
+	b = appendText(b, `,"attestation":`, string(v.Attestation))
+	b = appendText(b, `,"decision":`, string(v.Decision))
+	b = appendText(b, `,"decision_id":`, v.DecisionID)
+	b = appendText(b, `,"evaluated_at":`, v.EvaluatedAt)
+	b = appendText(b, `,"inputs_digest":`, v.InputsDigest)
 	if v.MatchedRuleIDs != nil {
-		b = append(b, `,"matched_rule_ids":`...)
-		{
-			start := len(b)
-			for i := range v.MatchedRuleIDs {
-				b = append(b, ',')
-				b = appendString(b, string(v.MatchedRuleIDs[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"matched_rule_ids":`...), v.MatchedRuleIDs)
 	}
-	if v.PolicyDigest != "" {
-		b = append(b, `,"policy_digest":`...)
-		b = appendString(b, string(v.PolicyDigest))
-	}
-	if v.PolicyID != "" {
-		b = append(b, `,"policy_id":`...)
-		b = appendString(b, string(v.PolicyID))
-	}
-	if v.PolicyVersion != "" {
-		b = append(b, `,"policy_version":`...)
-		b = appendString(b, string(v.PolicyVersion))
-	}
+	b = appendText(b, `,"policy_digest":`, v.PolicyDigest)
+	b = appendText(b, `,"policy_id":`, v.PolicyID)
+	b = appendText(b, `,"policy_version":`, v.PolicyVersion)
 	if v.ReasonCodes != nil {
-		b = append(b, `,"reason_codes":`...)
-		{
-			start := len(b)
-			for i := range v.ReasonCodes {
-				b = append(b, ',')
-				b = appendString(b, string(v.ReasonCodes[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"reason_codes":`...), v.ReasonCodes)
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -891,74 +409,35 @@ func (v *Policy) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Privacy) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.AccessPolicyRef != "" {
-		b = append(b, `,"access_policy_ref":`...)
-		b = appendString(b, string(v.AccessPolicyRef))
-	}
-	if v.Classification != "" {
-		b = append(b, `,"classification":`...)
-		b = appendString(b, string(v.Classification))
-	}
+	b = appendText(b, `,"access_policy_ref":`, v.AccessPolicyRef)
+	b = appendText(b, `,"classification":`, v.Classification)
 	if !v.Fingerprint.IsZero() {
-		b = append(b, `,"fingerprint":`...)
-		b = v.Fingerprint.AppendJSON(b)
+		b = v.Fingerprint.AppendJSON(append(b, `,"fingerprint":`...))
 	}
-	if v.RedactionStatus != "" {
-		b = append(b, `,"redaction_status":`...)
-		b = appendString(b, string(v.RedactionStatus))
-	}
-	b = append(b, `,"redactions":`...)
-	{
-		start := len(b)
-		for i := range v.Redactions {
-			b = append(b, ',')
-			b = v.Redactions[i].AppendJSON(b)
-		}
-		b = enclose(b, start, '[', ']')
-	}
+	b = appendText(b, `,"redaction_status":`, string(v.RedactionStatus))
+	b = appendObjects(append(b, `,"redactions":`...), v.Redactions, (*Redaction).AppendJSON)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Range) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ChainID != "" {
-		b = append(b, `,"chain_id":`...)
-		b = appendString(b, string(v.ChainID))
-	}
-	b = append(b, `,"count":`...)
-	b = strconv.AppendInt(b, v.Count, 10)
-	if v.Digest != "" {
-		b = append(b, `,"digest":`...)
-		b = appendString(b, string(v.Digest))
-	}
-	b = append(b, `,"sequence":`...)
-	b = strconv.AppendInt(b, v.Sequence, 10)
+	b = appendText(b, `,"chain_id":`, v.ChainID)
+	b = strconv.AppendInt(append(b, `,"count":`...), v.Count, 10)
+	b = appendText(b, `,"digest":`, v.Digest)
+	b = strconv.AppendInt(append(b, `,"sequence":`...), v.Sequence, 10)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *ReadBack) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ExpectedDigest != "" {
-		b = append(b, `,"expected_digest":`...)
-		b = appendString(b, string(v.ExpectedDigest))
-	}
-	if v.Limitation != "" {
-		b = append(b, `,"limitation":`...)
-		b = appendString(b, string(v.Limitation))
-	}
-	if v.ObservedAt != "" {
-		b = append(b, `,"observed_at":`...)
-		b = appendString(b, string(v.ObservedAt))
-	}
-	if v.ObservedDigest != "" {
-		b = append(b, `,"observed_digest":`...)
-		b = appendString(b, string(v.ObservedDigest))
-	}
+	b = appendText(b, `,"expected_digest":`, v.ExpectedDigest)
+	b = appendText(b, `,"limitation":`, v.Limitation)
+	b = appendText(b, `,"observed_at":`, v.ObservedAt)
+	b = appendText(b, `,"observed_digest":`, v.ObservedDigest)
 	if v.State != nil {
-		b = append(b, `,"state":`...)
-		b = appendMap(b, v.State)
+		b = appendMap(append(b, `,"state":`...), v.State)
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -966,70 +445,32 @@ func (v *ReadBack) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Redaction) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Method != "" {
-		b = append(b, `,"method":`...)
-		b = appendString(b, string(v.Method))
-	}
-	if v.Path != "" {
-		b = append(b, `,"path":`...)
-		b = appendString(b, string(v.Path))
-	}
+	b = appendText(b, `,"method":`, string(v.Method))
+	b = appendText(b, `,"path":`, v.Path)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *RequestedAction) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Action != "" {
-		b = append(b, `,"action":`...)
-		b = appendString(b, string(v.Action))
-	}
+	b = appendText(b, `,"action":`, v.Action)
 	if !v.Amount.IsZero() {
-		b = append(b, `,"amount":`...)
-		b = v.Amount.AppendJSON(b)
+		b = v.Amount.AppendJSON(append(b, `,"amount":`...))
 	}
-	if v.DataBoundaryRef != "" {
-		b = append(b, `,"data_boundary_ref":`...)
-		b = appendString(b, string(v.DataBoundaryRef))
-	}
-	if v.DecisionReason != "" {
-		b = append(b, `,"decision_reason":`...)
-		b = appendString(b, string(v.DecisionReason))
-	}
-	if v.Environment != "" {
-		b = append(b, `,"environment":`...)
-		b = appendString(b, string(v.Environment))
-	}
-	if v.OperationClass != "" {
-		b = append(b, `,"operation_class":`...)
-		b = appendString(b, string(v.OperationClass))
-	}
+	b = appendText(b, `,"data_boundary_ref":`, v.DataBoundaryRef)
+	b = appendText(b, `,"decision_reason":`, v.DecisionReason)
+	b = appendText(b, `,"environment":`, v.Environment)
+	b = appendText(b, `,"operation_class":`, string(v.OperationClass))
 	if v.Parameters != nil {
-		b = append(b, `,"parameters":`...)
-		b = appendMap(b, v.Parameters)
+		b = appendMap(append(b, `,"parameters":`...), v.Parameters)
 	}
-	if v.Purpose != "" {
-		b = append(b, `,"purpose":`...)
-		b = appendString(b, string(v.Purpose))
-	}
+	b = appendText(b, `,"purpose":`, v.Purpose)
 	if !v.Resource.IsZero() {
-		b = append(b, `,"resource":`...)
-		b = v.Resource.AppendJSON(b)
+		b = v.Resource.AppendJSON(append(b, `,"resource":`...))
 	}
-	if v.RiskCategory != "" {
-		b = append(b, `,"risk_category":`...)
-		b = appendString(b, string(v.RiskCategory))
-	}
+	b = appendText(b, `,"risk_category":`, v.RiskCategory)
 	if v.Scopes != nil {
-		b = append(b, `,"scopes":`...)
-		{
-			start := len(b)
-			for i := range v.Scopes {
-				b = append(b, ',')
-				b = appendString(b, string(v.Scopes[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"scopes":`...), v.Scopes)
 	}
 	return enclose(b, start, '{', '}')
 }
@@ -1037,196 +478,86 @@ func (v *RequestedAction) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Resource) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ID != "" {
-		b = append(b, `,"id":`...)
-		b = appendString(b, string(v.ID))
-	}
-	if v.Type != "" {
-		b = append(b, `,"type":`...)
-		b = appendString(b, string(v.Type))
-	}
+	b = appendText(b, `,"id":`, v.ID)
+	b = appendText(b, `,"type":`, v.Type)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *RetentionClass) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Duration != "" {
-		b = append(b, `,"duration":`...)
-		b = appendString(b, string(v.Duration))
-	}
+	b = appendText(b, `,"duration":`, v.Duration)
 	if v.Mandatory != nil {
-		b = append(b, `,"mandatory":`...)
-		b = strconv.AppendBool(b, *v.Mandatory)
+		b = strconv.AppendBool(append(b, `,"mandatory":`...), *v.Mandatory)
 	}
-	if v.Name != "" {
-		b = append(b, `,"name":`...)
-		b = appendString(b, string(v.Name))
-	}
-	if v.Purpose != "" {
-		b = append(b, `,"purpose":`...)
-		b = appendString(b, string(v.Purpose))
-	}
+	b = appendText(b, `,"name":`, v.Name)
+	b = appendText(b, `,"purpose":`, v.Purpose)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Reviewer) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.ID != "" {
-		b = append(b, `,"id":`...)
-		b = appendString(b, string(v.ID))
-	}
+	b = appendText(b, `,"id":`, v.ID)
 	if v.Roles != nil {
-		b = append(b, `,"roles":`...)
-		{
-			start := len(b)
-			for i := range v.Roles {
-				b = append(b, ',')
-				b = appendString(b, string(v.Roles[i]))
-			}
-			b = enclose(b, start, '[', ']')
-		}
+		b = appendTexts(append(b, `,"roles":`...), v.Roles)
 	}
-	if v.Type != "" {
-		b = append(b, `,"type":`...)
-		b = appendString(b, string(v.Type))
-	}
+	b = appendText(b, `,"type":`, string(v.Type))
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Rollback) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Ref != "" {
-		b = append(b, `,"ref":`...)
-		b = appendString(b, string(v.Ref))
-	}
-	if v.Status != "" {
-		b = append(b, `,"status":`...)
-		b = appendString(b, string(v.Status))
-	}
+	b = appendText(b, `,"ref":`, v.Ref)
+	b = appendText(b, `,"status":`, v.Status)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Scope) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Environment != "" {
-		b = append(b, `,"environment":`...)
-		b = appendString(b, string(v.Environment))
-	}
+	b = appendText(b, `,"environment":`, v.Environment)
 	if v.LegalHold != nil {
-		b = append(b, `,"legal_hold":`...)
-		b = strconv.AppendBool(b, *v.LegalHold)
+		b = strconv.AppendBool(append(b, `,"legal_hold":`...), *v.LegalHold)
 	}
-	if v.OrganizationRef != "" {
-		b = append(b, `,"organization_ref":`...)
-		b = appendString(b, string(v.OrganizationRef))
-	}
-	if v.Region != "" {
-		b = append(b, `,"region":`...)
-		b = appendString(b, string(v.Region))
-	}
-	if v.RetentionClass != "" {
-		b = append(b, `,"retention_class":`...)
-		b = appendString(b, string(v.RetentionClass))
-	}
+	b = appendText(b, `,"organization_ref":`, v.OrganizationRef)
+	b = appendText(b, `,"region":`, v.Region)
+	b = appendText(b, `,"retention_class":`, v.RetentionClass)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Signature) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.Algorithm != "" {
-		b = append(b, `,"algorithm":`...)
-		b = appendString(b, string(v.Algorithm))
-	}
-	if v.KeyID != "" {
-		b = append(b, `,"key_id":`...)
-		b = appendString(b, string(v.KeyID))
-	}
-	if v.PublicKey != "" {
-		b = append(b, `,"public_key":`...)
-		b = appendString(b, string(v.PublicKey))
-	}
-	if v.Value != "" {
-		b = append(b, `,"value":`...)
-		b = appendString(b, string(v.Value))
-	}
+	b = appendText(b, `,"algorithm":`, v.Algorithm)
+	b = appendText(b, `,"key_id":`, v.KeyID)
+	b = appendText(b, `,"public_key":`, v.PublicKey)
+	b = appendText(b, `,"value":`, v.Value)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Step) AppendJSON(b []byte) []byte {
 	start := len(b)
-	if v.CallID != "" {
-		b = append(b, `,"call_id":`...)
-		b = appendString(b, string(v.CallID))
-	}
-	if v.EndedAt != "" {
-		b = append(b, `,"ended_at":`...)
-		b = appendString(b, string(v.EndedAt))
-	}
-	if v.ParentSpanID != "" {
-		b = append(b, `,"parent_span_id":`...)
-		b = appendString(b, string(v.ParentSpanID))
-	}
-	b = append(b, `,"roles":`...)
-	{
-		start := len(b)
-		for i := range v.Roles {
-			b = append(b, ',')
-			b = appendString(b, string(v.Roles[i]))
-		}
-		b = enclose(b, start, '[', ']')
-	}
-	if v.Sender != "" {
-		b = append(b, `,"sender":`...)
-		b = appendString(b, string(v.Sender))
-	}
-	if v.Service != "" {
-		b = append(b, `,"service":`...)
-		b = appendString(b, string(v.Service))
-	}
-	if v.SpanID != "" {
-		b = append(b, `,"span_id":`...)
-		b = appendString(b, string(v.SpanID))
-	}
-	if v.StartedAt != "" {
-		b = append(b, `,"started_at":`...)
-		b = appendString(b, string(v.StartedAt))
-	}
-	if v.Status != "" {
-		b = append(b, `,"status":`...)
-		b = appendString(b, string(v.Status))
-	}
-	if v.TraceID != "" {
-		b = append(b, `,"trace_id":`...)
-		b = appendString(b, string(v.TraceID))
-	}
+	b = appendText(b, `,"call_id":`, v.CallID)
+	b = appendText(b, `,"ended_at":`, v.EndedAt)
+	b = appendText(b, `,"parent_span_id":`, v.ParentSpanID)
+	b = appendTexts(append(b, `,"roles":`...), v.Roles)
+	b = appendText(b, `,"sender":`, v.Sender)
+	b = appendText(b, `,"service":`, v.Service)
+	b = appendText(b, `,"span_id":`, v.SpanID)
+	b = appendText(b, `,"started_at":`, v.StartedAt)
+	b = appendText(b, `,"status":`, string(v.Status))
+	b = appendText(b, `,"trace_id":`, v.TraceID)
 	return enclose(b, start, '{', '}')
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Verification) AppendJSON(b []byte) []byte {
 	start := len(b)
-	b = append(b, `,"failure_codes":`...)
-	{
-		start := len(b)
-		for i := range v.FailureCodes {
-			b = append(b, ',')
-			b = appendString(b, string(v.FailureCodes[i]))
-		}
-		b = enclose(b, start, '[', ']')
-	}
-	if v.Status != "" {
-		b = append(b, `,"status":`...)
-		b = appendString(b, string(v.Status))
-	}
-	if v.VerifierVersion != "" {
-		b = append(b, `,"verifier_version":`...)
-		b = appendString(b, string(v.VerifierVersion))
-	}
+	b = appendTexts(append(b, `,"failure_codes":`...), v.FailureCodes)
+	b = appendText(b, `,"status":`, string(v.Status))
+	b = appendText(b, `,"verifier_version":`, v.VerifierVersion)
 	return enclose(b, start, '{', '}')
 }

@@ -41,11 +41,11 @@ func (v *Act) Valid() bool {
 		(!(v.Classes != nil) || every(v.Classes, func(item *RetentionClass) bool { return item.Valid() })) &&
 		(!(v.Covered != 0) || (v.Covered >= 1 &&
 			v.Covered <= 9007199254740991)) &&
-		(!(v.EventIDs != nil) || every(v.EventIDs, func(item *string) bool { return pattern0().match(*item) })) &&
+		(!(v.EventIDs != nil) || every(v.EventIDs, func(item *string) bool { return isEventID(*item) })) &&
 		(!(!v.Filter.IsZero()) || v.Filter.Valid()) &&
-		(!(v.Holds != nil) || every(v.Holds, func(item *string) bool { return pattern0().match(*item) })) &&
+		(!(v.Holds != nil) || every(v.Holds, func(item *string) bool { return isEventID(*item) })) &&
 		(!(v.Ranges != nil) || every(v.Ranges, func(item *Range) bool { return item.Valid() })) &&
-		(!(v.Withheld != nil) || every(v.Withheld, func(item *string) bool { return pattern0().match(*item) })))
+		(!(v.Withheld != nil) || every(v.Withheld, func(item *string) bool { return isEventID(*item) })))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -64,8 +64,8 @@ func (v *Actors) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Amount) Valid() bool {
-	return ((!(v.Currency != "") || pattern1().match(v.Currency)) &&
-		(!(v.Value != "") || pattern2().match(v.Value)))
+	return ((!(v.Currency != "") || isCurrency(v.Currency)) &&
+		(!(v.Value != "") || isDecimal(v.Value)))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -76,41 +76,41 @@ func (v *Appeal) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Approval) Valid() bool {
 	return ((!(!v.Appeal.IsZero()) || v.Appeal.Valid()) &&
-		(!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
+		(!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(!(v.Attestation != "") || (v.Attestation == "verified_sender" || v.Attestation == "self_reported")) &&
-		(!(v.DecidedAt != "") || pattern4().match(v.DecidedAt)) &&
+		(!(v.DecidedAt != "") || isTime(v.DecidedAt)) &&
 		(!(v.Decision != "") || (v.Decision == "pending" || v.Decision == "approved" || v.Decision == "rejected" || v.Decision == "expired" || v.Decision == "cancelled")) &&
-		(!(v.ExpiresAt != "") || pattern4().match(v.ExpiresAt)) &&
+		(!(v.ExpiresAt != "") || isTime(v.ExpiresAt)) &&
 		(!(v.MaxCalls != nil) || (*v.MaxCalls >= 0 &&
 			*v.MaxCalls <= 9007199254740991)) &&
 		(!(!v.Override.IsZero()) || v.Override.Valid()) &&
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
-		(!(v.PresentedEvidenceDigest != "") || pattern5().match(v.PresentedEvidenceDigest)) &&
-		(!(v.RequestedAt != "") || pattern4().match(v.RequestedAt)) &&
+		(!(v.PresentedEvidenceDigest != "") || isDigest(v.PresentedEvidenceDigest)) &&
+		(!(v.RequestedAt != "") || isTime(v.RequestedAt)) &&
 		(!(!v.Reviewer.IsZero()) || v.Reviewer.Valid()))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Artifact) Valid() bool {
-	return (!(v.Digest != "") || pattern5().match(v.Digest))
+	return (!(v.Digest != "") || isDigest(v.Digest))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Call) Valid() bool {
 	return (v.CallID != "" &&
 		v.Status != "" &&
-		(!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
+		(!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(v.Attempts >= 0 &&
 			v.Attempts <= 9007199254740991) &&
 		(!(v.Confirmation != "") || (v.Confirmation == "requested" || v.Confirmation == "accepted" || v.Confirmation == "verified" || v.Confirmation == "unknown")) &&
 		(!(v.DownstreamEffects != nil) || every(v.DownstreamEffects, func(item *Effect) bool { return item.Valid() })) &&
-		(!(v.EndedAt != "") || pattern4().match(v.EndedAt)) &&
-		(!(v.IdempotencyKeyDigest != "") || pattern3().match(v.IdempotencyKeyDigest)) &&
+		(!(v.EndedAt != "") || isTime(v.EndedAt)) &&
+		(!(v.IdempotencyKeyDigest != "") || isFingerprint(v.IdempotencyKeyDigest)) &&
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
 		(!(!v.ReadBack.IsZero()) || v.ReadBack.Valid()) &&
 		(!(v.ReconciledStatus != "") || (v.ReconciledStatus == "succeeded" || v.ReconciledStatus == "failed" || v.ReconciledStatus == "unknown" || v.ReconciledStatus == "not_started")) &&
-		(!(v.ResultDigest != "") || pattern3().match(v.ResultDigest)) &&
-		(!(v.StartedAt != "") || pattern4().match(v.StartedAt)) &&
+		(!(v.ResultDigest != "") || isFingerprint(v.ResultDigest)) &&
+		(!(v.StartedAt != "") || isTime(v.StartedAt)) &&
 		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "unknown" || v.Status == "not_started"))
 }
 
@@ -118,13 +118,13 @@ func (v *Call) Valid() bool {
 func (v *Claim) Valid() bool {
 	return ((!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
 		(!(!v.Policy.IsZero()) || v.Policy.Valid()) &&
-		(!(v.SpanID != "") || (pattern6().match(v.SpanID) &&
+		(!(v.SpanID != "") || (isSpanID(v.SpanID) &&
 			!(v.SpanID == "0000000000000000"))))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Component) Valid() bool {
-	return (!(v.ConfigDigest != "") || pattern5().match(v.ConfigDigest))
+	return (!(v.ConfigDigest != "") || isDigest(v.ConfigDigest))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -137,20 +137,20 @@ func (v *Components) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Correlation) Valid() bool {
-	return ((!(v.ActionID != "") || pattern7().match(v.ActionID)) &&
-		(!(v.ParentEventID != "") || pattern0().match(v.ParentEventID)) &&
-		(!(v.SpanID != "") || (pattern6().match(v.SpanID) &&
+	return ((!(v.ActionID != "") || isActionID(v.ActionID)) &&
+		(!(v.ParentEventID != "") || isEventID(v.ParentEventID)) &&
+		(!(v.SpanID != "") || (isSpanID(v.SpanID) &&
 			!(v.SpanID == "0000000000000000"))) &&
-		(!(v.Supersedes != nil) || (every(v.Supersedes, func(item *string) bool { return pattern0().match(*item) }) &&
+		(!(v.Supersedes != nil) || (every(v.Supersedes, func(item *string) bool { return isEventID(*item) }) &&
 			len(v.Supersedes) >= 1)) &&
-		(!(v.TraceID != "") || (pattern8().match(v.TraceID) &&
+		(!(v.TraceID != "") || (isTraceID(v.TraceID) &&
 			!(v.TraceID == "00000000000000000000000000000000"))))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Effect) Valid() bool {
-	return ((!(v.AfterDigest != "") || pattern5().match(v.AfterDigest)) &&
-		(!(v.BeforeDigest != "") || pattern5().match(v.BeforeDigest)))
+	return ((!(v.AfterDigest != "") || isDigest(v.AfterDigest)) &&
+		(!(v.BeforeDigest != "") || isDigest(v.BeforeDigest)))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -165,7 +165,7 @@ func (v *Event) Valid() bool {
 		v.Correlation.Valid() &&
 		(!(v.Defaulted != nil) || (every(v.Defaulted, func(item *string) bool { return *item != "" }) &&
 			len(v.Defaulted) >= 1)) &&
-		pattern0().match(v.EventID) &&
+		isEventID(v.EventID) &&
 		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention") &&
 		(!(!v.Evidence.IsZero()) || v.Evidence.Valid()) &&
 		(!(!v.Execution.IsZero()) || v.Execution.Valid()) &&
@@ -173,11 +173,11 @@ func (v *Event) Valid() bool {
 		(!(!v.Ledger.IsZero()) || v.Ledger.Valid()) &&
 		(!(!v.Lineage.IsZero()) || v.Lineage.Valid()) &&
 		every(v.Missing, func(item *string) bool { return *item != "" }) &&
-		pattern4().match(v.OccurredAt) &&
+		isTime(v.OccurredAt) &&
 		(!(v.OtherApprovals != nil) || every(v.OtherApprovals, func(item *Approval) bool { return item.Valid() })) &&
 		(!(!v.Policy.IsZero()) || v.Policy.Valid()) &&
 		(!(!v.Privacy.IsZero()) || v.Privacy.Valid()) &&
-		pattern4().match(v.RecordedAt) &&
+		isTime(v.RecordedAt) &&
 		(!(v.RefusedCalls != nil) || every(v.RefusedCalls, func(item *Call) bool { return item.Valid() })) &&
 		(!(!v.RequestedAction.IsZero()) || v.RequestedAction.Valid()) &&
 		(!(!v.Scope.IsZero()) || v.Scope.Valid()) &&
@@ -367,11 +367,11 @@ func (v *HoldFilter) Valid() bool {
 		(!(v.ID != nil) || every(v.ID, func(item *string) bool { return *item != "" })) &&
 		(!(v.Organization != nil) || every(v.Organization, func(item *string) bool { return *item != "" })) &&
 		(!(v.Resource != nil) || every(v.Resource, func(item *string) bool { return *item != "" })) &&
-		(!(v.Since != "") || pattern4().match(v.Since)) &&
+		(!(v.Since != "") || isTime(v.Since)) &&
 		(!(v.Type != nil) || every(v.Type, func(item *EventType) bool {
 			return (*item == "agent.action.completed" || *item == "agent.action.denied" || *item == "agent.action.pending" || *item == "agent.action.incomplete" || *item == "agent.action.violation" || *item == "agent.approval.decided" || *item == "ledger.hold" || *item == "ledger.release" || *item == "ledger.prune" || *item == "ledger.erase" || *item == "ledger.retention")
 		})) &&
-		(!(v.Until != "") || pattern4().match(v.Until)))
+		(!(v.Until != "") || isTime(v.Until)))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -382,8 +382,8 @@ func (v *Integrity) Valid() bool {
 		v.RecordHash != "" &&
 		v.Canonicalization == "RFC8785" &&
 		v.HashAlgorithm == "sha256" &&
-		(!(v.PreviousEventHash != "") || pattern5().match(v.PreviousEventHash)) &&
-		pattern5().match(v.RecordHash) &&
+		(!(v.PreviousEventHash != "") || isDigest(v.PreviousEventHash)) &&
+		isDigest(v.RecordHash) &&
 		v.Signature.Valid() &&
 		v.Verification.Valid())
 }
@@ -402,13 +402,13 @@ func (v *Override) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Policy) Valid() bool {
-	return ((!(v.ArgumentsDigest != "") || pattern3().match(v.ArgumentsDigest)) &&
+	return ((!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(!(v.Attestation != "") || (v.Attestation == "verified_sender" || v.Attestation == "self_reported")) &&
 		(!(v.Decision != "") || (v.Decision == "allow" || v.Decision == "warn" || v.Decision == "require_approval" || v.Decision == "block")) &&
-		(!(v.EvaluatedAt != "") || pattern4().match(v.EvaluatedAt)) &&
-		(!(v.InputsDigest != "") || pattern3().match(v.InputsDigest)) &&
+		(!(v.EvaluatedAt != "") || isTime(v.EvaluatedAt)) &&
+		(!(v.InputsDigest != "") || isFingerprint(v.InputsDigest)) &&
 		(!(v.MatchedRuleIDs != nil) || every(v.MatchedRuleIDs, func(item *string) bool { return *item != "" })) &&
-		(!(v.PolicyDigest != "") || pattern5().match(v.PolicyDigest)) &&
+		(!(v.PolicyDigest != "") || isDigest(v.PolicyDigest)) &&
 		(!(v.ReasonCodes != nil) || every(v.ReasonCodes, func(item *string) bool { return *item != "" })))
 }
 
@@ -430,16 +430,16 @@ func (v *Range) Valid() bool {
 		v.Digest != "" &&
 		(v.Count >= 1 &&
 			v.Count <= 9007199254740991) &&
-		pattern5().match(v.Digest) &&
+		isDigest(v.Digest) &&
 		(v.Sequence >= 0 &&
 			v.Sequence <= 9007199254740991))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *ReadBack) Valid() bool {
-	return ((!(v.ExpectedDigest != "") || pattern3().match(v.ExpectedDigest)) &&
-		(!(v.ObservedAt != "") || pattern4().match(v.ObservedAt)) &&
-		(!(v.ObservedDigest != "") || pattern3().match(v.ObservedDigest)) &&
+	return ((!(v.ExpectedDigest != "") || isFingerprint(v.ExpectedDigest)) &&
+		(!(v.ObservedAt != "") || isTime(v.ObservedAt)) &&
+		(!(v.ObservedDigest != "") || isFingerprint(v.ObservedDigest)) &&
 		(!(v.State != nil) || len(v.State) <= 128))
 }
 
@@ -494,8 +494,8 @@ func (v *Signature) Valid() bool {
 		v.PublicKey != "" &&
 		v.Value != "" &&
 		v.Algorithm == "Ed25519" &&
-		pattern9().match(v.PublicKey) &&
-		pattern10().match(v.Value))
+		isPublicKey(v.PublicKey) &&
+		isValue(v.Value))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -503,17 +503,17 @@ func (v *Step) Valid() bool {
 	return (v.StartedAt != "" &&
 		v.EndedAt != "" &&
 		v.Status != "" &&
-		pattern4().match(v.EndedAt) &&
-		(!(v.ParentSpanID != "") || (pattern6().match(v.ParentSpanID) &&
+		isTime(v.EndedAt) &&
+		(!(v.ParentSpanID != "") || (isSpanID(v.ParentSpanID) &&
 			!(v.ParentSpanID == "0000000000000000"))) &&
 		every(v.Roles, func(item *Role) bool {
 			return (*item == "request" || *item == "policy" || *item == "approval" || *item == "tool_call" || *item == "follow_up" || *item == "outcome")
 		}) &&
-		(!(v.SpanID != "") || (pattern6().match(v.SpanID) &&
+		(!(v.SpanID != "") || (isSpanID(v.SpanID) &&
 			!(v.SpanID == "0000000000000000"))) &&
-		pattern4().match(v.StartedAt) &&
+		isTime(v.StartedAt) &&
 		(v.Status == "unset" || v.Status == "ok" || v.Status == "error") &&
-		(!(v.TraceID != "") || (pattern8().match(v.TraceID) &&
+		(!(v.TraceID != "") || (isTraceID(v.TraceID) &&
 			!(v.TraceID == "00000000000000000000000000000000"))))
 }
 
@@ -525,14 +525,117 @@ func (v *Verification) Valid() bool {
 		(v.Status == "valid" || v.Status == "failed" || v.Status == "not_performed"))
 }
 
-var pattern0 = lazyPattern(`^evt_[0-9a-f]{32}$`)
-var pattern1 = lazyPattern(`^[A-Z]{3}$`)
-var pattern2 = lazyPattern(`^-?[0-9]+(\.[0-9]+)?$`)
-var pattern3 = lazyPattern(`^(hmac-)?sha256:[0-9a-f]{64}$`)
-var pattern4 = lazyPattern(`^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?Z$`)
-var pattern5 = lazyPattern(`^sha256:[0-9a-f]{64}$`)
-var pattern6 = lazyPattern(`^[0-9a-f]{16}$`)
-var pattern7 = lazyPattern(`^act_[0-9a-f]{32}$`)
-var pattern8 = lazyPattern(`^[0-9a-f]{32}$`)
-var pattern9 = lazyPattern(`^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$`)
-var pattern10 = lazyPattern(`^[A-Za-z0-9+/]{85}[AQgw]==$`)
+// isActionID checks ^act_[0-9a-f]{32}$.
+func isActionID(s string) bool {
+	i := 0
+	i = literal(s, i, "act_")
+	i = set0.exactly(s, i, 32)
+	return i == len(s)
+}
+
+// isCurrency checks ^[A-Z]{3}$.
+func isCurrency(s string) bool {
+	i := 0
+	i = set1.exactly(s, i, 3)
+	return i == len(s)
+}
+
+// isDecimal checks ^-?[0-9]+(\.[0-9]+)?$.
+func isDecimal(s string) bool {
+	i := 0
+	i = max(i, literal(s, i, "-"))
+	i = set2.upTo(s, i, len(s))
+	i = max(i, set2.upTo(s, literal(s, i, "."), len(s)))
+	return i == len(s)
+}
+
+// isDigest checks ^sha256:[0-9a-f]{64}$.
+func isDigest(s string) bool {
+	i := 0
+	i = literal(s, i, "sha256:")
+	i = set0.exactly(s, i, 64)
+	return i == len(s)
+}
+
+// isEventID checks ^evt_[0-9a-f]{32}$.
+func isEventID(s string) bool {
+	i := 0
+	i = literal(s, i, "evt_")
+	i = set0.exactly(s, i, 32)
+	return i == len(s)
+}
+
+// isFingerprint checks ^(hmac-)?sha256:[0-9a-f]{64}$.
+func isFingerprint(s string) bool {
+	i := 0
+	i = max(i, literal(s, i, "hmac-"))
+	i = literal(s, i, "sha256:")
+	i = set0.exactly(s, i, 64)
+	return i == len(s)
+}
+
+// isPublicKey checks ^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$.
+func isPublicKey(s string) bool {
+	i := 0
+	i = set3.exactly(s, i, 42)
+	i = set4.one(s, i)
+	i = literal(s, i, "=")
+	return i == len(s)
+}
+
+// isSpanID checks ^[0-9a-f]{16}$.
+func isSpanID(s string) bool {
+	i := 0
+	i = set0.exactly(s, i, 16)
+	return i == len(s)
+}
+
+// isTime checks ^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?Z$.
+func isTime(s string) bool {
+	i := 0
+	i = set2.exactly(s, i, 4)
+	i = literal(s, i, "-")
+	i = max(set5.one(s, literal(s, i, "0")), set6.one(s, literal(s, i, "1")))
+	i = literal(s, i, "-")
+	i = max(set5.one(s, literal(s, i, "0")), set2.one(s, set7.one(s, i)), set8.one(s, literal(s, i, "3")))
+	i = literal(s, i, "T")
+	i = max(set2.one(s, set8.one(s, i)), set9.one(s, literal(s, i, "2")))
+	i = literal(s, i, ":")
+	i = set10.one(s, i)
+	i = set2.one(s, i)
+	i = literal(s, i, ":")
+	i = set10.one(s, i)
+	i = set2.one(s, i)
+	i = max(i, set2.upTo(s, literal(s, i, "."), 9))
+	i = literal(s, i, "Z")
+	return i == len(s)
+}
+
+// isTraceID checks ^[0-9a-f]{32}$.
+func isTraceID(s string) bool {
+	i := 0
+	i = set0.exactly(s, i, 32)
+	return i == len(s)
+}
+
+// isValue checks ^[A-Za-z0-9+/]{85}[AQgw]==$.
+func isValue(s string) bool {
+	i := 0
+	i = set3.exactly(s, i, 85)
+	i = set11.one(s, i)
+	i = literal(s, i, "==")
+	return i == len(s)
+}
+
+var set0 = setOf("09af")
+var set1 = setOf("AZ")
+var set2 = setOf("09")
+var set3 = setOf("++/9AZaz")
+var set4 = setOf("004488AAEEIIMMQQUUYYccggkkoossww")
+var set5 = setOf("19")
+var set6 = setOf("02")
+var set7 = setOf("12")
+var set8 = setOf("01")
+var set9 = setOf("03")
+var set10 = setOf("05")
+var set11 = setOf("AAQQggww")

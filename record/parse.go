@@ -44,15 +44,16 @@ func Parse(text []byte) (*Record, Hash, error) {
 			return r, sha256.Sum256(*buf), nil
 		}
 	}
-	return parseAnyLayout(text)
+	return ParseWithLibraries(text)
 }
 
 var compiledSchema = sync.OnceValue(func() *jsonschema.Schema {
 	return jsonschema.MustCompileString("urn:spanseal:record:1.1.0", Schema)
 })
 
-// parseAnyLayout asks the libraries, which also say what is wrong.
-func parseAnyLayout(text []byte) (*Record, Hash, error) {
+// ParseWithLibraries is Parse without the generated encoder and checks. The writer
+// uses those too, so Parse would agree with a fault in them. It is slower.
+func ParseWithLibraries(text []byte) (*Record, Hash, error) {
 	var doc map[string]any
 	if err := json.Unmarshal(text, &doc); err != nil {
 		return nil, Hash{}, fmt.Errorf("%w: %w", ErrMalformed, err)

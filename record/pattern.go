@@ -1,106 +1,58 @@
 package record
 
-import (
-	"regexp"
-	"regexp/syntax"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
-	"unicode/utf8"
-)
+// The generated checks of the schema's patterns are made of these steps; package
+// regexp would cost more than the signature. Each takes an index into s, and
+// returns the index after what it matched. From a mismatch on, that is -1.
 
-// pattern matches one of the schema's regular expressions with one table step a
-// byte; package regexp takes twenty times as long, which is more than the
-// signature. The expressions are anchored at both ends and name only ASCII.
-type pattern struct {
-	next   [256][256]uint8 // by state and byte; state 0 rejects, state 1 starts
-	accept [256]bool
-	// digits is how many hex digits must end the text. They are most of what is
-	// matched, so they are checked four at a time and the table leaves them out.
-	digits int
+func literal(s string, i int, want string) int {
+	if i < 0 || len(s)-i < len(want) || s[i:i+len(want)] != want {
+		return -1
+	}
+	return i + len(want)
 }
 
-var hexEnd = regexp.MustCompile(`\[0-9a-f\]\{([0-9]+)\}\$$`)
+// byteSet holds 1 for its members.
+type byteSet [256]byte
 
-var isHex = func() (table [256]byte) {
-	for _, c := range "0123456789abcdef" {
-		table[c] = 1
+// setOf takes the first and the last byte of each range.
+func setOf(ranges string) (set byteSet) {
+	for ; ranges != ""; ranges = ranges[2:] {
+		for c := ranges[0]; c <= ranges[1]; c++ {
+			set[c] = 1
+		}
 	}
-	return table
-}()
-
-func lazyPattern(expr string) func() *pattern {
-	return sync.OnceValue(func() *pattern { return compilePattern(expr) })
+	return set
 }
 
-func (p *pattern) match(s string) bool {
-	if len(s) < p.digits {
-		return false
+func (set *byteSet) one(s string, i int) int {
+	if uint(i) >= uint(len(s)) || set[s[i]] == 0 {
+		return -1
 	}
-	state, s, end := uint8(1), s[:len(s)-p.digits], s[len(s)-p.digits:]
-	for ; len(end) >= 4; end = end[4:] {
-		state &= isHex[end[0]] & isHex[end[1]] & isHex[end[2]] & isHex[end[3]]
-	}
-	for i := 0; i < len(s); i++ {
-		// Within a run of digits the next state is the next number. Guessing so
-		// lets the processor go on without waiting for each look-up.
-		for i+1 < len(s) && p.next[state][s[i]]-state == 1 {
-			state, i = state+1, i+1
-		}
-		state = p.next[state][s[i]]
-	}
-	return p.accept[state]
+	return i + 1
 }
 
-// compilePattern is the subset construction over the expression's program.
-func compilePattern(expr string) *pattern {
-	p := new(pattern)
-	if end := hexEnd.FindStringSubmatch(expr); end != nil {
-		if n, _ := strconv.Atoi(end[1]); n%4 == 0 {
-			expr, p.digits = strings.TrimSuffix(expr, end[0]), n
-		}
+func (set *byteSet) exactly(s string, i, n int) int {
+	if i < 0 || len(s)-i < n {
+		return -1
 	}
-	parsed, err := syntax.Parse(expr, syntax.Perl)
-	if err != nil {
-		panic(err)
+	all, run := byte(1), s[i:i+n]
+	for ; len(run) >= 4; run = run[4:] {
+		all &= set[run[0]] & set[run[1]] & set[run[2]] & set[run[3]]
 	}
-	prog, err := syntax.Compile(parsed.Simplify())
-	if err != nil {
-		panic(err)
+	for _, c := range []byte(run) {
+		all &= set[c]
 	}
-	states := [][]uint32{nil, follow(prog, nil, uint32(prog.Start))}
-	for from := 1; from < len(states); from++ {
-		p.accept[from] = slices.ContainsFunc(states[from], func(pc uint32) bool { return prog.Inst[pc].Op == syntax.InstMatch })
-		for c := range rune(utf8.RuneSelf) {
-			var to []uint32
-			for _, pc := range states[from] {
-				if inst := &prog.Inst[pc]; inst.Op != syntax.InstMatch && inst.MatchRune(c) {
-					to = follow(prog, to, inst.Out)
-				}
-			}
-			state := slices.IndexFunc(states, func(s []uint32) bool { return slices.Equal(s, to) })
-			if state < 0 {
-				state, states = len(states), append(states, to)
-			}
-			p.next[from][c] = uint8(state)
-		}
+	if all == 0 {
+		return -1
 	}
-	return p
+	return i + n
 }
 
-// follow adds to set the instructions that read a byte or accept, and that pc
-// leads to without reading one.
-func follow(prog *syntax.Prog, set []uint32, pc uint32) []uint32 {
-	switch inst := &prog.Inst[pc]; inst.Op {
-	case syntax.InstAlt, syntax.InstAltMatch:
-		return follow(prog, follow(prog, set, inst.Out), inst.Arg)
-	case syntax.InstCapture, syntax.InstNop, syntax.InstEmptyWidth:
-		return follow(prog, set, inst.Out)
-	default:
-		if slices.Contains(set, pc) {
-			return set
-		}
-		return append(set, pc)
+// upTo matches at least one byte.
+func (set *byteSet) upTo(s string, i, n int) int {
+	end := set.one(s, i)
+	for end-i < n && set.one(s, end) > 0 {
+		end++
 	}
+	return end
 }

@@ -131,7 +131,7 @@ func TestGeneratedCodeAgreesWithTheLibraries(t *testing.T) {
 
 func requireBothRoutesAgree(t require.TestingT, text []byte) {
 	fast, fastHash, fastErr := record.Parse(text)
-	slow, slowHash, slowErr := record.ParseAnyLayout(text)
+	slow, slowHash, slowErr := record.ParseWithLibraries(text)
 	require.Equal(t, slowErr == nil, fastErr == nil)
 	require.Equal(t, slow, fast)
 	require.Equal(t, slowHash, fastHash)
@@ -151,22 +151,31 @@ func TestPatternsAgreeWithRegexp(t *testing.T) {
 		} `json:"$defs"`
 	}
 	require.NoError(t, stdjson.Unmarshal([]byte(record.Schema), &schema))
-	var patterns []string
-	for _, def := range schema.Defs {
-		patterns = append(patterns, def.Pattern)
-		for _, p := range def.Properties {
-			patterns = append(patterns, p.Pattern)
+	patterns := map[string]string{}
+	for name, def := range schema.Defs {
+		patterns[name] += def.Pattern
+		for name, p := range def.Properties {
+			patterns[name] += p.Pattern
 		}
 	}
-	for _, expr := range patterns {
+	for name, expr := range patterns {
 		if expr == "" {
 			continue
 		}
-		require.Regexp(t, `^\^[^^$|]*(\([^^$]*\)[^^$|]*)*\$$`, expr, "anchored at both ends and nowhere else")
-		match, want := record.PatternMatcher(expr), regexp.MustCompile(expr)
+		match, want := record.Patterns[name], regexp.MustCompile(expr)
+		require.NotNil(t, match, name)
 		rapid.Check(t, func(t *rapid.T) {
 			s := rapid.StringMatching(expr).Draw(t, "match")
 			require.True(t, match(s))
+			for at := range len(s) {
+				require.Equal(t, want.MatchString(s[:at]), match(s[:at]), s[:at])
+				for _, c := range "/0123456:9@AZ`afg" {
+					near := s[:at] + string(c) + s[at+1:]
+					if want.MatchString(near) != match(near) {
+						t.Fatalf("%s is judged wrongly", near)
+					}
+				}
+			}
 			at := rapid.IntRange(0, len(s)).Draw(t, "at")
 			near := s[:at] + rapid.StringMatching(`[0-9a-gA-Z.:=\né-]{0,2}`).Draw(t, "insert") + s[min(len(s), at+rapid.IntRange(0, 2).Draw(t, "cut")):]
 			require.Equal(t, want.MatchString(near), match(near), near)
@@ -261,7 +270,7 @@ func BenchmarkRecord(b *testing.B) {
 			r.Valid()
 		}
 	})
-	for name, parse := range map[string]func([]byte) (*record.Record, record.Hash, error){"parse": record.Parse, "parse with libraries": record.ParseAnyLayout} {
+	for name, parse := range map[string]func([]byte) (*record.Record, record.Hash, error){"parse": record.Parse, "parse with libraries": record.ParseWithLibraries} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				_, _, _ = parse(text)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/gowebpki/jcs"
 	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/spanseal/spanseal/internal/jsonlex"
 )
 
 // Digest returns the SHA-256 of the normalised value. A map, an array, a number or a boolean has the digest of the
@@ -106,7 +108,7 @@ func (c *canonicalizer) openMember(name string, start int) int32 {
 func (c *canonicalizer) closeObject(object int32, from int) bool {
 	members, last, distinct := c.members[from:], int32(0), true
 	slices.SortFunc(members, func(a, b member) int {
-		return cmp.Or(compareUTF16(a.name, b.name), int(a.node-b.node))
+		return cmp.Or(jsonlex.CompareKeys(a.name, b.name), int(a.node-b.node))
 	})
 	for i, m := range members {
 		distinct = distinct && (i == 0 || m.name != members[i-1].name)
@@ -116,23 +118,6 @@ func (c *canonicalizer) closeObject(object int32, from int) bool {
 	return distinct
 }
 
-// compareUTF16 orders UTF-8 strings by their UTF-16 code units. That is byte order, except that U+E000 to U+FFFF
-// (lead bytes EE and EF) follow the characters that need surrogates.
-func compareUTF16(a, b string) int {
-	rank := func(c byte) int {
-		if c&0xfe == 0xee {
-			return int(c) + 0x100
-		}
-		return int(c)
-	}
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return rank(a[i]) - rank(b[i])
-		}
-	}
-	return len(a) - len(b)
-}
-
 func (c *canonicalizer) addValue(v pcommon.Value) int32 {
 	start := len(c.text)
 	switch v.Type() {
@@ -140,7 +125,7 @@ func (c *canonicalizer) addValue(v pcommon.Value) int32 {
 		object, from := c.open('{', '}'), len(c.members)
 		for name, item := range v.Map().All() {
 			start = len(c.text)
-			c.text = appendQuoted(c.text, name)
+			c.text = jsonlex.AppendQuoted(c.text, name)
 			m := c.openMember(name, start)
 			c.link(m, 0, c.addValue(item))
 		}
@@ -153,7 +138,7 @@ func (c *canonicalizer) addValue(v pcommon.Value) int32 {
 		}
 		return array
 	case pcommon.ValueTypeStr:
-		c.text = appendQuoted(c.text, v.Str())
+		c.text = jsonlex.AppendQuoted(c.text, v.Str())
 	case pcommon.ValueTypeInt:
 		c.text = strconv.AppendInt(c.text, v.Int(), 10)
 	case pcommon.ValueTypeDouble:
@@ -200,25 +185,4 @@ func appendDouble(dst []byte, f float64) []byte {
 	default:
 		return append(dst, "Infinity"...)
 	}
-}
-
-// shortEscapes gives the letter after the backslash for each byte that RFC 8785 escapes that way.
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
-
-func appendQuoted[T string | []byte](dst []byte, text T) []byte {
-	dst = append(dst, '"')
-	done := 0
-	for i := range len(text) {
-		b := text[i]
-		if b >= ' ' && shortEscapes[b] == 0 {
-			continue
-		}
-		dst, done = append(dst, text[done:i]...), i+1
-		if letter := shortEscapes[b]; letter != 0 {
-			dst = append(dst, '\\', letter)
-		} else {
-			dst = hex.AppendEncode(append(dst, `\u00`...), []byte{b})
-		}
-	}
-	return append(append(dst, text[done:]...), '"')
 }

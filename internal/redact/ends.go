@@ -1,19 +1,13 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/spanseal/spanseal/internal/jsonlex"
+)
 
 // closingQuote returns the index of the quote that closes the one at i, or len(v) if the text was cut short.
-func closingQuote(v string, i int) int {
-	for j := i + 1; j < len(v); j++ {
-		switch v[j] {
-		case '\\':
-			j++
-		case v[i]:
-			return j
-		}
-	}
-	return len(v)
-}
+func closingQuote(v string, i int) int { return jsonlex.NextQuote(v, i+1, v[i]) }
 
 // closingBracket returns the index after the bracket that closes the one at i, or len(v).
 func closingBracket(v string, i int) int {

@@ -2,9 +2,9 @@ package redact
 
 import (
 	"strconv"
-	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/spanseal/spanseal/internal/jsonlex"
 )
 
 const (
@@ -108,7 +108,7 @@ func (c *canonicalizer) parseString(wanted bool) (name string, ok bool) {
 			seen |= classes[src[i]]
 		}
 		if at(src, i) == '\\' {
-			r, size := JSONEscape(src[i:])
+			r, size := jsonlex.Escape(src[i:])
 			if size == 0 {
 				return "", false
 			}
@@ -126,42 +126,12 @@ func (c *canonicalizer) parseString(wanted bool) (name string, ok bool) {
 			return src[start:i], true
 		}
 		c.decoded = append(c.decoded, src[done:i]...)
-		c.text = appendQuoted(c.text, c.decoded)
+		c.text = jsonlex.AppendQuoted(c.text, c.decoded)
 		if wanted {
 			name = string(c.decoded)
 		}
 		return name, true
 	}
-}
-
-// JSONEscape decodes the escape that s starts with. The size is 0 if it is none, or if it is half a surrogate pair,
-// for which r is utf8.RuneError.
-func JSONEscape(s string) (r rune, size int) {
-	if i := strings.IndexByte(`"\/bfnrt`, at(s, 1)); i >= 0 {
-		return rune("\"\\/\b\f\n\r\t"[i]), 2
-	}
-	r, ok := hexAfter(s, `\u`, 4)
-	if !ok {
-		return 0, 0
-	}
-	if !utf16.IsSurrogate(r) {
-		return r, 6
-	}
-	low, _ := hexAfter(s[6:], `\u`, 4)
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		return r, 0
-	}
-	return r, 12
-}
-
-// hexAfter reads prefix and then exactly n hex digits from the start of s.
-func hexAfter(s, prefix string, n int) (rune, bool) {
-	digits, ok := strings.CutPrefix(s, prefix)
-	if !ok || len(digits) < n || !all(digits[:n], classHex) {
-		return 0, false
-	}
-	value, _ := strconv.ParseInt(digits[:n], 16, 32) // The digits were checked.
-	return rune(value), true
 }
 
 func (c *canonicalizer) parseNumber() bool {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/spanseal/spanseal/internal/jsonlex"
 )
 
 // maxLayers is how many layers of escaping are undone, as for a URL in JSON inside JSON.
@@ -173,9 +175,9 @@ func (l *layer) unescape(v string) string {
 			continue
 		}
 		l.text, done = append(l.text, v[done:i]...), i
-		if b, ok := hexAfter(v[i:], "%", 2); ok {
+		if b, ok := jsonlex.HexAfter(v[i:], "%", 2); ok {
 			l.text, done = append(l.text, byte(b)), i+3
-		} else if r, size := JSONEscape(v[i:]); v[i] == '\\' && size > 0 && r != '\b' && r != '\f' {
+		} else if r, size := jsonlex.Escape(v[i:]); v[i] == '\\' && size > 0 && r != '\b' && r != '\f' {
 			// \b and \f are left alone: they are more often the start of a name in a Windows path.
 			l.text, done = utf8.AppendRune(l.text, r), i+size
 		} else {

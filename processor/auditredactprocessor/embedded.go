@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/internal/jsonlex"
 )
 
 // maxLayers is how many layers of escaping are undone. What lies deeper is taken for content.
@@ -41,7 +41,7 @@ func (r *redactor) embedded(text string, inContent bool) string {
 // after: any piece between two quotes may hold escaped JSON, and is a member's name if a colon follows.
 func (r *redactor) edits(text string, inContent bool, layer int) (edits []edit) {
 	for from := 0; from < len(text); {
-		end := nextQuote(text, from)
+		end := jsonlex.NextQuote(text, from, '"')
 		piece := text[from:end]
 		escaped := strings.IndexByte(piece, '\\') >= 0
 		if escaped && mayHoldEscapedName(piece) {
@@ -145,7 +145,7 @@ func unescape(plain []byte, text string, size int) (_ []byte, taken int) {
 	for taken < len(text) && len(plain) < size {
 		char, n := utf8.DecodeRuneInString(text[taken:])
 		if char == '\\' {
-			if meant, length := redact.JSONEscape(text[taken:]); length > 0 {
+			if meant, length := jsonlex.Escape(text[taken:]); length > 0 {
 				char, n = meant, length
 			} else if meant == utf8.RuneError {
 				char, n = meant, len(`\ud800`)
@@ -154,21 +154,6 @@ func unescape(plain []byte, text string, size int) (_ []byte, taken int) {
 		plain, taken = utf8.AppendRune(plain, char), taken+n
 	}
 	return plain, taken
-}
-
-// nextQuote returns the index of the first quote in text[from:] that is not escaped, or the text's length.
-func nextQuote(text string, from int) int {
-	for {
-		n := strings.IndexByte(text[from:], '"')
-		if n < 0 {
-			return len(text)
-		}
-		at := from + n
-		if backslashes := n - len(strings.TrimRight(text[from:at], `\`)); backslashes%2 == 0 {
-			return at
-		}
-		from = at + 1
-	}
 }
 
 const space = " \t\r\n"
@@ -180,7 +165,4 @@ func trimSpace(text string) string {
 	return text
 }
 
-func quote(text string) string {
-	quoted, _ := jsontext.AppendQuote(nil, text) // Broken UTF-8 becomes U+FFFD.
-	return string(quoted)
-}
+func quote(text string) string { return string(jsonlex.AppendString(nil, text)) }

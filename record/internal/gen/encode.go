@@ -11,31 +11,34 @@ func writeEncoders(out *source, defs []*schema) {
 		out.printf("// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.")
 		out.printf("func (v *%s) AppendJSON(b []byte) []byte {\nstart := len(b)", def.name)
 		for _, f := range def.fields() {
-			member := fmt.Sprintf("b = append(b, `,%q:`...)\n%s", f.key, encode(f.schema, f.value("v")))
-			if present := f.present("v"); present != "true" {
-				member = fmt.Sprintf("if %s {\n%s\n}", present, member)
-			}
-			out.printf("%s", member)
+			out.printf("%s", encode(f))
 		}
 		out.printf("return enclose(b, start, '{', '}')\n}\n")
 	}
 }
 
-// encode returns the statements that append value to b.
-func encode(s *schema, value string) string {
-	s = s.resolved()
+// encode returns the statement that appends a member of v to b.
+func encode(f field) string {
+	s, value, member := f.schema.resolved(), f.value("v"), fmt.Sprintf("`,%q:`", f.key)
+	var call string // of the buffer and the value
 	switch {
+	case s.goType() == "string":
+		return fmt.Sprintf("b = appendText(b, %s, %s)", member, value)
+	case s.Type == "string":
+		return fmt.Sprintf("b = appendText(b, %s, string(%s))", member, value)
 	case s.isStruct():
-		return fmt.Sprintf("b = %s.AppendJSON(b)", value)
-	case s.Type == "array":
-		return fmt.Sprintf("{\nstart := len(b)\nfor i := range %s {\nb = append(b, ',')\n%s\n}\nb = enclose(b, start, '[', ']')\n}",
-			value, encode(s.Items, value+"[i]"))
-	case s.Type == "object":
-		return fmt.Sprintf("b = appendMap(b, %s)", value)
-	case s.Type == "integer":
-		return fmt.Sprintf("b = strconv.AppendInt(b, %s, 10)", value)
-	case s.Type == "boolean":
-		return fmt.Sprintf("b = strconv.AppendBool(b, %s)", value)
+		call = "%[2]s.AppendJSON(%[1]s)"
+	case s.Type == "array" && s.Items.resolved().isStruct():
+		call = "appendObjects(%s, %s, (*" + s.Items.goType() + ").AppendJSON)"
+	default:
+		call = map[string]string{
+			"array": "appendTexts(%s, %s)", "object": "appendMap(%s, %s)",
+			"integer": "strconv.AppendInt(%s, %s, 10)", "boolean": "strconv.AppendBool(%s, %s)",
+		}[s.Type]
 	}
-	return fmt.Sprintf("b = appendString(b, string(%s))", value)
+	statement := "b = " + fmt.Sprintf(call, "append(b, "+member+"...)", value)
+	if present := f.present("v"); present != "true" {
+		return fmt.Sprintf("if %s {\n%s\n}", present, statement)
+	}
+	return statement
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,18 +9,24 @@ import (
 )
 
 // checks turns rules into Go conditions and collects the patterns they use.
-type checks struct{ patterns []string }
+type checks struct {
+	patterns map[string]string // by the name of their function
+	sets     []string
+}
 
 func writeChecks(out *source, defs []*schema) {
-	var c checks
+	c := checks{patterns: map[string]string{}}
 	for _, def := range defs {
 		if def.isStruct() {
 			out.printf("// Valid reports whether the encoding of v satisfies the schema.")
 			out.printf("func (v *%s) Valid() bool {\nreturn %s\n}\n", def.name, c.condition(def, def, "v"))
 		}
 	}
-	for i, p := range c.patterns {
-		out.printf("var pattern%d = lazyPattern(`%s`)", i, p)
+	for _, name := range slices.Sorted(maps.Keys(c.patterns)) {
+		c.writePattern(out, name, c.patterns[name])
+	}
+	for i, ranges := range c.sets {
+		out.printf("var set%d = setOf(%q)", i, ranges)
 	}
 }
 
@@ -101,10 +108,12 @@ func (c *checks) scalar(rule *schema, value string) (all []string) {
 		all = append(all, "("+strings.Join(equal, " || ")+")")
 	}
 	if rule.Pattern != "" {
-		if !slices.Contains(c.patterns, rule.Pattern) {
-			c.patterns = append(c.patterns, rule.Pattern)
+		name := "is" + cmp.Or(rule.name, value[strings.LastIndexByte(value, '.')+1:])
+		if other, taken := c.patterns[name]; taken && other != rule.Pattern {
+			panic("two patterns would be named " + name)
 		}
-		all = append(all, fmt.Sprintf("pattern%d().match(%s)", slices.Index(c.patterns, rule.Pattern), value))
+		c.patterns[name] = rule.Pattern
+		all = append(all, name+"("+value+")")
 	}
 	return all
 }
