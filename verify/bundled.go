@@ -161,7 +161,7 @@ func pairLines(records, proofs []byte) iter.Seq[[]bundled] {
 
 // checkBundled does what needs no other record. It runs on any goroutine.
 func (c *contentCheck) checkBundled(b *bundled, chain *bundledChain) {
-	r, signed, err := record.Parse(b.line)
+	r, signed, err := record.ParseWithLibraries(b.line)
 	registry := c.registry // Without a checkpoint, the bundle has failed already.
 	if chain != nil {
 		registry = chain.registry

@@ -162,11 +162,18 @@ func (c *chainCheck) readSegment(ctx context.Context, segment ledger.Segment, la
 	return content, err
 }
 
+// crossCheckOneIn sizes the sample that the libraries read too, besides each
+// segment's first record. Hashes choose it, so every run gives the same verdict.
+const crossCheckOneIn = 64
+
 // checkLines does what needs no other line. It runs on any goroutine.
 func (c *chainCheck) checkLines(j job) job {
 	for i := range j.lines {
 		line := &j.lines[i]
 		entry, err := line.Parse()
+		if err == nil && entry.Record != nil && (c.crossCheckAll || line.Sequence == j.segment.First || entry.Signed[0]%crossCheckOneIn == 0) {
+			entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
+		}
 		line.claims = entry.Claims
 		if entry.Record != nil || err != nil {
 			line.failure = checkRecord(entry.Record, entry.Signed, err, c.registry)

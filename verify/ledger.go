@@ -33,6 +33,9 @@ type Settings struct {
 	// TimestampRoots are the timestamp authorities to trust. Without them,
 	// timestamps are not checked and prove nothing.
 	TimestampRoots *x509.CertPool
+	// CrossCheckAll has every record of a ledger checked with libraries that the
+	// writer does not use. Otherwise a sample is, and all of a bundle.
+	CrossCheckAll bool
 	// Progress, if set, is told from time to time how many records are done.
 	Progress func(records int64)
 }
@@ -49,7 +52,8 @@ type ledgerCheck struct {
 	// whyNoAnchors counts only if anchors is nil.
 	whyNoAnchors string
 	// watched has each chain remember its checkpoints.
-	watched bool
+	watched       bool
+	crossCheckAll bool
 
 	report    *Report
 	parents   parents
@@ -118,6 +122,7 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 	l := &ledgerCheck{
 		ledger: theLedger, registry: settings.Registry, roots: settings.TimestampRoots, progress: settings.Progress, seed: maphash.MakeSeed(),
 		chains: map[string]*chainCheck{}, whyNoAnchors: "no anchors were given, so records could have been cut off or rewritten unnoticed",
+		crossCheckAll: settings.CrossCheckAll,
 	}
 	l.parents.seed = l.seed
 	if l.progress == nil {

@@ -18,7 +18,7 @@ func Record(text []byte, registry *keys.Registry) *Report {
 	report := newReport("record", registry)
 	report.NotCovered = append(report.NotCovered, "that this record is in a ledger, or that no later one amends it")
 	report.Records = 1
-	r, signed, err := record.Parse(bytes.TrimPrefix(text, []byte("\ufeff")))
+	r, signed, err := record.ParseWithLibraries(bytes.TrimPrefix(text, []byte("\ufeff")))
 	if failure := checkRecord(r, signed, err, withoutPins(registry)); failure != nil {
 		report.failRecord(*failure)
 	}

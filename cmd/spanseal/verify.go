@@ -27,6 +27,8 @@ type verifyCommand struct {
 	earlier []string
 	json    bool
 
+	crossCheckAll bool
+
 	watching watchFlags
 }
 
@@ -61,6 +63,7 @@ Exit status:
 	v.roots.add(cmd)
 	v.watching.add(cmd)
 	cmd.Flags().StringArrayVar(&v.earlier, "earlier", nil, "`LEDGER` that the collector wrote to before this one, in which to look for amended records")
+	cmd.Flags().BoolVar(&v.crossCheckAll, "cross-check-all", false, "check every record of a ledger, not a sample, with libraries that the writer does not use (slower)")
 	cmd.Flags().BoolVar(&v.json, "json", false, "print the report as JSON")
 	return cmd
 }
@@ -112,6 +115,7 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 		Anchors:        v.anchors.location,
 		Earlier:        v.earlier,
 		TimestampRoots: roots,
+		CrossCheckAll:  v.crossCheckAll,
 		Progress:       func(records int64) { bar.show("Verified %d records", records) },
 	}
 	if file, size, err := openUnlessLedger(ctx, path); err != nil {

@@ -42,7 +42,8 @@ func (v *verifyCommand) watch(cmd *cobra.Command, location string) error {
 	if _, err := openLedger(ctx, location); err != nil {
 		return err
 	}
-	watcher := verify.NewWatcher(location, verify.Settings{Anchors: v.anchors.location, Earlier: v.earlier, TimestampRoots: roots}, v.watching.interval)
+	settings := verify.Settings{Anchors: v.anchors.location, Earlier: v.earlier, TimestampRoots: roots, CrossCheckAll: v.crossCheckAll}
+	watcher := verify.NewWatcher(location, settings, v.watching.interval)
 	for first := true; ; first = false {
 		round, err := v.nextRound(ctx, watcher)
 		switch {
