@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
@@ -56,7 +57,7 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 	for _, act := range void {
 		stderr.line("warning: the %s %s is not validly signed, and is not repeated", act.EventType, act.EventID)
 	}
-	repeated, err := retention.Restore(ctx, settings, acts)
+	repeated, err := retention.Restore(ctx, settings, query.Finder, acts)
 	if errors.Is(err, ledger.ErrBehind) {
 		return withHint(err, "put back the anchors of the same backup, and keep the newer ones apart")
 	} else if err != nil {

@@ -20,8 +20,8 @@ type Keeper struct {
 // OpenFinder returns a Finder of the records that a ledger has now.
 type OpenFinder func(context.Context, *ledger.Ledger) (ledger.Finder, error)
 
-// Open opens an existing ledger. It changes nothing. Only the methods that take
-// a filter need find, so the exporter, which prunes, links no query code.
+// Open opens an existing ledger. It changes nothing. Publishing and pruning
+// take a nil find, so that the exporter links no query code.
 func Open(ctx context.Context, settings ledger.Settings, find OpenFinder) (_ *Keeper, err error) {
 	k := &Keeper{find: find}
 	if settings.RetainUntil == nil {

@@ -13,8 +13,8 @@ import (
 // and repeats those holds, releases and erasures among the later acts that the
 // ledger lacks, which it returns. The caller has checked their signatures.
 // PlanRestored then finds the records that must go again.
-func Restore(ctx context.Context, settings ledger.Settings, later []*record.Event) (repeated []*record.Event, _ error) {
-	before, err := openView(ctx, settings)
+func Restore(ctx context.Context, settings ledger.Settings, find OpenFinder, later []*record.Event) (repeated []*record.Event, _ error) {
+	before, err := openView(ctx, settings, find)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func Restore(ctx context.Context, settings ledger.Settings, later []*record.Even
 	if err := ledger.BeginChains(ctx, settings); err != nil {
 		return nil, err
 	}
-	v, err := openView(ctx, settings)
+	v, err := openView(ctx, settings, find)
 	// The ended chains of acts have no order among them, so the new one says which classes are in force.
 	if err == nil && !since.IsZero() {
 		_, err = v.editor.Declare(ctx, record.EventTypeLedgerRetention, record.Act{Reason: "carried over a restore", Classes: classes})
@@ -57,8 +57,8 @@ func Restore(ctx context.Context, settings ledger.Settings, later []*record.Even
 	return repeated, v.setHolds(ctx, held, held)
 }
 
-func openView(ctx context.Context, settings ledger.Settings) (*view, error) {
-	k, err := Open(ctx, settings, nil)
+func openView(ctx context.Context, settings ledger.Settings, find OpenFinder) (*view, error) {
+	k, err := Open(ctx, settings, find)
 	if err != nil {
 		return nil, err
 	}

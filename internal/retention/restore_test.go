@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
 )
@@ -66,7 +67,7 @@ func TestARestoreRepeatsWhatWasDecidedSinceTheBackup(t *testing.T) {
 	putBack()
 	s.Now, s.Settings.Host = s.Now.Add(time.Hour), "another host"
 	for _, want := range []int{4, 0, 0, 0} {
-		repeated, err := retention.Restore(ctx, s.Settings, later)
+		repeated, err := retention.Restore(ctx, s.Settings, query.Finder, later)
 		require.NoError(t, err)
 		assert.Len(t, repeated, want)
 		plan := s.run(func(k *retention.Keeper) (*retention.Plan, error) { return k.PlanRestored(ctx) })
@@ -94,7 +95,7 @@ func TestARestoreRepeatsWhatWasDecidedSinceTheBackup(t *testing.T) {
 func TestARestoreIsRefusedUnderARunningCollectorOrNewerAnchors(t *testing.T) {
 	s := newSite(t)
 	w := s.Start(t)
-	_, err := retention.Restore(t.Context(), s.Settings, nil)
+	_, err := retention.Restore(t.Context(), s.Settings, query.Finder, nil)
 	require.ErrorContains(t, err, "another writer is using")
 	require.NoError(t, w.Abandon())
 
@@ -104,6 +105,6 @@ func TestARestoreIsRefusedUnderARunningCollectorOrNewerAnchors(t *testing.T) {
 	putBack()
 	s.Settings.Anchors, err = ledger.OpenAnchors(t.Context(), newer)
 	require.NoError(t, err)
-	_, err = retention.Restore(t.Context(), s.Settings, nil)
+	_, err = retention.Restore(t.Context(), s.Settings, query.Finder, nil)
 	require.ErrorIs(t, err, ledger.ErrBehind)
 }
