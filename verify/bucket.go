@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 )
 
@@ -18,11 +19,11 @@ const (
 )
 
 // places returns the ledger's storage and that of its anchors, if it has any.
-func (l *ledgerCheck) places() []ledger.Backend {
+func (l *ledgerCheck) places() []blob.Reader {
 	if l.anchors == nil {
-		return []ledger.Backend{l.ledger.Backend}
+		return []blob.Reader{l.ledger.Backend}
 	}
-	return []ledger.Backend{l.ledger.Backend, l.anchors}
+	return []blob.Reader{l.ledger.Backend, l.anchors}
 }
 
 // checkVersions looks for what Object Lock allows: hiding a locked object under
@@ -39,7 +40,7 @@ func (l *ledgerCheck) checkVersions(ctx context.Context) error {
 	return nil
 }
 
-func (l *ledgerCheck) checkObject(place ledger.Backend, object ledger.Object) {
+func (l *ledgerCheck) checkObject(place blob.Reader, object ledger.Object) {
 	l.report.step(StepVersions)
 	var at Failure
 	if at.ChainID, _, _ = strings.Cut(object.Name, "/"); object.Segment != nil {

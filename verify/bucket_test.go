@@ -13,12 +13,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/verify"
+	_ "github.com/spanseal/spanseal/verify/s3"
 )
 
 // bucketSite is a ledger in a bucket, and an administrator's ways to damage it.
@@ -35,7 +36,7 @@ const secondObject = "/00000000000000000002.jsonl.zst"
 
 func newBucketSite(t *testing.T, server *testserver.S3) *bucketSite {
 	s := &bucketSite{t: t, server: server, bucket: server.NewBucket(true)}
-	s.Site = ledgertest.NewInBucket(t, s.bucket, bucket.LockModeCompliance)
+	s.Site = ledgertest.NewInBucket(t, s.bucket, blob.LockModeCompliance)
 	w := s.Start(t)
 	for events := range slices.Chunk(ledgertest.Events(0, 6), 2) {
 		require.NoError(t, w.Append(t.Context(), events, time.Time{}))
@@ -145,7 +146,7 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s.hold(ledger.Filter{})
 	thief := s.thief()
 	s.rotate()
-	w, b := s.Start(t), s.Settings.Ledger.(*bucket.Bucket)
+	w, b := s.Start(t), s.Settings.Ledger.(blob.Bucket)
 	// storesHeld stores a record, and reports whether its object got a legal hold.
 	storesHeld := func(n int) bool {
 		before := map[string]bool{}
@@ -179,7 +180,7 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 func TestBucketOfTheSameNameOnAnotherServerCanHoldAnchors(t *testing.T) {
 	s := ledgertest.New(t, t.TempDir())
 	var places []string
-	for _, backend := range []*ledger.Backend{&s.Settings.Ledger, &s.Settings.Anchors} {
+	for _, backend := range []*blob.Store{&s.Settings.Ledger, &s.Settings.Anchors} {
 		server := testserver.StartS3(t)
 		_, err := server.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("audit")})
 		require.NoError(t, err)

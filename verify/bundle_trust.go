@@ -10,7 +10,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
@@ -72,7 +72,7 @@ func (b *bundleCheck) concludeStamps() {
 // checkHistory checks what ties earlier states of a chain to its checkpoint,
 // and returns the registry with only those pins that may count in that chain.
 func (b *bundleCheck) checkHistory(chain string, note []byte) *keys.Registry {
-	checkpoint, err := seal.ParseCheckpoint(note)
+	checkpoint, err := ledger.ParseCheckpoint(note)
 	if err != nil {
 		return withoutPins(b.registry)
 	}
@@ -81,7 +81,7 @@ func (b *bundleCheck) checkHistory(chain string, note []byte) *keys.Registry {
 	}
 	history := b.readHistory(chain)
 	if s := history.Timestamp; s != nil {
-		earlier, err := seal.ParseCheckpoint([]byte(s.Stamp.Note))
+		earlier, err := ledger.ParseCheckpoint([]byte(s.Stamp.Note))
 		if err != nil || !extends(earlier.Size, earlier.Root, s.Hashes) {
 			b.report.fail(Failure{ChainID: chain}.with(StepTimestamps, CodeTimestampInvalid, "the timestamp is of other records than the bundle's checkpoint"))
 		} else if at, ok := b.trustedTime(bundle.HistoryOf(chain), s.Stamp.Response, []byte(s.Stamp.Note)); ok {

@@ -13,20 +13,20 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
 // bundledChain is a bundle's valid checkpoint of one chain.
 type bundledChain struct {
-	seal.Checkpoint
+	ledger.Checkpoint
 	// registry has the pins that may count in this chain.
 	registry *keys.Registry
 }
 
 func (c *bundledChain) sameSize(note []byte) bool {
-	other, err := seal.ParseCheckpoint(note)
+	other, err := ledger.ParseCheckpoint(note)
 	return err == nil && other.Size == c.Size
 }
 
@@ -95,7 +95,7 @@ func (c *contentCheck) chain(ctx context.Context, id string) (*bundledChain, err
 		c.report.fail(*failure)
 		return nil, nil
 	}
-	if checkpoint.Occasion == seal.OccasionCommand {
+	if checkpoint.Occasion == ledger.OccasionCommand {
 		c.report.Notes = append(c.report.Notes, fmt.Sprintf("the checkpoint of chain %s was signed by a command, not by the recorder", id))
 	}
 	c.chains[id] = &bundledChain{checkpoint, registry}
@@ -174,7 +174,7 @@ func (c *contentCheck) checkBundled(b *bundled, chain *bundledChain) {
 	var proof bundle.Proof
 	b.proved = chain != nil && r.Integrity.ChainID == chain.Chain &&
 		len(b.proof) < bundle.MaxNoteBytes && json.Unmarshal(b.proof, &proof, json.RejectUnknownMembers(true)) == nil && proof.Sequence == sequence &&
-		tlog.CheckRecord(proof.Hashes, chain.Size, chain.Root, sequence, seal.Leaf(signed)) == nil
+		tlog.CheckRecord(proof.Hashes, chain.Size, chain.Root, sequence, ledger.Leaf(signed)) == nil
 }
 
 func (c *contentCheck) add(b *bundled, chain *bundledChain) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -32,7 +31,7 @@ type chainCheck struct {
 	*ledgerCheck
 	ChainReport
 
-	at seal.Position
+	at ledger.Position
 	// next is the sequence that the next line should have. After a break it
 	// follows the lines, so that one fault is reported once.
 	next int64
@@ -151,7 +150,7 @@ func (c *chainCheck) readSegment(ctx context.Context, segment ledger.Segment, la
 	case content.Torn > 0:
 		c.report.Notes = append(c.report.Notes, fmt.Sprintf(
 			"%s ends in an unfinished line of %d bytes, as it does during a write or after a crash; that is no record", segment.Name(), content.Torn))
-	case segment.Twin:
+	case segment.Leftover:
 		// Other tools read both files, so both must be what is verified.
 		segment.Closed = false
 		var open ledger.Content

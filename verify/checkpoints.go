@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -28,11 +28,11 @@ type commitment struct {
 }
 
 // checkNote reads a signed checkpoint of a chain, and checks its key and signature.
-func checkNote(note []byte, chain string, registry *keys.Registry) (seal.Checkpoint, *Failure) {
+func checkNote(note []byte, chain string, registry *keys.Registry) (ledger.Checkpoint, *Failure) {
 	invalid := func(detail string) *Failure {
 		return &Failure{Code: CodeCheckpointInvalid, Step: StepCheckpoints, ChainID: chain, Detail: detail}
 	}
-	c, err := seal.ParseCheckpoint(note)
+	c, err := ledger.ParseCheckpoint(note)
 	if err != nil {
 		return c, invalid(err.Error())
 	}
@@ -92,7 +92,7 @@ func (c *chainCheck) readCheckpoints(ctx context.Context) error {
 }
 
 type checkedNote struct {
-	seal.Checkpoint
+	ledger.Checkpoint
 	failure *Failure
 }
 
@@ -138,7 +138,7 @@ func (c *chainCheck) readNotes(ctx context.Context, notes iter.Seq2[[]byte, erro
 	return err
 }
 
-func (c *chainCheck) addCheckpoint(note checkedNote, from ledger.Backend, anchored bool) {
+func (c *chainCheck) addCheckpoint(note checkedNote, from blob.Reader, anchored bool) {
 	if note.failure != nil {
 		note.failure.Detail = fmt.Sprintf("checkpoint in %s: %s", from, note.failure.Detail)
 		c.report.fail(*note.failure)

@@ -15,7 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
@@ -27,10 +29,10 @@ var update = flag.Bool("update", false, "write the samples of formats that have 
 const examples = "../testdata/records"
 
 // exampleKey is public knowledge. It signs only the samples in testdata.
-func exampleKey() (seal.Signer, *keys.Registry) {
+func exampleKey() (signer.Signer, *keys.Registry) {
 	seed := sha256.Sum256([]byte("spanseal example key"))
 	private := ed25519.NewKeyFromSeed(seed[:])
-	return seal.NewSigner(private), &keys.Registry{Keys: []keys.Key{keys.NewKey(ed25519.PublicKey(private[32:]))}}
+	return signer.New(private), &keys.Registry{Keys: []keys.Key{keys.NewKey(ed25519.PublicKey(private[32:]))}}
 }
 
 var signedAt = recordtest.Start.Add(time.Minute)
@@ -39,8 +41,8 @@ var signedAt = recordtest.Start.Add(time.Minute)
 func sealed(t *testing.T, events ...record.Event) [][]byte {
 	t.Helper()
 	signer, registry := exampleKey()
-	var batch seal.Batch
-	batch.Reset("default-0123456789ab", &seal.Position{}, registry.Keys[0], signedAt)
+	var batch writer.Batch
+	batch.Reset("default-0123456789ab", &ledger.Position{}, registry.Keys[0], signedAt)
 	for i := range events {
 		_, err := batch.Add(&events[i])
 		require.NoError(t, err)

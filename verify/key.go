@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -31,7 +31,7 @@ func recordKey(r *record.Record, registry *keys.Registry) (*keys.Key, *Failure) 
 }
 
 // checkpointKey returns the registry's key for a checkpoint.
-func checkpointKey(c *seal.Checkpoint, registry *keys.Registry) (*keys.Key, *Failure) {
+func checkpointKey(c *ledger.Checkpoint, registry *keys.Registry) (*keys.Key, *Failure) {
 	return chainKey(registry, c.KeyID, c.Time, c.Chain, c.Size)
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -43,7 +44,7 @@ type Settings struct {
 // ledgerCheck is one verification of a ledger.
 type ledgerCheck struct {
 	ledger   *ledger.Ledger
-	anchors  ledger.Backend // may be nil
+	anchors  blob.Reader // may be nil
 	earlier  []*ledger.Ledger
 	registry *keys.Registry
 	roots    *x509.CertPool // may be nil
@@ -131,7 +132,7 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 	if settings.Anchors != "" {
 		if l.anchors, err = ledger.OpenAnchors(ctx, settings.Anchors); err != nil {
 			return nil, err
-		} else if ledger.Same(l.anchors, theLedger.Backend) {
+		} else if blob.Same(l.anchors, theLedger.Backend) {
 			l.anchors, l.whyNoAnchors = nil, "a ledger cannot be its own anchors"
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/cputime"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/verify"
@@ -77,7 +77,7 @@ func (s site) fork() site {
 	other := *s.Site
 	other.Ledger = filepath.Join(s.t.TempDir(), "ledger")
 	require.NoError(s.t, os.CopyFS(other.Ledger, os.DirFS(s.Ledger)))
-	other.Settings.Ledger, other.Settings.Anchors = ledger.NewDir(durable.OS, other.Ledger), nil
+	other.Settings.Ledger, other.Settings.Anchors = dir.New(durable.OS, other.Ledger), nil
 	return site{&other, s.t}
 }
 

@@ -25,7 +25,7 @@ type Omission struct {
 
 // omissions knows which records may be tombstones.
 type omissions struct {
-	log  *ledger.ActLog
+	log  *ledger.AdminLog
 	read int
 	// gaps holds the declared ranges that no chain has reached yet, by their start.
 	gaps map[gapStart][]*gap
@@ -49,7 +49,7 @@ type gap struct {
 func (l *ledgerCheck) readOmissions(ctx context.Context) (err error) {
 	o := &l.omissions
 	if o.log == nil {
-		if o.log, err = l.ledger.ActLog(ctx); err != nil {
+		if o.log, err = l.ledger.AdminLog(ctx); err != nil {
 			return err
 		}
 		o.gaps = map[gapStart][]*gap{}
@@ -58,8 +58,8 @@ func (l *ledgerCheck) readOmissions(ctx context.Context) (err error) {
 	if err := o.log.Update(ctx); err != nil && !errors.Is(err, ledger.ErrDamaged) {
 		return err
 	}
-	for ; o.read < len(o.log.Acts); o.read++ {
-		act := o.log.Acts[o.read]
+	for ; o.read < len(o.log.Records); o.read++ {
+		act := o.log.Records[o.read]
 		e := &act.Record.AuditEvent
 		removes := e.EventType == record.EventTypeLedgerPrune || e.EventType == record.EventTypeLedgerErase
 		if !removes || checkRecord(act.Record, act.Signed, nil, l.registry) != nil {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -75,7 +75,7 @@ func Seal(r *record.Record, signed record.Hash, registry *keys.Registry) *Failur
 	if failure != nil {
 		return failure
 	}
-	if !seal.SignedBy(r, signed, key.PublicKey) {
+	if !ledger.SignedBy(r, signed, key.PublicKey) {
 		return &Failure{Code: CodeSignatureInvalid, Step: StepSignature, Detail: "not signed by the registry's key " + key.ID}
 	}
 	if r.Integrity.Signature.PublicKey != base64.StdEncoding.EncodeToString(key.PublicKey) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -76,7 +76,7 @@ type pinSearch struct {
 
 // readAnchors goes by the anchors' order, which a thief cannot change by dating
 // one back: it stops at the first that is too late.
-func (s *pinSearch) readAnchors(ctx context.Context, anchors ledger.Backend) error {
+func (s *pinSearch) readAnchors(ctx context.Context, anchors blob.Reader) error {
 	for note, err := range ledger.Notes(ctx, anchors, s.chain) {
 		if errors.Is(err, ledger.ErrDamaged) {
 			s.invalid++
@@ -92,7 +92,7 @@ func (s *pinSearch) readAnchors(ctx context.Context, anchors ledger.Backend) err
 	return nil
 }
 
-func (s *pinSearch) readStamps(ctx context.Context, anchors ledger.Backend) error {
+func (s *pinSearch) readStamps(ctx context.Context, anchors blob.Reader) error {
 	stamps, err := readStamps(ctx, anchors, s.chain, 0, s.trusted, s.TimestampRoots)
 	// By time, a forgery from after the theft cannot hide what came before it.
 	slices.SortStableFunc(stamps, func(a, b stamped) int { return a.at.Compare(b.at) })
@@ -125,7 +125,7 @@ func (s *pinSearch) take(anchor stamped) bool {
 
 // believe adds an anchor. Of two that contradict each other, either may be the
 // thief's, so it falls back to what came before both.
-func (s *pinSearch) believe(c *seal.Checkpoint) bool {
+func (s *pinSearch) believe(c *ledger.Checkpoint) bool {
 	next := commitment{size: c.Size, root: c.Root}
 	switch n := len(s.believed); {
 	case n == 0 || s.believed[n-1].size < next.size:

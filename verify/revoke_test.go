@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/timestamptest"
 	"github.com/spanseal/spanseal/keys"
@@ -63,7 +63,7 @@ func (s site) endorse(n int, through ...string) {
 		require.NoError(s.t, err)
 		require.NotEmpty(s.t, tails)
 		for _, tail := range tails {
-			require.NoError(s.t, seal.Endorse(s.t.Context(), s.Settings.Signer, key, tail.Pin, s.Now))
+			require.NoError(s.t, signer.Endorse(s.t.Context(), s.Settings.Signer, key, tail.Pin, s.Now))
 		}
 		return dir.Save()
 	})
@@ -75,7 +75,7 @@ func (s site) thief() site {
 	stolen := *s.Site
 	stolen.Keys = s.t.TempDir()
 	require.NoError(s.t, os.CopyFS(stolen.Keys, os.DirFS(s.Keys)))
-	signer, err := seal.OpenKeyFile(filepath.Join(stolen.Keys, keys.SigningFile))
+	signer, err := signer.OpenKeyFile(filepath.Join(stolen.Keys, keys.SigningFile))
 	require.NoError(s.t, err)
 	stolen.Settings.Signer, stolen.Settings.Now = signer, func() time.Time { return stolen.Now }
 	return site{&stolen, s.t}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
@@ -71,7 +70,7 @@ type tailSearch struct {
 	// pin too, also where they end in tombstones, which name no key.
 	signedTo map[int64]bool
 
-	at      seal.Position
+	at      ledger.Position
 	records []TailRecord
 	tail    Tail
 }
@@ -82,7 +81,7 @@ func (s *tailSearch) read(ctx context.Context, l *ledger.Ledger, chain ledger.Ch
 		if err != nil {
 			return err
 		}
-		if c, err := seal.ParseCheckpoint(note); err == nil && c.KeyID == s.key.ID && c.Size > s.pinned {
+		if c, err := ledger.ParseCheckpoint(note); err == nil && c.KeyID == s.key.ID && c.Size > s.pinned {
 			s.signedTo[c.Size] = true
 		}
 	}

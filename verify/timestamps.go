@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -18,7 +18,7 @@ const uncheckedTimestamps = "there are timestamps, which were not checked becaus
 
 // stamped is a checkpoint and the time by which it provably existed.
 type stamped struct {
-	seal.Checkpoint
+	ledger.Checkpoint
 	at      time.Time
 	failure *Failure
 }
@@ -35,7 +35,7 @@ func checkStamp(s ledger.Stamp, chain string, registry *keys.Registry, roots *x5
 
 // readStamps checks a chain's timestamps of at least a size, in a ledger or in
 // anchors, on all cores.
-func readStamps(ctx context.Context, from ledger.Backend, chain string, least int64, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
+func readStamps(ctx context.Context, from blob.Reader, chain string, least int64, registry *keys.Registry, roots *x509.CertPool) ([]stamped, error) {
 	sizes, err := ledger.StampedSizes(ctx, from, chain)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func readStamps(ctx context.Context, from ledger.Backend, chain string, least in
 
 // addStamps checks the chain's timestamps, and keeps what they commit to.
 func (c *chainCheck) addStamps(ctx context.Context) error {
-	for i, from := range []ledger.Backend{c.ledger.Backend, c.anchors} {
+	for i, from := range []blob.Reader{c.ledger.Backend, c.anchors} {
 		if from == nil || c.roots == nil && c.followed {
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 )
 
 // errChanged means that what was verified is no longer as it was.
@@ -114,7 +113,7 @@ func (c *chainCheck) comparePassed(ctx context.Context, chain ledger.Chain) erro
 	tree := c.ledger.Tree(chain)
 	for ; len(c.commitments) > 0 && c.commitments[0].size < c.at.Size; c.commitments = c.commitments[1:] {
 		want := c.commitments[0]
-		if want.size == c.matched && want.root == c.matchedRoot || want.size == 0 && want.root == new(seal.Position).Root() {
+		if want.size == c.matched && want.root == c.matchedRoot || want.size == 0 && want.root == new(ledger.Position).Root() {
 			continue
 		} else if want.size == 0 {
 			return errChanged

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 )
 
@@ -51,7 +52,7 @@ func (c *chainCheck) checkNotesStay(earlier *chainCheck) {
 // notesVisit is the rereading of a chain's checkpoints in one place, as far as
 // they were verified at the start.
 type notesVisit struct {
-	place  ledger.Backend
+	place  blob.Reader
 	chain  string
 	cursor ledger.NoteCursor
 	left   int
@@ -59,7 +60,7 @@ type notesVisit struct {
 	found  []bool
 }
 
-func newNotesVisit(place ledger.Backend, chain string, seen *seenNotes) notesVisit {
+func newNotesVisit(place blob.Reader, chain string, seen *seenNotes) notesVisit {
 	wanted := seen.sorted()
 	return notesVisit{place: place, chain: chain, left: seen.written, wanted: wanted, found: make([]bool, len(wanted))}
 }

@@ -8,9 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
@@ -219,11 +220,11 @@ func TestAnErasureByAnUnlistedKeyDropsNoEvent(t *testing.T) {
 	stranger.erase(only(1))
 	late := amendment(inClass(books, 1, 1)[0], 900)
 	stranger.Write(t, late)
-	w, err := ledger.OpenWriter(t.Context(), s.Settings)
+	w, err := writer.Open(t.Context(), s.Settings)
 	require.NoError(t, err)
 	defer w.Abandon() //nolint:errcheck // it only unlocks
 	require.NoError(t, w.Append(t.Context(), inClass(books, 5, 1), time.Time{}))
 	assert.ErrorContains(t, w.Append(t.Context(), []record.Event{late}, time.Time{}), "does not list that key")
 	_, err = s.keeper().PlanPrune(t.Context(), s.Now)
-	assert.ErrorIs(t, err, seal.ErrWrongKey)
+	assert.ErrorIs(t, err, signer.ErrWrongKey)
 }

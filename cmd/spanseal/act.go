@@ -12,7 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/retention"
@@ -37,15 +39,13 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	return retention.Open(ctx, settings, query.Finder)
 }
 
-func (f *actFlags) settings(ctx context.Context, location string) (settings ledger.Settings, _ error) {
-	l, err := openLedgerToChange(ctx, location)
-	if err != nil {
+func (f *actFlags) settings(ctx context.Context, location string) (settings writer.Settings, err error) {
+	if settings.Ledger, err = openLedgerToChange(ctx, location); err != nil {
 		return settings, err
 	}
-	settings.Ledger = l.Backend
 	if settings.Anchors, err = f.anchors.open(ctx); err != nil {
 		return settings, err
-	} else if settings.Anchors == nil || ledger.Same(settings.Anchors, settings.Ledger) {
+	} else if settings.Anchors == nil || blob.Same(settings.Anchors, settings.Ledger) {
 		return settings, errors.New("--anchors is empty, or is the ledger itself")
 	}
 	if err := checkAnchorsOf(ctx, settings.Ledger, settings.Anchors); err != nil {
@@ -57,7 +57,7 @@ func (f *actFlags) settings(ctx context.Context, location string) (settings ledg
 
 // checkAnchorsOf refuses a place that is not this ledger's anchors. An act would be
 // anchored where no auditor looks, and a deleted hold would go unnoticed.
-func checkAnchorsOf(ctx context.Context, l, anchors ledger.Backend) error {
+func checkAnchorsOf(ctx context.Context, l, anchors blob.Store) error {
 	chains, err := ledger.ChainIDs(ctx, l)
 	for i := 0; i < len(chains) && err == nil; i++ {
 		var last *ledger.Signed
@@ -74,14 +74,17 @@ func checkAnchorsOf(ctx context.Context, l, anchors ledger.Backend) error {
 
 // openLedgerToChange refuses another user's ledger: the files that a command
 // makes are private, and would lock the collector out.
-func openLedgerToChange(ctx context.Context, location string) (*ledger.Ledger, error) {
+func openLedgerToChange(ctx context.Context, location string) (blob.Store, error) {
 	if info, err := os.Stat(filepath.Join(location, ledger.FormatFile)); err == nil {
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) != os.Geteuid() {
 			return nil, withHint(fmt.Errorf("%s belongs to user %d, who could not read the files that this command makes", location, stat.Uid),
 				fmt.Sprintf("run it as that user: sudo -u '#%d' spanseal ...", stat.Uid))
 		}
 	}
-	return openLedger(ctx, location)
+	if _, err := openLedger(ctx, location); err != nil {
+		return nil, err
+	}
+	return ledger.Locate(ctx, location)
 }
 
 // reasonFlag is --reason.

@@ -11,7 +11,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
@@ -24,7 +25,7 @@ import (
 func TestBucketScripts(t *testing.T) {
 	server := testserver.StartS3(t)
 	name := server.NewBucket(true)
-	s := ledgertest.NewInBucket(t, name, bucket.LockModeCompliance)
+	s := ledgertest.NewInBucket(t, name, blob.LockModeCompliance)
 	s.Now, s.Settings.Classes = time.Now(), []string{"long"}
 	retention.Protect(&s.Settings, []record.RetentionClass{{Name: "long", Duration: "10y"}})
 	events := ledgertest.Events(3, 6)
@@ -35,7 +36,7 @@ func TestBucketScripts(t *testing.T) {
 	registry, err := os.Open(filepath.Join(s.Keys, keys.RegistryFile))
 	require.NoError(t, err)
 	defer registry.Close()
-	object, err := bucket.OpenFile(t.Context(), "s3://"+name+"/registry.json")
+	object, err := s3.OpenFile(t.Context(), "s3://"+name+"/registry.json")
 	require.NoError(t, err)
 	require.NoError(t, object.Upload(t.Context(), registry))
 

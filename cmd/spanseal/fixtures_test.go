@@ -9,10 +9,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/redact"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 )
@@ -72,11 +73,11 @@ func orders(ts *testscript.TestScript, _ bool, _ []string) {
 
 // writeLedger writes ledger and anchors with the key in keys.
 func writeLedger(ts *testscript.TestScript, events []record.Event) {
-	signer, err := seal.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
+	signer, err := signer.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
 	ts.Check(err)
 	ctx := context.Background()
-	w, err := ledger.OpenWriter(ctx, ledger.Settings{
-		Ledger: ledger.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: ledger.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
+	w, err := writer.Open(ctx, writer.Settings{
+		Ledger: dir.New(durable.OS, ts.MkAbs("ledger")), Anchors: dir.New(durable.OS, ts.MkAbs("anchors")), Signer: signer,
 	})
 	ts.Check(err)
 	ts.Check(w.Append(ctx, events, time.Time{}))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
@@ -50,7 +51,7 @@ func (f *anchorsFlag) add(cmd *cobra.Command, need need) {
 }
 
 // open returns the anchors, which must exist, or nil if the flag was not given.
-func (f *anchorsFlag) open(ctx context.Context) (ledger.Backend, error) {
+func (f *anchorsFlag) open(ctx context.Context) (blob.Store, error) {
 	if f.location == "" {
 		return nil, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
 )
@@ -41,7 +42,7 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	log, err := l.ActLog(cmd.Context())
+	log, err := l.AdminLog(cmd.Context())
 	if err == nil {
 		err = log.Update(cmd.Context())
 	}
@@ -67,12 +68,12 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 // obeyed returns the acts without the releases that are void, and all void ones, of which it warns.
-func (h *holdsCommand) obeyed(cmd *cobra.Command, log *ledger.ActLog) (acts, void []*record.Event, _ error) {
+func (h *holdsCommand) obeyed(cmd *cobra.Command, log *ledger.AdminLog) (acts, void []*record.Event, _ error) {
 	registry, err := h.keys.load(cmd.Context())
 	if err != nil {
 		return nil, nil, err
 	}
-	void, err = log.Void(registry)
+	void, err = writer.Void(log, registry)
 	if err != nil {
 		return nil, nil, withHint(err, "--keys takes this ledger's registry, as it is since the last rotation")
 	}

@@ -7,17 +7,17 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 )
 
 // openFile opens a file, or a private copy of an object in a bucket.
 func openFile(ctx context.Context, location string) (*os.File, error) {
-	if !bucket.IsURL(location) {
+	if !s3.IsURL(location) {
 		return os.Open(location)
 	}
-	object, err := bucket.OpenFile(ctx, location)
+	object, err := s3.OpenFile(ctx, location)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +46,8 @@ func scratchFile() (*os.File, error) {
 // openUnlessLedger is openFile for an argument that may also be a ledger. It
 // returns no file and no error for a folder, and where there is nothing.
 func openUnlessLedger(ctx context.Context, location string) (file *os.File, size int64, err error) {
-	if bucket.IsURL(location) {
-		if object, err := bucket.OpenFile(ctx, location); err != nil || object.IsFolder(ctx) {
+	if s3.IsURL(location) {
+		if object, err := s3.OpenFile(ctx, location); err != nil || object.IsFolder(ctx) {
 			return nil, 0, err
 		}
 	} else if info, err := os.Stat(location); err != nil || info.IsDir() {
@@ -67,7 +67,7 @@ func openUnlessLedger(ctx context.Context, location string) (file *os.File, size
 
 // loadRegistry reads a registry from a file or from a bucket.
 func loadRegistry(ctx context.Context, location string) (*keys.Registry, error) {
-	if !bucket.IsURL(location) {
+	if !s3.IsURL(location) {
 		return keys.LoadRegistry(location)
 	}
 	file, err := openFile(ctx, location)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -59,7 +59,7 @@ func (e *endorseCommand) run(cmd *cobra.Command, args []string) error {
 			out.line("%s signed no record past its pins.", key.ID)
 			return nil
 		}
-		signer, err := openSigner(signerIn(args[0], e.signer), filepath.Join(args[0], keys.RegistryFile))
+		endorser, err := openSigner(signerIn(args[0], e.signer), filepath.Join(args[0], keys.RegistryFile))
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (e *endorseCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		known := len(key.Pins)
 		for _, tail := range tails {
-			if err := seal.Endorse(ctx, signer, key, tail.Pin, time.Now()); err != nil {
+			if err := signer.Endorse(ctx, endorser, key, tail.Pin, time.Now()); err != nil {
 				return err
 			}
 		}

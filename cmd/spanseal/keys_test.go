@@ -7,9 +7,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/keys"
 )
@@ -22,13 +23,13 @@ func init() {
 // collect stores sample events in ./ledger and ./anchors under a key file, and
 // then stops or is killed: collect KEY FIRST COUNT stop|kill.
 func collect(ts *testscript.TestScript, _ bool, args []string) {
-	signer, err := seal.OpenKeyFile(ts.MkAbs(args[0]))
+	signer, err := signer.OpenKeyFile(ts.MkAbs(args[0]))
 	ts.Check(err)
 	first, _ := strconv.Atoi(args[1])
 	n, _ := strconv.Atoi(args[2])
 	ctx := context.Background()
-	w, err := ledger.OpenWriter(ctx, ledger.Settings{
-		Ledger: ledger.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: ledger.NewDir(durable.OS, ts.MkAbs("anchors")), Signer: signer,
+	w, err := writer.Open(ctx, writer.Settings{
+		Ledger: dir.New(durable.OS, ts.MkAbs("ledger")), Anchors: dir.New(durable.OS, ts.MkAbs("anchors")), Signer: signer,
 	})
 	ts.Check(err)
 	ts.Check(w.Append(ctx, ledgertest.Events(first, n), time.Time{}))

@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 )
 
 // writeOutput makes a file that only its owner can read, whole or not at all.
 // It replaces only a file that the test accepts.
 func writeOutput(ctx context.Context, name string, replaceable func(name string) bool, write func(io.Writer) error) error {
-	if bucket.IsURL(name) {
+	if s3.IsURL(name) {
 		return uploadOutput(ctx, name, write)
 	}
 	if info, err := os.Lstat(name); err == nil && (!info.Mode().IsRegular() || !replaceable(name)) {
@@ -37,7 +37,7 @@ func writeOutput(ctx context.Context, name string, replaceable func(name string)
 
 // uploadOutput is writeOutput for a bucket, where it replaces nothing.
 func uploadOutput(ctx context.Context, url string, write func(io.Writer) error) error {
-	object, err := bucket.OpenFile(ctx, url)
+	object, err := s3.OpenFile(ctx, url)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func uploadOutput(ctx context.Context, url string, write func(io.Writer) error) 
 
 // scratchFor returns the directory for what is made on the way to an output.
 func scratchFor(output string) string {
-	if bucket.IsURL(output) {
+	if s3.IsURL(output) {
 		return os.TempDir()
 	}
 	return filepath.Dir(output)

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 )
 
 func init() { register(newReindex) }
@@ -18,13 +19,13 @@ or from someone whom you do not trust. It changes no evidence.`,
 		Example: "  spanseal reindex data/ledger",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := openLedgerToChange(cmd.Context(), args[0])
+			store, err := openLedgerToChange(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			var done int64
 			bar, out := newProgress(), newPrinter(cmd.OutOrStdout())
-			err = l.Reindex(cmd.Context(), func(ledger.Segment) {
+			err = writer.Reindex(cmd.Context(), store, func(ledger.Segment) {
 				done++
 				bar.show("Indexed %s", count(done, "segment"))
 			})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
 )
@@ -32,7 +32,7 @@ func (r *removal) run(cmd *cobra.Command, location string, plan func(*retention.
 		return nil, err
 	}
 	shown, err := plan(keeper)
-	if errors.Is(err, ledger.ErrWriteLocked) {
+	if errors.Is(err, blob.ErrLocked) {
 		return nil, withHint(err, "nothing was changed; run it again once the lock has ended, or choose fewer records")
 	} else if err != nil {
 		return nil, err

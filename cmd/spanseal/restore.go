@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -58,7 +59,7 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 		stderr.line("warning: the %s %s is not validly signed, and is not repeated", act.EventType, act.EventID)
 	}
 	repeated, err := retention.Restore(ctx, settings, query.Finder, acts)
-	if errors.Is(err, ledger.ErrBehind) {
+	if errors.Is(err, writer.ErrBehind) {
 		return withHint(err, "put back the anchors of the same backup, and keep the newer ones apart")
 	} else if err != nil {
 		return err
@@ -79,7 +80,7 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 }
 
 // signedActs returns the acts at a location that the signer's registry vouches for, and the others.
-func signedActs(ctx context.Context, location string, signer seal.Signer) (valid, void []*record.Event, _ error) {
+func signedActs(ctx context.Context, location string, signer signer.Signer) (valid, void []*record.Event, _ error) {
 	registry, err := signer.Registry()
 	if err != nil {
 		return nil, nil, err
@@ -88,12 +89,12 @@ func signedActs(ctx context.Context, location string, signer seal.Signer) (valid
 	if err != nil {
 		return nil, nil, err
 	}
-	log, err := ledger.ActLog(ctx)
+	log, err := ledger.AdminLog(ctx)
 	if err == nil {
 		err = log.Update(ctx)
 	}
 	if err == nil {
-		void, err = log.Void(registry)
+		void, err = writer.Void(log, registry)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -8,11 +8,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/record"
 )
@@ -47,13 +48,13 @@ func dutyLedger(ts *testscript.TestScript, _ bool, _ []string) {
 
 func writeClassedLedger(ts *testscript.TestScript, at time.Time, events []record.Event, classes ...record.RetentionClass) {
 	ctx := context.Background()
-	signer, err := seal.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
+	signer, err := signer.OpenKeyFile(ts.MkAbs("keys/signing.pem"))
 	ts.Check(err)
-	settings := ledger.Settings{
-		Ledger: ledger.NewDir(durable.OS, ts.MkAbs("ledger")), Anchors: ledger.NewDir(durable.OS, ts.MkAbs("anchors")),
+	settings := writer.Settings{
+		Ledger: dir.New(durable.OS, ts.MkAbs("ledger")), Anchors: dir.New(durable.OS, ts.MkAbs("anchors")),
 		Signer: signer, Classes: []string{"support"}, Now: func() time.Time { return at }, SegmentBytes: 12 << 10,
 	}
-	w, err := ledger.OpenWriter(ctx, settings)
+	w, err := writer.Open(ctx, settings)
 	ts.Check(err)
 	ts.Check(w.Append(ctx, events, time.Time{}))
 	ts.Check(w.Close(ctx))

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/bucket"
-	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/transit"
+	"github.com/spanseal/spanseal/internal/blob/s3"
+	"github.com/spanseal/spanseal/internal/signer"
+	"github.com/spanseal/spanseal/internal/signer/vault"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -37,7 +37,7 @@ func (f *signerFlag) add(cmd *cobra.Command) {
 
 func (f *signerFlag) keys() *keysFlag { return &keysFlag{f.cmd.Flag("keys").Value.String()} }
 
-func (f *signerFlag) open() (seal.Signer, error) {
+func (f *signerFlag) open() (signer.Signer, error) {
 	return openSigner(f.key, f.keys().path)
 }
 
@@ -46,15 +46,15 @@ func (f *signerFlag) registry(ctx context.Context) (*keys.Registry, error) {
 	if f.keys().path != "" {
 		return f.keys().load(ctx)
 	}
-	registry, err := keys.LoadRegistry(seal.RegistryBeside(f.key))
+	registry, err := keys.LoadRegistry(signer.RegistryBeside(f.key))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return registry, err
 }
 
-func openSigner(key, registry string) (seal.Signer, error) {
-	if bucket.IsURL(key) || bucket.IsURL(registry) {
+func openSigner(key, registry string) (signer.Signer, error) {
+	if s3.IsURL(key) || s3.IsURL(registry) {
 		return nil, withHint(errors.New("a command that signs reads its key and registry from files, not from a bucket"), "copy the registry here")
 	}
 	client, err := openVault(key)
@@ -64,9 +64,9 @@ func openSigner(key, registry string) (seal.Signer, error) {
 	case client != nil && registry == "":
 		return nil, withHint(errors.New("a key in Vault needs --keys"), "name the registry.json that lists it")
 	case client != nil:
-		return seal.OpenVault(client, registry)
+		return vault.NewSigner(client, registry)
 	}
-	signer, err := seal.OpenListedKeyFile(key, registry)
+	signer, err := signer.OpenListedKeyFile(key, registry)
 	if err != nil {
 		return nil, withHint(err, "--signer takes the signing.pem that 'spanseal init' wrote")
 	}
@@ -86,12 +86,12 @@ func warnIfExposed(keyFile string) {
 
 // openVault returns nil if key names a file. It goes by the environment, as the
 // vault command does, so the token is never on a command line.
-func openVault(key string) (*transit.Client, error) {
+func openVault(key string) (*vault.Client, error) {
 	name, ok := strings.CutPrefix(key, vaultPrefix)
 	if !ok {
 		return nil, nil
 	}
-	settings := transit.Settings{
+	settings := vault.Settings{
 		Address: os.Getenv("VAULT_ADDR"), Key: name, Token: os.Getenv("VAULT_TOKEN"),
 		Namespace: os.Getenv("VAULT_NAMESPACE"), CAFile: os.Getenv("VAULT_CACERT"),
 	}
@@ -101,7 +101,7 @@ func openVault(key string) (*transit.Client, error) {
 			settings.TokenFile = login
 		}
 	}
-	client, err := transit.New(settings)
+	client, err := vault.New(settings)
 	if err != nil {
 		return nil, withHint(err, vaultHint)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -134,7 +134,7 @@ func verifyFile(ctx context.Context, path string, file *os.File, size int64, set
 	if bundle.IsArchive(file) {
 		return verify.Bundle(ctx, file, size, settings)
 	}
-	const limit = 2 * seal.MaxRecordBytes // with room for indentation
+	const limit = 2 * ledger.MaxRecordBytes // with room for indentation
 	text, err := io.ReadAll(io.LimitReader(file, limit+1))
 	text = bytes.TrimSpace(text)
 	first, _, several := bytes.Cut(text, []byte("\n"))

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
@@ -56,7 +56,7 @@ func within(dir, path string) bool {
 }
 
 // settings opens the signer and the locations that the configuration names.
-func (c *Config) settings(ctx context.Context) (s ledger.Settings, err error) {
+func (c *Config) settings(ctx context.Context) (s writer.Settings, err error) {
 	s.Classes = slices.Collect(maps.Keys(c.Retention.Classes))
 	retention.Protect(&s, c.Retention.classes())
 	if s.Signer, err = c.Signer.open(); err != nil {

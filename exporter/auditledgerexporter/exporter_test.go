@@ -24,7 +24,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/keys"
@@ -152,7 +152,7 @@ func TestStartRefusesASecondWriterAndAWrongKey(t *testing.T) {
 	require.NoError(t, first.Shutdown(t.Context()))
 
 	r.config.Signer = newRig(t).config.Signer
-	require.ErrorIs(t, r.create(t).Start(t.Context(), r), seal.ErrWrongKey)
+	require.ErrorIs(t, r.create(t).Start(t.Context(), r), signer.ErrWrongKey)
 	r.config = &own
 	require.NoError(t, r.start(t).Shutdown(t.Context()), "the refusals left no lock")
 }
@@ -180,19 +180,19 @@ func TestIdleLedgerIsAnchoredEachMinute(t *testing.T) {
 
 		chains, err := ledger.ChainIDs(t.Context(), r.Settings.Anchors)
 		require.NoError(t, err)
-		var all []seal.Checkpoint
+		var all []ledger.Checkpoint
 		for note, err := range ledger.Notes(t.Context(), r.Settings.Anchors, chains[0]) {
 			require.NoError(t, err)
-			c, err := seal.ParseCheckpoint(note)
+			c, err := ledger.ParseCheckpoint(note)
 			require.NoError(t, err)
 			if len(all) > 0 {
 				assert.Less(t, c.Time.Sub(all[len(all)-1].Time), time.Minute)
 			}
 			all = append(all, c)
 		}
-		assert.Equal(t, seal.OccasionStart, all[0].Occasion)
-		assert.Equal(t, seal.OccasionRunning, all[1].Occasion)
-		assert.Equal(t, seal.OccasionStop, all[len(all)-1].Occasion)
+		assert.Equal(t, ledger.OccasionStart, all[0].Occasion)
+		assert.Equal(t, ledger.OccasionRunning, all[1].Occasion)
+		assert.Equal(t, ledger.OccasionStop, all[len(all)-1].Occasion)
 	})
 }
 

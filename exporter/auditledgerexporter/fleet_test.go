@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/internal/testutil/timestamptest"
@@ -24,11 +25,11 @@ func TestIdleFleetCost(t *testing.T) {
 	const replicas, step, measured = 10, checkpointInterval / 2, 2 * defaultStampInterval
 	server, ctx := testserver.StartS3(t), t.Context()
 	relay := server.Relay()
-	s := ledgertest.NewInBucket(t, server.NewBucket(true), bucket.LockModeNone)
+	s := ledgertest.NewInBucket(t, server.NewBucket(true), blob.LockModeNone)
 	s.Settings.Classes = []string{ledger.ClassDefault, "long", "medium", "short"}
 	tsa := timestamptest.New(t, time.Now)
 	var written int
-	start := func() *ledger.Writer {
+	start := func() *writer.Writer {
 		w, events := s.Start(t), ledgertest.Events(written, len(s.Settings.Classes))
 		for i, class := range s.Settings.Classes {
 			events[i].Scope.RetentionClass = class
@@ -41,7 +42,7 @@ func TestIdleFleetCost(t *testing.T) {
 		require.NoError(t, start().Close(ctx))
 		s.Now = s.Now.AddDate(0, 0, 1)
 	}
-	fleet := map[*ledger.Writer]*ledger.Stamper{}
+	fleet := map[*writer.Writer]*writer.Stamper{}
 	for range replicas {
 		w := start()
 		fleet[w] = w.Stamper(tsa.Authority)

@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 )
 
 // health logs and reports when the ledger stops taking writes and when it takes
@@ -79,7 +79,7 @@ func (h *health) checkpointed(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
-	case errors.Is(err, ledger.ErrNotAnchored):
+	case errors.Is(err, writer.ErrNotAnchored):
 		if h.anchorErr == nil {
 			h.logger.Warn("Checkpoints do not reach the anchors. Recording goes on, and anchoring resumes by itself.", zap.Error(err))
 		}

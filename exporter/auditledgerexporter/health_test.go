@@ -15,8 +15,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/delivery"
-	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 )
 
@@ -36,7 +36,7 @@ func TestAWriteThatHangsIsReportedWithinSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		log, traces := r.observeLog(), r.start(t)
-		held, err := r.Settings.Ledger.(ledger.Appender).Lock("change.lock")
+		held, err := r.Settings.Ledger.(blob.Appender).Lock("change.lock")
 		require.NoError(t, err)
 		sent, ledgers := make(chan error), greet(t, traces)
 		go func() { sent <- ledgers.Store(t.Context(), &delivery.Batch{Events: ledgertest.Events(0, 2)}) }()

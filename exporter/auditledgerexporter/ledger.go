@@ -10,10 +10,11 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -30,7 +31,7 @@ const (
 
 // ledger is an open writer, with its checkpoint loop.
 type sink struct {
-	writer    *ledger.Writer
+	writer    *writer.Writer
 	telemetry *telemetry
 	health    *health
 	stamping  *stamping // may be nil
@@ -59,7 +60,7 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*si
 	if settings.Anchors == nil {
 		set.Logger.Warn("No anchors are configured, so 'spanseal verify' cannot show that this ledger is whole.")
 	}
-	if config.S3 != nil && config.S3.lockMode() != bucket.LockModeNone && settings.RetainUntil(ledger.ClassDefault, time.Now()).IsZero() {
+	if config.S3 != nil && config.S3.lockMode() != blob.LockModeNone && settings.RetainUntil(ledger.ClassDefault, time.Now()).IsZero() {
 		set.Logger.Warn("The retention class 'default' has no duration, so only a default retention of the buckets would lock its records and anchors.")
 	}
 	l := &sink{health: newHealth(set.Logger), classes: classWarner{known: config.Retention.Classes, logger: set.Logger}}
@@ -67,13 +68,13 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*si
 		return nil, err
 	}
 	settings.Stored = l.telemetry.stored
-	if l.writer, err = ledger.OpenWriter(ctx, settings); err != nil {
+	if l.writer, err = writer.Open(ctx, settings); err != nil {
 		return nil, errors.Join(err, l.telemetry.close())
 	}
 	// A full disk or an absent signer may pass, and must not keep the processor
 	// from taking spans meanwhile. A wrong key will not pass.
 	first := l.checkpoint(ctx)
-	if errors.Is(first, seal.ErrWrongKey) {
+	if errors.Is(first, signer.ErrWrongKey) {
 		return nil, errors.Join(first, l.writer.Abandon(), l.telemetry.close())
 	}
 	set.Logger.Info("Opened the ledger.", zap.Stringer("ledger", settings.Ledger))

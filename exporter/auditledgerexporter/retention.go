@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
 )
@@ -61,7 +61,7 @@ const firstPrune = 10 * time.Minute
 // pruner records the retention classes in the ledger, and prunes by them if asked to.
 type pruner struct {
 	config    *RetentionConfig
-	settings  ledger.Settings
+	settings  writer.Settings
 	logger    *zap.Logger
 	telemetry *telemetry
 }

@@ -10,8 +10,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 )
 
 // bucketPause lets events gather, as each batch becomes an object for good.
@@ -33,31 +35,31 @@ type S3Config struct {
 
 func (c *S3Config) validate() error {
 	switch c.lockMode() {
-	case bucket.LockModeCompliance, bucket.LockModeGovernance, bucket.LockModeNone:
+	case blob.LockModeCompliance, blob.LockModeGovernance, blob.LockModeNone:
 		return c.location().Validate()
 	}
 	return fmt.Errorf("object_lock is %q, but must be compliance, governance or none", c.ObjectLock)
 }
 
-func (c *S3Config) location() bucket.Location {
-	return bucket.Location{Bucket: c.Bucket, Prefix: c.Prefix, Region: c.Region, Endpoint: c.Endpoint, Profile: c.Profile}
+func (c *S3Config) location() s3.Location {
+	return s3.Location{Bucket: c.Bucket, Prefix: c.Prefix, Region: c.Region, Endpoint: c.Endpoint, Profile: c.Profile}
 }
 
-func (c *S3Config) lockMode() bucket.LockMode {
-	return cmp.Or(bucket.LockMode(c.ObjectLock), bucket.LockModeCompliance)
+func (c *S3Config) lockMode() blob.LockMode {
+	return cmp.Or(blob.LockMode(c.ObjectLock), blob.LockModeCompliance)
 }
 
 func (c *Config) validateS3() (errs []error) {
 	sink, anchors := c.S3, c.Anchors.S3
-	for _, s3 := range []*S3Config{sink, anchors} {
-		if s3 != nil {
-			errs = append(errs, s3.validate())
+	for _, config := range []*S3Config{sink, anchors} {
+		if config != nil {
+			errs = append(errs, config.validate())
 		}
 	}
 	if sink != nil && c.Directory != "" || anchors != nil && c.Anchors.Directory != "" {
 		errs = append(errs, errors.New("directory and s3 exclude each other"))
 	}
-	if bucket.IsURL(c.Directory) || bucket.IsURL(c.Anchors.Directory) {
+	if s3.IsURL(c.Directory) || s3.IsURL(c.Anchors.Directory) {
 		errs = append(errs, errors.New("directory takes a path; for a bucket, write s3: {bucket: NAME, prefix: PREFIX} in its place"))
 	}
 	if sink != nil && anchors != nil {
@@ -66,7 +68,7 @@ func (c *Config) validateS3() (errs []error) {
 	return errs
 }
 
-func checkApart(sink, anchors bucket.Location) error {
+func checkApart(sink, anchors s3.Location) error {
 	if sink.Contains(anchors) || anchors.Contains(sink) {
 		return errors.New("anchors.s3 and s3 must lie apart: give the anchors a bucket of their own, or give each its own prefix")
 	}
@@ -75,26 +77,26 @@ func checkApart(sink, anchors bucket.Location) error {
 
 // locate opens a directory or a bucket. It refuses a bucket that cannot keep the
 // locks that are asked of it.
-func locate(ctx context.Context, directory string, s3 *S3Config) (ledger.Backend, error) {
-	if s3 == nil {
+func locate(ctx context.Context, directory string, config *S3Config) (blob.Store, error) {
+	if config == nil {
 		return ledger.Locate(ctx, directory)
 	}
-	b, err := bucket.Open(ctx, s3.location(), s3.lockMode())
+	b, err := s3.Open(ctx, config.location(), config.lockMode())
 	if err != nil {
 		return nil, err
 	}
-	if s3.lockMode() != bucket.LockModeNone {
+	if config.lockMode() != blob.LockModeNone {
 		if can, err := b.CanLock(ctx); !can {
-			return nil, cmp.Or(err, fmt.Errorf("bucket %s has no Object Lock; turn it on, or set object_lock: none", s3.Bucket))
+			return nil, cmp.Or(err, fmt.Errorf("bucket %s has no Object Lock; turn it on, or set object_lock: none", config.Bucket))
 		}
 	}
 	return b, nil
 }
 
 // checkBuckets refuses buckets that overlap, or whose server cannot keep a ledger.
-func checkBuckets(ctx context.Context, s ledger.Settings) (err error) {
-	sink, _ := s.Ledger.(*bucket.Bucket)
-	anchors, _ := s.Anchors.(*bucket.Bucket)
+func checkBuckets(ctx context.Context, s writer.Settings) (err error) {
+	sink, _ := s.Ledger.(*s3.Bucket)
+	anchors, _ := s.Anchors.(*s3.Bucket)
 	if sink != nil && anchors != nil {
 		// Validate does not see an endpoint that comes from the environment or a profile.
 		err = checkApart(sink.Location(), anchors.Location())

@@ -6,8 +6,8 @@ import (
 
 	"go.opentelemetry.io/collector/config/configopaque"
 
-	"github.com/spanseal/spanseal/internal/seal"
-	"github.com/spanseal/spanseal/internal/transit"
+	"github.com/spanseal/spanseal/internal/signer"
+	"github.com/spanseal/spanseal/internal/signer/vault"
 )
 
 // SignerConfig says where the signing key is: in a file or in Vault.
@@ -36,8 +36,8 @@ type VaultConfig struct {
 	CAFile string `mapstructure:"ca_file"`
 }
 
-func (c *VaultConfig) settings() transit.Settings {
-	return transit.Settings{
+func (c *VaultConfig) settings() vault.Settings {
+	return vault.Settings{
 		Address: c.Address, Key: c.Key, Token: string(c.Token), TokenFile: c.TokenFile, Namespace: c.Namespace, CAFile: c.CAFile,
 	}
 }
@@ -62,13 +62,13 @@ func (c *SignerConfig) validate() error {
 	return nil
 }
 
-func (c *SignerConfig) open() (seal.Signer, error) {
+func (c *SignerConfig) open() (signer.Signer, error) {
 	if c.KeyFile != "" {
-		return seal.OpenListedKeyFile(c.KeyFile, c.RegistryFile)
+		return signer.OpenListedKeyFile(c.KeyFile, c.RegistryFile)
 	}
-	client, err := transit.New(c.Vault.settings())
+	client, err := vault.New(c.Vault.settings())
 	if err != nil {
 		return nil, err
 	}
-	return seal.OpenVault(client, c.RegistryFile)
+	return vault.NewSigner(client, c.RegistryFile)
 }

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.uber.org/zap"
 
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/timestamp"
 )
 
@@ -43,7 +43,7 @@ func (c *TimestampsConfig) validate() error {
 
 // stamping has checkpoints timestamped beside the recording, which never waits for it.
 type stamping struct {
-	stamper   *ledger.Stamper
+	stamper   *writer.Stamper
 	interval  time.Duration
 	telemetry *telemetry
 	logger    *zap.Logger

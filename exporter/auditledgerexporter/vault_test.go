@@ -15,17 +15,17 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
+	"github.com/spanseal/spanseal/internal/signer/vault"
 	"github.com/spanseal/spanseal/internal/testutil/cputime"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
-	"github.com/spanseal/spanseal/internal/transit"
 	"github.com/spanseal/spanseal/keys"
 )
 
 // listNewest lists the newest version of Vault's key in a key directory.
-func listNewest(tb testing.TB, vault *testserver.Vault, path string) *keys.Registry {
-	client, err := transit.New(transit.Settings{Address: vault.Address, Key: testserver.VaultKey, Token: vault.Token})
+func listNewest(tb testing.TB, server *testserver.Vault, path string) *keys.Registry {
+	client, err := vault.New(vault.Settings{Address: server.Address, Key: testserver.VaultKey, Token: server.Token})
 	require.NoError(tb, err)
 	versions, err := client.Versions(tb.Context())
 	require.NoError(tb, err)
@@ -52,7 +52,7 @@ func TestVault(t *testing.T) {
 	r.set.Logger = zap.New(core)
 	r.Write(t, ledgertest.Events(0, 1)...) // The chain begins under a key file.
 	r.config.Signer = vaultSigner(t, vault, r.Keys)
-	require.ErrorIs(t, r.create(t).Start(t.Context(), r), seal.ErrWrongKey, "the registry does not list it yet")
+	require.ErrorIs(t, r.create(t).Start(t.Context(), r), signer.ErrWrongKey, "the registry does not list it yet")
 	r.Registry = listNewest(t, vault, r.Keys)
 
 	vault.Seal()

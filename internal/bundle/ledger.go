@@ -14,15 +14,10 @@ import (
 // Sequence there only orders it; the record holds its true sequence.
 func (a *Archive) Ledger() *ledger.Ledger { return &ledger.Ledger{Backend: records{a}} }
 
-// records is a ledger.Backend over the folder of records.
+// records is a blob.Reader over the folder of records.
 type records struct{ archive *Archive }
 
-var errSealed = errors.New("a bundle cannot be changed")
-
-func (records) String() string                                { return "the bundle" }
-func (records) Create(context.Context, string, []byte) error  { return errSealed }
-func (records) Replace(context.Context, string, []byte) error { return errSealed }
-func (records) Remove(context.Context, string) error          { return errSealed }
+func (records) String() string { return "the bundle" }
 
 func (r records) List(_ context.Context, folder string) ([]string, error) {
 	prefix := strings.TrimSuffix(recordsFolder+folder, "/") + "/"

@@ -18,7 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -43,7 +43,7 @@ const (
 	MaxManifestBytes = 16 << 20
 	MaxNoteBytes     = 64 << 10
 	// MaxPartBytes is the most that a file of records or of proofs holds.
-	MaxPartBytes = partBytes + seal.MaxRecordBytes
+	MaxPartBytes = partBytes + ledger.MaxRecordBytes
 	// partBytes is the size at which the next file of records begins.
 	partBytes = 4 << 20
 )

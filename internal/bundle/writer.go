@@ -15,7 +15,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/flate"
 
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/record"
 )
@@ -47,6 +46,9 @@ func NewWriter(w io.Writer, now time.Time) *Writer {
 	})
 	return &Writer{zip: z, now: now.UTC().Truncate(time.Millisecond)}
 }
+
+// Time returns the time that the bundle bears.
+func (w *Writer) Time() time.Time { return w.now }
 
 func (w *Writer) write(path string, content io.Reader) (int64, error) {
 	header := &zip.FileHeader{Name: path, Method: zip.Deflate, Modified: w.now}
@@ -119,15 +121,11 @@ func (w *Writer) Resume(paused *Archive, files []File) error {
 
 // Seal completes the manifest with the version, the time, the key and the
 // files, signs it, and ends the archive.
-func (w *Writer) Seal(ctx context.Context, m *Manifest, signer seal.Signer) error {
+func (w *Writer) Seal(ctx context.Context, m *Manifest, keyID string, sign func(text []byte) ([]byte, error)) error {
 	if err := w.endPart(); err != nil {
 		return err
 	}
-	key, err := seal.KeyAt(ctx, signer, w.now)
-	if err != nil {
-		return err
-	}
-	m.Version, m.CreatedAt, m.KeyID = Version, w.now, key.ID
+	m.Version, m.CreatedAt, m.KeyID = Version, w.now, keyID
 	m.Files = slices.SortedFunc(slices.Values(w.files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	text, err := m.marshal()
 	if err != nil {
@@ -135,7 +133,7 @@ func (w *Writer) Seal(ctx context.Context, m *Manifest, signer seal.Signer) erro
 	}
 	// A manifest begins with a brace and is long, so its signature can pass
 	// neither for that of a record (32 bytes) nor for that of a checkpoint.
-	signature, err := seal.SignText(ctx, signer, key, text)
+	signature, err := sign(text)
 	if err != nil {
 		return fmt.Errorf("sign the manifest: %w", err)
 	}

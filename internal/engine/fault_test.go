@@ -14,11 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/durable/durabletest"
 	"github.com/spanseal/spanseal/internal/engine"
 	"github.com/spanseal/spanseal/internal/ingest"
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/state/pebble"
 	"github.com/spanseal/spanseal/internal/state/statetest"
@@ -38,7 +39,7 @@ type machine struct {
 	stateDisk  *statetest.Disk
 	ledgerDisk *durabletest.FS
 	state      *pebble.Store
-	writer     *ledger.Writer
+	writer     *writer.Writer
 	engine     *engine.Engine
 	reader     *ingest.Reader
 	errors     int64
@@ -51,9 +52,9 @@ func (m *machine) start() {
 	m.state, err = pebble.Open(pebble.Settings{Directory: "state", KeyID: key.ID(), FS: m.stateDisk})
 	require.NoError(m.t, err)
 	settings := m.site.Settings
-	settings.Ledger, settings.Anchors = ledger.NewDir(m.ledgerDisk.Disk(), "/ledger"), ledger.NewDir(m.ledgerDisk.Disk(), "/anchors")
+	settings.Ledger, settings.Anchors = dir.New(m.ledgerDisk.Disk(), "/ledger"), dir.New(m.ledgerDisk.Disk(), "/anchors")
 	settings.SegmentBytes = 32 << 10
-	m.writer, err = ledger.OpenWriter(m.t.Context(), settings)
+	m.writer, err = writer.Open(m.t.Context(), settings)
 	require.NoError(m.t, err)
 	m.reader = ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization})
 	m.engine = engine.New(engine.Settings{
@@ -63,7 +64,7 @@ func (m *machine) start() {
 	}, m.state)
 }
 
-type writerLedger struct{ *ledger.Writer }
+type writerLedger struct{ *writer.Writer }
 
 func (l writerLedger) Store(ctx context.Context, batch *delivery.Batch) error {
 	return l.Append(ctx, batch.Events, batch.RepeatSince)

@@ -87,6 +87,9 @@ func NewQuery(ids ...string) *Query {
 	return q
 }
 
+// Has reports whether the id is one of those looked for.
+func (q *Query) Has(id string) bool { return q.ids[id] }
+
 func (q *Query) mayMatch(line []byte) bool {
 	return q.texts == nil || slices.ContainsFunc(q.texts, func(text needle.Needle) bool { return text.In(line) })
 }
@@ -131,7 +134,7 @@ func (l *Ledger) Search(ctx context.Context, q *Query, segments []Segment) iter.
 		}
 		var buf []byte
 		look := func(s Segment) lead { return l.look(ctx, q, s) }
-		for lead := range inorder.Map(slices.Values(l.sift(ctx, q.keys, segments)), requestsAtOnce, look) {
+		for lead := range inorder.Map(slices.Values(l.sift(ctx, q.keys, segments)), inorder.Requests, look) {
 			for _, segment := range lead.segments {
 				content, err := l.Read(ctx, segment, buf)
 				if err != nil && !yield(Entry{}, err) {
@@ -179,12 +182,24 @@ func (l *Ledger) look(ctx context.Context, q *Query, s Segment) lead {
 	if len(sequences) == 0 {
 		return lead{}
 	}
-	parts, err := l.parts(ctx, s)
-	if parts = partsWith(parts, sequences); err != nil || len(parts) > fewParts {
+	parts, err := l.Parts(ctx, s)
+	if parts = PartsWith(parts, sequences); err != nil || len(parts) > fewParts {
 		parts = []Segment{s}
 	}
 	return lead{parts, func(line Line) bool {
 		_, found := slices.BinarySearch(sequences, line.Sequence)
 		return found
 	}}
+}
+
+// Select returns the segments that pass a test which reads their indexes. It runs
+// several tests at once.
+func Select(segments []Segment, test func(Segment) bool) (kept []Segment) {
+	next := 0
+	for passed := range inorder.Map(slices.Values(segments), inorder.Requests, test) {
+		if next++; passed {
+			kept = append(kept, segments[next-1])
+		}
+	}
+	return kept
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -29,7 +29,8 @@ const (
 )
 
 var (
-	errNoIndex = errors.New("no usable index")
+	// ErrNoIndex means that an index is missing or damaged.
+	ErrNoIndex = errors.New("no usable index")
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
@@ -71,22 +72,24 @@ type indexHeader struct {
 // headerBytes includes the header's own checksum.
 var headerBytes = int64(binary.Size(indexHeader{})) + 4
 
-// indexBuilder collects the index of a segment, line by line.
-type indexBuilder struct {
+// IndexBuilder collects the index of a segment, line by line.
+type IndexBuilder struct {
 	Summary
 	entries []uint64 // key, then line number
 }
 
-func (b *indexBuilder) reset(first int64) {
+// Reset starts the index of the segment with the given first sequence.
+func (b *IndexBuilder) Reset(first int64) {
 	b.Summary = Summary{First: first, End: first, Occurred: emptyPeriod, Recorded: emptyPeriod}
 	b.entries = b.entries[:0]
 }
 
-func (b *indexBuilder) addID(id string) {
+func (b *IndexBuilder) addID(id string) {
 	b.entries = append(b.entries, idKey(id)<<lineBits|uint64(b.End-b.First))
 }
 
-func (b *indexBuilder) addEvent(e *record.Event, recorded time.Time) {
+// AddEvent takes the next line, which is a record.
+func (b *IndexBuilder) AddEvent(e *record.Event, recorded time.Time) {
 	for id := range IDs(e) {
 		b.addID(id)
 	}
@@ -100,26 +103,27 @@ func (b *indexBuilder) addEvent(e *record.Event, recorded time.Time) {
 	b.End++
 }
 
-func (b *indexBuilder) addEntry(e *Entry) {
+// AddEntry takes the next line.
+func (b *IndexBuilder) AddEntry(e *Entry) {
 	if e.Record == nil {
 		b.addID(e.Claims.EventID)
 		b.End++
 		return
 	}
 	recorded, _ := record.ParseTime(e.Record.AuditEvent.RecordedAt)
-	b.addEvent(&e.Record.AuditEvent, recorded)
+	b.AddEvent(&e.Record.AuditEvent, recorded)
 }
 
-// hasAny reports whether a line so far has one of the sorted keys.
-func (b *indexBuilder) hasAny(keys []uint64) bool {
+// HasAny reports whether a line so far has one of the ids, or may have.
+func (b *IndexBuilder) HasAny(q *Query) bool {
 	return slices.ContainsFunc(b.entries, func(entry uint64) bool {
-		_, found := slices.BinarySearch(keys, entry>>lineBits)
+		_, found := slices.BinarySearch(q.keys, entry>>lineBits)
 		return found
 	})
 }
 
-// encode returns the index of a segment that ends at the given position.
-func (b *indexBuilder) encode(chain string, end *seal.Position) ([]byte, error) {
+// Encode returns the index of a segment that ends at the given position.
+func (b *IndexBuilder) Encode(chain string, end *Position) ([]byte, error) {
 	if b.End-b.First > 1<<lineBits {
 		return nil, errors.New("the segment has too many lines for an index")
 	}
@@ -151,36 +155,37 @@ func (b *indexBuilder) encode(chain string, end *seal.Position) ([]byte, error) 
 // index is an index file whose header has been read.
 type index struct {
 	indexHeader
-	backend Backend
+	backend blob.Reader
 	name    string
 	whole   []byte // if it was read
 }
 
 // openIndex fails if a segment has no usable index, for whatever reason.
 func (l *Ledger) openIndex(ctx context.Context, s Segment) (*index, error) {
-	if !s.Closed || s.Until > 0 && !s.indexed {
-		return nil, errNoIndex
+	if !s.Closed || s.Until > 0 && !s.Indexed {
+		return nil, ErrNoIndex
 	}
-	return l.readIndex(ctx, s.Chain, s.First, s.indexFile())
+	return l.readIndex(ctx, s.Chain, s.First, s.IndexFile())
 }
 
-func (s Segment) indexFile() string {
+// IndexFile returns the name of the segment's index.
+func (s Segment) IndexFile() string {
 	if s.Until > 0 {
-		return s.span().file(s.Chain, indexSuffix)
+		return s.Range().File(s.Chain, IndexSuffix)
 	}
-	return s.file(indexSuffix)
+	return s.File(IndexSuffix)
 }
 
 func (l *Ledger) readIndex(ctx context.Context, chain string, first int64, name string) (*index, error) {
 	x := &index{backend: l.Backend, name: name}
 	data, err := l.Backend.Read(ctx, x.name, 0, headerBytes)
 	if err != nil || int64(len(data)) != headerBytes {
-		return nil, errNoIndex
+		return nil, ErrNoIndex
 	}
 	n, err := binary.Decode(data, binary.BigEndian, &x.indexHeader)
 	if err != nil || binary.BigEndian.Uint32(data[n:]) != crc32.Checksum(data[:n], castagnoli) ||
 		string(x.Magic[:]) != indexMagic || x.Chain != idKey(chain) || x.Summary.First != first {
-		return nil, errNoIndex
+		return nil, ErrNoIndex
 	}
 	return x, nil
 }
@@ -209,7 +214,7 @@ func (x *index) section(ctx context.Context, i int) (data []byte, err error) {
 		data, err = x.backend.Read(ctx, x.name, start, end-start)
 	}
 	if err != nil || crc32.Checksum(data, castagnoli) != x.Sections[i].Checksum {
-		return nil, errNoIndex
+		return nil, ErrNoIndex
 	}
 	return data, nil
 }
@@ -241,12 +246,12 @@ func (x *index) lookup(ctx context.Context, keys []uint64) ([]int64, error) {
 }
 
 // end returns the chain's position after the segment.
-func (x *index) end(ctx context.Context) (seal.Position, error) {
+func (x *index) end(ctx context.Context) (Position, error) {
 	data, err := x.section(ctx, positionSection)
 	if err != nil || len(data) != tlog.HashSize*(1+bits.OnesCount64(uint64(x.Summary.End))) {
-		return seal.Position{}, errNoIndex
+		return Position{}, ErrNoIndex
 	}
-	at := seal.Position{Size: x.Summary.End, Head: record.Hash(data)}
+	at := Position{Size: x.Summary.End, Head: record.Hash(data)}
 	for peak := range slices.Chunk(data[tlog.HashSize:], tlog.HashSize) {
 		at.Peaks = append(at.Peaks, tlog.Hash(peak))
 	}

@@ -1,3 +1,9 @@
+// Package ledger is the ledger's format: lines, segments, indexes, trees and
+// checkpoints. It reads them, and neither writes a file nor holds a key.
+//
+// A Ledger reads, also while a writer in another process appends. Segments and
+// checkpoints are evidence. Indexes are derived from segments: where one is
+// missing or damaged, readers do without it.
 package ledger
 
 import (
@@ -11,7 +17,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/blob/dir"
+	"github.com/spanseal/spanseal/internal/durable"
+	"github.com/spanseal/spanseal/internal/ledger/inorder"
 )
 
 // The two classes that every ledger has.
@@ -24,8 +33,9 @@ const (
 
 const (
 	// FormatFile marks a ledger, and gives its version.
-	FormatFile    = "ledger.json"
-	formatVersion = 1
+	FormatFile = "ledger.json"
+	// FormatVersion is the version that this release reads and writes.
+	FormatVersion = 1
 	smallFile     = 64 << 10
 )
 
@@ -51,14 +61,14 @@ func CheckClass(name string) error {
 // id of its writer.
 func ClassOf(chain string) string { return chain[:max(0, strings.LastIndexByte(chain, '-'))] }
 
-// format is the content of FormatFile.
-type format struct {
+// Format is the content of FormatFile.
+type Format struct {
 	Version int    `json:"version"`
 	Writer  string `json:"writer"`
 }
 
 // Ledger reads a ledger. It is safe for concurrent use.
-type Ledger struct{ Backend Backend }
+type Ledger struct{ Backend blob.Reader }
 
 // Open opens an existing ledger by its location.
 func Open(ctx context.Context, location string) (*Ledger, error) {
@@ -70,7 +80,7 @@ func Open(ctx context.Context, location string) (*Ledger, error) {
 		return nil, err
 	}
 	l := &Ledger{backend}
-	if _, err := l.format(ctx); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := l.Format(ctx); !errors.Is(err, fs.ErrNotExist) {
 		return l, err
 	}
 	// A copy of the chains alone is a ledger too.
@@ -82,7 +92,7 @@ func Open(ctx context.Context, location string) (*Ledger, error) {
 }
 
 // OpenAnchors opens existing anchors by their location.
-func OpenAnchors(ctx context.Context, location string) (Backend, error) {
+func OpenAnchors(ctx context.Context, location string) (blob.Store, error) {
 	backend, err := Locate(ctx, location)
 	if err == nil {
 		_, err = backend.List(ctx, "")
@@ -93,8 +103,9 @@ func OpenAnchors(ctx context.Context, location string) (Backend, error) {
 	return backend, nil
 }
 
-func (l *Ledger) format(ctx context.Context) (format, error) {
-	var f format
+// Format reads FormatFile, and refuses a version that this release does not know.
+func (l *Ledger) Format(ctx context.Context) (Format, error) {
+	var f Format
 	data, err := l.Backend.Read(ctx, FormatFile, 0, smallFile)
 	if err != nil {
 		return f, err
@@ -102,8 +113,8 @@ func (l *Ledger) format(ctx context.Context) (format, error) {
 	if err := json.Unmarshal(data, &f); err != nil {
 		return f, fmt.Errorf("%w: %s/%s: %w", ErrDamaged, l.Backend, FormatFile, err)
 	}
-	if f.Version != formatVersion {
-		return f, fmt.Errorf("ledger %s has format version %d, and this release reads %d; use a newer release", l.Backend, f.Version, formatVersion)
+	if f.Version != FormatVersion {
+		return f, fmt.Errorf("ledger %s has format version %d, and this release reads %d; use a newer release", l.Backend, f.Version, FormatVersion)
 	}
 	return f, nil
 }
@@ -118,8 +129,8 @@ type Chain struct {
 
 // ChainIDs returns the sorted names of the folders of a ledger or of anchors.
 // Not each need hold a chain.
-func ChainIDs(ctx context.Context, backend Backend) ([]string, error) {
-	names, err := list(ctx, backend, "")
+func ChainIDs(ctx context.Context, backend blob.Reader) ([]string, error) {
+	names, err := blob.List(ctx, backend, "")
 	var ids []string
 	for _, name := range names {
 		// A volume of its own has lost+found, which only root may read.
@@ -131,16 +142,6 @@ func ChainIDs(ctx context.Context, backend Backend) ([]string, error) {
 	return ids, err
 }
 
-// list returns a folder's sorted entries, and none if it is missing.
-func list(ctx context.Context, backend Backend, folder string) ([]string, error) {
-	names, err := backend.List(ctx, folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	slices.Sort(names)
-	return names, err
-}
-
 // Chains lists every chain.
 func (l *Ledger) Chains(ctx context.Context) ([]Chain, error) {
 	ids, err := ChainIDs(ctx, l.Backend)
@@ -148,7 +149,7 @@ func (l *Ledger) Chains(ctx context.Context) ([]Chain, error) {
 		return nil, err
 	}
 	var chains []Chain
-	err = together(ids, func(id string) (Chain, error) { return l.Chain(ctx, id) }, func(chain Chain) error {
+	err = inorder.Collect(ids, func(id string) (Chain, error) { return l.Chain(ctx, id) }, func(chain Chain) error {
 		chains = append(chains, chain)
 		return nil
 	})
@@ -157,25 +158,25 @@ func (l *Ledger) Chains(ctx context.Context) ([]Chain, error) {
 
 // Chain lists one chain. One that does not exist has no segments.
 func (l *Ledger) Chain(ctx context.Context, id string) (Chain, error) {
-	if b, ok := l.Backend.(*bucket.Bucket); ok {
+	if b, ok := l.Backend.(blob.Bucket); ok {
 		return listRuns(ctx, b, id)
 	}
-	names, err := list(ctx, l.Backend, id)
-	if _, ok := l.Backend.(Appender); ok && err == nil {
+	names, err := blob.List(ctx, l.Backend, id)
+	if _, ok := l.Backend.(blob.Appender); ok && err == nil {
 		// A listing can miss both names of a segment that is closed meanwhile.
 		// The next one cannot.
 		var again []string
-		if again, err = list(ctx, l.Backend, id); !slices.Equal(names, again) {
+		if again, err = blob.List(ctx, l.Backend, id); !slices.Equal(names, again) {
 			names = slices.Compact(slices.Sorted(slices.Values(append(names, again...))))
 		}
 	}
 	chain := Chain{ID: id}
 	for _, name := range names {
-		segment, ok := parseSegmentName(id, name)
+		segment, ok := ParseSegmentName(id, name)
 		last := len(chain.Segments) - 1
 		switch {
 		case ok && last >= 0 && chain.Segments[last].First == segment.First:
-			chain.Segments[last].Closed, chain.Segments[last].Twin = true, true
+			chain.Segments[last].Closed, chain.Segments[last].Leftover = true, true
 		case ok:
 			chain.Segments = append(chain.Segments, segment)
 		case HoldsRecords(name):
@@ -183,4 +184,13 @@ func (l *Ledger) Chain(ctx context.Context, id string) (Chain, error) {
 		}
 	}
 	return chain, err
+}
+
+// Locate returns the Store for what a user typed or configured as a ledger or
+// as anchors. It makes nothing.
+func Locate(ctx context.Context, location string) (blob.Store, error) {
+	if strings.Contains(location, "://") {
+		return blob.OpenURL(ctx, location)
+	}
+	return dir.New(durable.OS, location), nil
 }

@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"bytes"
+	"crypto/ed25519"
+	"encoding/base64"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -103,4 +105,37 @@ func (l Line) hash() (record.Hash, error) {
 // Damaged returns an ErrDamaged that names the place of the line.
 func (l Line) Damaged(cause error) error {
 	return fmt.Errorf("%w: chain %s, sequence %d: %w", ErrDamaged, l.Chain, l.Sequence, cause)
+}
+
+// SignedBy reports whether a record's signature is that key's, over the given hash.
+func SignedBy(r *record.Record, hash record.Hash, public ed25519.PublicKey) bool {
+	signature, err := base64.StdEncoding.DecodeString(r.Integrity.Signature.Value)
+	return err == nil && len(public) == ed25519.PublicKeySize && ed25519.Verify(public, hash[:], signature)
+}
+
+// MaxRecordBytes is the size of the largest record.
+const MaxRecordBytes = 32 << 20
+
+// Follow parses a line, checks that it continues the chain, and moves past it.
+// It checks no signature.
+func (l Line) Follow(at *Position) (Entry, error) {
+	entry, err := l.Parse()
+	if err != nil {
+		return entry, l.Damaged(err)
+	}
+	return entry, entry.Advance(at)
+}
+
+// Advance is Follow for a line that is parsed.
+func (e *Entry) Advance(at *Position) error {
+	c := &e.Claims
+	hash, err := record.ParseHash(c.RecordHash)
+	if err != nil || e.Record != nil && hash != e.Signed {
+		return e.Damaged(fmt.Errorf("the record does not have the hash %.80q", c.RecordHash))
+	}
+	if c.ChainID != e.Chain || c.Sequence != e.Sequence || c.Sequence != at.Size || c.PreviousEventHash != at.Link() {
+		return e.Damaged(fmt.Errorf("the record does not follow the %d before it", at.Size))
+	}
+	at.Add(hash)
+	return nil
 }

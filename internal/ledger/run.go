@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/ledger/inorder"
 )
 
 // In a bucket each batch is an object of its own, and locked objects cannot be
@@ -19,46 +20,50 @@ import (
 // that they cover. Like any index they are no evidence: the runs of a chain
 // cover every sequence, whatever that folder holds.
 const (
-	indexFolder  = "/index"
-	volumeSuffix = ".volume"
+	IndexFolder = "/index"
+	GroupSuffix = ".volume"
 
-	runParts   = 256
-	volumeRuns = 64
+	RunParts  = 256
+	GroupRuns = 64
 	// These bound a run that has no index. The bytes are compressed ones.
 	unindexedRunBytes   = 2 << 20
 	unindexedRunRecords = 4096
 )
 
-// span is the sequences from first up to, and without, until.
-type span struct{ first, until int64 }
+// Range is the sequences from first up to, and without, until.
+type Range struct{ First, Until int64 }
 
-func (s span) file(chain, suffix string) string {
-	return fmt.Sprintf("%s%s/%0*d-%0*d%s", chain, indexFolder, nameDigits, s.first, nameDigits, s.until, suffix)
+// File returns the name of a chain's index or group index for the range.
+func (s Range) File(chain, suffix string) string {
+	return fmt.Sprintf("%s%s/%0*d-%0*d%s", chain, IndexFolder, nameDigits, s.First, nameDigits, s.Until, suffix)
 }
 
-func (s Segment) span() span { return span{s.First, s.Until} }
+// Range returns the sequences of a run.
+func (s Segment) Range() Range { return Range{s.First, s.Until} }
 
-func (s span) overlaps(other span) bool { return s.first < other.until && other.first < s.until }
+// Overlaps reports whether the ranges have a sequence in common.
+func (s Range) Overlaps(other Range) bool { return s.First < other.Until && other.First < s.Until }
 
-func parseSpan(name, suffix string) (s span, ok bool) {
+// ParseRange reads the name of a file in IndexFolder.
+func ParseRange(name, suffix string) (s Range, ok bool) {
 	first, until, _ := strings.Cut(strings.TrimSuffix(name, suffix), "-")
-	s.first, _ = strconv.ParseInt(first, 10, 54)
-	s.until, _ = strconv.ParseInt(until, 10, 54)
-	return s, s.first < s.until && s.file("", suffix) == indexFolder+"/"+name
+	s.First, _ = strconv.ParseInt(first, 10, 54)
+	s.Until, _ = strconv.ParseInt(until, 10, 54)
+	return s, s.First < s.Until && s.File("", suffix) == IndexFolder+"/"+name
 }
 
-// spans returns the spans of the files with a suffix, in order and without
+// ranges returns the spans of the files with a suffix, in order and without
 // overlaps. Of two with the same start it takes the longer.
-func spans(names []string, suffix string) (found []span) {
+func ranges(names []string, suffix string) (found []Range) {
 	ends := map[int64]int64{}
 	for _, name := range names {
-		if s, ok := parseSpan(name, suffix); ok {
-			ends[s.first] = max(ends[s.first], s.until)
+		if s, ok := ParseRange(name, suffix); ok {
+			ends[s.First] = max(ends[s.First], s.Until)
 		}
 	}
 	for _, first := range slices.Sorted(maps.Keys(ends)) {
-		if len(found) == 0 || first >= found[len(found)-1].until {
-			found = append(found, span{first, ends[first]})
+		if len(found) == 0 || first >= found[len(found)-1].Until {
+			found = append(found, Range{first, ends[first]})
 		}
 	}
 	return found
@@ -68,40 +73,40 @@ func spans(names []string, suffix string) (found []span) {
 const endless = 1 << 53
 
 // listRuns lists a chain by its indexes, and its objects only where it has none.
-func listRuns(ctx context.Context, b *bucket.Bucket, id string) (Chain, error) {
+func listRuns(ctx context.Context, b blob.Bucket, id string) (Chain, error) {
 	chain := Chain{ID: id}
-	names, err := list(ctx, b, id+indexFolder)
+	names, err := blob.List(ctx, b, id+IndexFolder)
 	if err != nil {
 		return chain, err
 	}
 	var at int64
-	for _, indexed := range spans(names, indexSuffix) {
-		if err := chain.addUnindexed(ctx, b, span{at, indexed.first}); err != nil {
+	for _, indexed := range ranges(names, IndexSuffix) {
+		if err := chain.addUnindexed(ctx, b, Range{at, indexed.First}); err != nil {
 			return chain, err
 		}
-		chain.Segments = append(chain.Segments, Segment{Chain: id, First: indexed.first, Until: indexed.until, Closed: true, indexed: true})
-		at = indexed.until
+		chain.Segments = append(chain.Segments, Segment{Chain: id, First: indexed.First, Until: indexed.Until, Closed: true, Indexed: true})
+		at = indexed.Until
 	}
-	volumes := spans(names, volumeSuffix)
+	groups := ranges(names, GroupSuffix)
 	for i, run := range chain.Segments {
-		for len(volumes) > 0 && volumes[0].until < run.Until {
-			volumes = volumes[1:]
+		for len(groups) > 0 && groups[0].Until < run.Until {
+			groups = groups[1:]
 		}
-		if len(volumes) > 0 && volumes[0].first <= run.First {
-			chain.Segments[i].volume = volumes[0]
+		if len(groups) > 0 && groups[0].First <= run.First {
+			chain.Segments[i].Group = groups[0]
 		}
 	}
-	return chain, chain.addUnindexed(ctx, b, span{at, endless})
+	return chain, chain.addUnindexed(ctx, b, Range{at, endless})
 }
 
 // addUnindexed adds the objects within a span, as runs of a bearable size.
-func (c *Chain) addUnindexed(ctx context.Context, b *bucket.Bucket, within span) error {
+func (c *Chain) addUnindexed(ctx context.Context, b blob.Bucket, within Range) error {
 	var parts, size int64
-	return eachPart(ctx, b, c.ID, within, bucket.PageSize, func(part Segment, bytes int64) {
+	return eachPart(ctx, b, c.ID, within, blob.PageSize, func(part Segment, bytes int64) {
 		if parts > 0 && part.First < c.Segments[len(c.Segments)-1].Until {
 			return // It is a twin.
 		}
-		if parts == 0 || parts == runParts || size+bytes > unindexedRunBytes || part.First-c.Segments[len(c.Segments)-1].First > unindexedRunRecords {
+		if parts == 0 || parts == RunParts || size+bytes > unindexedRunBytes || part.First-c.Segments[len(c.Segments)-1].First > unindexedRunRecords {
 			c.Segments, parts, size = append(c.Segments, Segment{Chain: c.ID, First: part.First, Closed: true}), 0, 0
 		}
 		c.Segments[len(c.Segments)-1].Until, parts, size = part.First+1, parts+1, size+bytes
@@ -109,13 +114,13 @@ func (c *Chain) addUnindexed(ctx context.Context, b *bucket.Bucket, within span)
 }
 
 // namesAfter yields the names in a folder that sort after the given one.
-func namesAfter(ctx context.Context, backend Backend, folder, after string, page int32) iter.Seq2[string, error] {
+func namesAfter(ctx context.Context, backend blob.Reader, folder, after string, page int32) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		if b, ok := backend.(*bucket.Bucket); ok {
-			b.Entries(ctx, folder, after, page)(func(entry bucket.Entry, err error) bool { return yield(entry.Name, err) })
+		if b, ok := backend.(blob.Bucket); ok {
+			b.Entries(ctx, folder, after, page)(func(entry blob.Entry, err error) bool { return yield(entry.Name, err) })
 			return
 		}
-		names, err := list(ctx, backend, folder)
+		names, err := blob.List(ctx, backend, folder)
 		if err != nil {
 			yield("", err)
 			return
@@ -129,15 +134,15 @@ func namesAfter(ctx context.Context, backend Backend, folder, after string, page
 }
 
 // eachPart visits the objects that are named for a sequence within a span.
-func eachPart(ctx context.Context, b *bucket.Bucket, chain string, within span, page int32, visit func(part Segment, bytes int64)) error {
-	if within.first >= within.until {
+func eachPart(ctx context.Context, b blob.Bucket, chain string, within Range, page int32, visit func(part Segment, bytes int64)) error {
+	if within.First >= within.Until {
 		return nil
 	}
-	for entry, err := range b.Entries(ctx, chain, fmt.Sprintf("%0*d", nameDigits, within.first), page) {
+	for entry, err := range b.Entries(ctx, chain, fmt.Sprintf("%0*d", nameDigits, within.First), page) {
 		if err != nil {
 			return err
 		}
-		if part, ok := parseSegmentName(chain, entry.Name); ok && part.First >= within.until {
+		if part, ok := ParseSegmentName(chain, entry.Name); ok && part.First >= within.Until {
 			break
 		} else if ok {
 			visit(part, entry.Size)
@@ -146,14 +151,14 @@ func eachPart(ctx context.Context, b *bucket.Bucket, chain string, within span, 
 	return nil
 }
 
-// parts returns the files of a segment: a run's objects, or else itself.
-func (l *Ledger) parts(ctx context.Context, s Segment) (parts []Segment, err error) {
-	b, ok := l.Backend.(*bucket.Bucket)
+// Parts returns the files of a segment: a run's objects, or else itself.
+func (l *Ledger) Parts(ctx context.Context, s Segment) (parts []Segment, err error) {
+	b, ok := l.Backend.(blob.Bucket)
 	if !ok || s.Until == 0 {
 		return []Segment{s}, nil
 	}
-	page := int32(min(s.Until-s.First, runParts) + 1)
-	err = eachPart(ctx, b, s.Chain, s.span(), page, func(part Segment, _ int64) {
+	page := int32(min(s.Until-s.First, RunParts) + 1)
+	err = eachPart(ctx, b, s.Chain, s.Range(), page, func(part Segment, _ int64) {
 		// A directory that was copied here can have an open file, and its closed twin.
 		if n := len(parts); n > 0 && parts[n-1].First == part.First {
 			parts = parts[:n-1]
@@ -163,8 +168,8 @@ func (l *Ledger) parts(ctx context.Context, s Segment) (parts []Segment, err err
 	return parts, err
 }
 
-// partsWith returns those of a segment's parts that hold one of the sorted sequences.
-func partsWith(parts []Segment, sequences []int64) (chosen []Segment) {
+// PartsWith returns those of a segment's parts that hold one of the sorted sequences.
+func PartsWith(parts []Segment, sequences []int64) (chosen []Segment) {
 	for i, part := range parts {
 		at, _ := slices.BinarySearch(sequences, part.First)
 		if at < len(sequences) && (i == len(parts)-1 || sequences[at] < parts[i+1].First) {
@@ -175,13 +180,13 @@ func partsWith(parts []Segment, sequences []int64) (chosen []Segment) {
 }
 
 func (l *Ledger) readRun(ctx context.Context, run Segment, buf []byte) (Content, error) {
-	parts, err := l.parts(ctx, run)
+	parts, err := l.Parts(ctx, run)
 	if err != nil {
 		return Content{}, err
 	}
 	data := buf[:0]
-	err = together(parts, func(part Segment) (Content, error) { return l.Read(ctx, part, nil) }, func(part Content) error {
-		if data = append(data, part.Data...); len(data) > 2*maxSegmentBytes {
+	err = inorder.Collect(parts, func(part Segment) (Content, error) { return l.Read(ctx, part, nil) }, func(part Content) error {
+		if data = append(data, part.Data...); len(data) > 2*MaxSegmentBytes {
 			return fmt.Errorf("%w: the objects from %s on are more than one index can cover", ErrDamaged, run.Name())
 		}
 		return nil

@@ -13,21 +13,17 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/spanseal/spanseal/internal/seal"
 )
 
+// The ends of the names of a segment's files.
 const (
-	openSuffix   = ".jsonl"
-	closedSuffix = ".jsonl.zst"
-	indexSuffix  = ".index"
+	OpenSuffix   = ".jsonl"
+	ClosedSuffix = ".jsonl.zst"
+	IndexSuffix  = ".index"
 	nameDigits   = 20
 
-	// segmentBytes is the size at which a segment is closed. Reading one record
-	// costs the decompression of this much.
-	segmentBytes = 8 << 20
-	// maxSegmentBytes is more than a writer can put into a segment.
-	maxSegmentBytes = 2 * seal.MaxRecordBytes
+	// MaxSegmentBytes is more than a writer can put into a segment.
+	MaxSegmentBytes = 2 * MaxRecordBytes
 )
 
 // Segment names a file of consecutive records.
@@ -37,44 +33,46 @@ type Segment struct {
 	First int64
 	// Closed says that it is compressed and no longer grows.
 	Closed bool
-	// Twin says that the open file of a closed segment was listed too, as it is
+	// Leftover says that the open file of a closed segment was listed too, as it is
 	// for a moment when a segment is closed, or after a crash in that moment.
-	Twin bool
+	Leftover bool
 	// Until is set for a run of objects in a bucket: they are those named for a
 	// sequence from First up to, and without, Until.
 	Until int64
 
-	// indexed and volume say which indexes were listed for a run.
-	indexed bool
-	volume  span
+	// Indexed and Group say which indexes were listed for a run.
+	Indexed bool
+	Group   Range
 }
 
 // Name returns the segment's name within the ledger.
 func (s Segment) Name() string {
 	if s.Closed {
-		return s.file(closedSuffix)
+		return s.File(ClosedSuffix)
 	}
-	return s.file(openSuffix)
+	return s.File(OpenSuffix)
 }
 
-func (s Segment) file(suffix string) string {
+// File returns the name of the segment's file with a suffix.
+func (s Segment) File(suffix string) string {
 	return fmt.Sprintf("%s/%0*d%s", s.Chain, nameDigits, s.First, suffix)
 }
 
 // HoldsRecords reports whether a file is named like a file of records. The
 // "._" files in which macOS archives a file's attributes are not.
 func HoldsRecords(name string) bool {
-	return (strings.HasSuffix(name, openSuffix) || strings.HasSuffix(name, closedSuffix)) && !strings.HasPrefix(name, "._")
+	return (strings.HasSuffix(name, OpenSuffix) || strings.HasSuffix(name, ClosedSuffix)) && !strings.HasPrefix(name, "._")
 }
 
-func parseSegmentName(chain, name string) (Segment, bool) {
+// ParseSegmentName reads the name of a file in a chain's folder.
+func ParseSegmentName(chain, name string) (Segment, bool) {
 	if len(name) <= nameDigits {
 		return Segment{}, false
 	}
 	first, err := strconv.ParseUint(name[:nameDigits], 10, 53)
 	suffix := name[nameDigits:]
-	return Segment{Chain: chain, First: int64(first), Closed: suffix == closedSuffix},
-		err == nil && (suffix == openSuffix || suffix == closedSuffix)
+	return Segment{Chain: chain, First: int64(first), Closed: suffix == ClosedSuffix},
+		err == nil && (suffix == OpenSuffix || suffix == ClosedSuffix)
 }
 
 // Content is what a segment held when it was read.
@@ -86,34 +84,18 @@ type Content struct {
 	Torn int
 }
 
-// The zstd constructors fail only for options that are out of range.
-var (
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxSegmentBytes), zstd.WithDecoderConcurrency(0))
-		return d
-	})
-	encoder = sync.OnceValue(newEncoder)
-	streams = sync.Pool{New: func() any { return newEncoder() }}
-)
+var decoder = sync.OnceValue(func() *zstd.Decoder {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxSegmentBytes), zstd.WithDecoderConcurrency(0)) // The options are valid.
+	return d
+})
 
-func newEncoder() *zstd.Encoder {
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(64<<10)) // records repeat their neighbours, and a larger window takes time and memory
-	return e
-}
-
-// compressFile streams a file through the encoder. Fresh memory for a whole
-// segment would cost half as much time again as compressing it.
-func compressFile(from Appender, name string, size int64) ([]byte, error) {
-	stream := streams.Get().(*zstd.Encoder)
-	defer streams.Put(stream)
-	compressed := bytes.NewBuffer(make([]byte, 0, size/6))
-	stream.ResetContentSize(compressed, size)
-	err := from.Copy(stream, name, size)
-	if err == nil {
-		err = stream.Close()
+// Decompress returns the lines of a closed segment. It may use the memory of buf.
+func (s Segment) Decompress(data, buf []byte) ([]byte, error) {
+	data, err := decoder().DecodeAll(data, buf[:0])
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, s.Name(), err)
 	}
-	return compressed.Bytes(), err
+	return data, nil
 }
 
 // Read reads a segment, even if it was closed since it was listed. It may use
@@ -124,18 +106,18 @@ func (l *Ledger) Read(ctx context.Context, s Segment, buf []byte) (Content, erro
 	} else if s.Until > 0 {
 		return l.readRun(ctx, s, buf)
 	}
-	data, err := l.Backend.Read(ctx, s.Name(), 0, maxSegmentBytes+1)
+	data, err := l.Backend.Read(ctx, s.Name(), 0, MaxSegmentBytes+1)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !s.Closed:
 		s.Closed = true
 		return l.Read(ctx, s, buf)
 	case err != nil:
 		return Content{}, err
-	case len(data) > maxSegmentBytes:
-		return Content{}, fmt.Errorf("%w: %s is larger than %d MiB", ErrDamaged, s.Name(), maxSegmentBytes>>20)
+	case len(data) > MaxSegmentBytes:
+		return Content{}, fmt.Errorf("%w: %s is larger than %d MiB", ErrDamaged, s.Name(), MaxSegmentBytes>>20)
 	case s.Closed:
-		if data, err = decoder().DecodeAll(data, buf[:0]); err != nil {
-			return Content{}, fmt.Errorf("%w: %s: %w", ErrDamaged, s.Name(), err)
+		if data, err = s.Decompress(data, buf); err != nil {
+			return Content{}, err
 		}
 	}
 	whole := bytes.LastIndexByte(data, '\n') + 1

@@ -8,8 +8,6 @@ import (
 	"sort"
 
 	"golang.org/x/mod/sumdb/tlog"
-
-	"github.com/spanseal/spanseal/internal/seal"
 )
 
 // Tree computes roots and proofs over a chain's record hashes, tombstones
@@ -22,7 +20,7 @@ type Tree struct {
 	ledger *Ledger
 	chain  Chain
 	// starts holds the positions before segments, by their first sequence.
-	starts map[int64]seal.Position
+	starts map[int64]Position
 	// replayed holds the segments used last, most recent first.
 	replayed []replayed
 	buf      []byte
@@ -32,7 +30,7 @@ type Tree struct {
 type replayed struct {
 	segment int
 	nodes   []tlog.Hash
-	end     seal.Position
+	end     Position
 }
 
 // keptSegments covers the segments of one proof: two for each level above them.
@@ -40,16 +38,16 @@ const keptSegments = 48
 
 // Tree returns the tree of a chain as it was listed.
 func (l *Ledger) Tree(chain Chain) *Tree {
-	return &Tree{ledger: l, chain: chain, starts: map[int64]seal.Position{0: {}}}
+	return &Tree{ledger: l, chain: chain, starts: map[int64]Position{0: {}}}
 }
 
 // Root returns the hash of the tree of the first size records. It reads only the
 // segment of the last of them, however long the chain is.
 func (t *Tree) Root(ctx context.Context, size int64) (tlog.Hash, error) {
-	var before seal.Position
+	var before Position
 	if i := t.segmentOf(size - 1); i >= 0 {
 		var err error
-		if before, err = t.start(ctx, i); err != nil {
+		if before, err = t.Start(ctx, i); err != nil {
 			return tlog.Hash{}, err
 		}
 	}
@@ -67,7 +65,7 @@ func (t *Tree) segmentOf(sequence int64) int {
 }
 
 // Prove returns the proof that a record is among the first size, for
-// tlog.CheckRecord with seal.Leaf. It is fastest in the order of sequence.
+// tlog.CheckRecord with Leaf. It is fastest in the order of sequence.
 func (t *Tree) Prove(ctx context.Context, sequence, size int64) (tlog.RecordProof, error) {
 	return tlog.ProveRecord(size, sequence, t.reader(ctx))
 }
@@ -107,22 +105,25 @@ func (t *Tree) missing(sequence int64) error {
 	return fmt.Errorf("%w: chain %s has no record %d", ErrDamaged, t.chain.ID, sequence)
 }
 
-// start returns the position before segment i.
-func (t *Tree) start(ctx context.Context, i int) (seal.Position, error) {
+// SetStart tells of the position before a segment, which no index then need give.
+func (t *Tree) SetStart(at Position) { t.starts[at.Size] = at }
+
+// Start returns the position before segment i.
+func (t *Tree) Start(ctx context.Context, i int) (Position, error) {
 	segments := t.chain.Segments
 	from := i
 	for ; !t.knowStart(ctx, from); from-- {
 		if from == 0 {
-			return seal.Position{}, t.missing(0)
+			return Position{}, t.missing(0)
 		}
 	}
 	for ; from < i; from++ {
 		r, err := t.replay(ctx, from)
 		if err != nil {
-			return seal.Position{}, err
+			return Position{}, err
 		}
 		if r.end.Size != segments[from+1].First {
-			return seal.Position{}, t.missing(r.end.Size)
+			return Position{}, t.missing(r.end.Size)
 		}
 		t.starts[r.end.Size] = r.end
 	}
@@ -156,7 +157,7 @@ func (t *Tree) replay(ctx context.Context, i int) (r replayed, err error) {
 		return r, nil
 	}
 	r.segment = i
-	if r.end, err = t.start(ctx, i); err != nil {
+	if r.end, err = t.Start(ctx, i); err != nil {
 		return r, err
 	}
 	content, err := t.ledger.Read(ctx, t.chain.Segments[i], t.buf)

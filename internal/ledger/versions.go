@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
 )
 
 // Condition says what an object's versions show of its past.
@@ -39,17 +39,17 @@ type Object struct {
 	Segment *Segment
 }
 
-// InBucket reports whether a Backend is a bucket, which replicas share.
-func InBucket(backend Backend) bool {
-	_, ok := backend.(*bucket.Bucket)
+// InBucket reports whether a store is a bucket, which replicas share.
+func InBucket(backend blob.Reader) bool {
+	_, ok := backend.(blob.Bucket)
 	return ok
 }
 
 // Objects yields a bucket's objects, deleted ones included, whose names sort
 // after the given one. It yields nothing of a directory.
-func Objects(ctx context.Context, backend Backend, after string) iter.Seq2[Object, error] {
+func Objects(ctx context.Context, backend blob.Reader, after string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		b, ok := backend.(*bucket.Bucket)
+		b, ok := backend.(blob.Bucket)
 		if !ok {
 			return
 		}
@@ -57,7 +57,7 @@ func Objects(ctx context.Context, backend Backend, after string) iter.Seq2[Objec
 		for history, err := range b.Histories(ctx, "", after) {
 			var object Object
 			if err == nil {
-				object, err = inspect(ctx, b, history)
+				object, err = Inspect(ctx, b, history)
 			}
 			if object.Name == previous+".zst" && object.Segment != nil && !yield(Object{Name: previous, Condition: ConditionStray}, nil) {
 				return
@@ -69,10 +69,11 @@ func Objects(ctx context.Context, backend Backend, after string) iter.Seq2[Objec
 	}
 }
 
-func inspect(ctx context.Context, b *bucket.Bucket, history []bucket.Version) (Object, error) {
+// Inspect says what the versions of one object show.
+func Inspect(ctx context.Context, b blob.Bucket, history []blob.Version) (Object, error) {
 	object := Object{Name: history[0].Name}
 	chain, file, _ := strings.Cut(object.Name, "/")
-	if segment, ok := parseSegmentName(chain, file); ok && !strings.HasPrefix(chain, ".") {
+	if segment, ok := ParseSegmentName(chain, file); ok && !strings.HasPrefix(chain, ".") {
 		object.Segment = &segment
 	}
 	switch {
@@ -80,7 +81,7 @@ func inspect(ctx context.Context, b *bucket.Bucket, history []bucket.Version) (O
 		if HoldsRecords(object.Name) && !history[0].Deleted {
 			object.Condition = ConditionStray
 		}
-	case slices.ContainsFunc(history, func(v bucket.Version) bool { return v.Deleted }):
+	case slices.ContainsFunc(history, func(v blob.Version) bool { return v.Deleted }):
 		object.Condition = ConditionDeleted
 	case len(history) > 1:
 		object.Condition = ConditionReplaced
@@ -97,10 +98,10 @@ func inspect(ctx context.Context, b *bucket.Bucket, history []bucket.Version) (O
 
 // isErasing reports whether the latest version is each older one with some
 // records turned into their tombstones.
-func isErasing(ctx context.Context, b *bucket.Bucket, history []bucket.Version) (bool, error) {
+func isErasing(ctx context.Context, b blob.Bucket, history []blob.Version) (bool, error) {
 	var latest []Line
 	for i, version := range history {
-		data, err := b.ReadVersion(ctx, version, maxSegmentBytes)
+		data, err := b.ReadVersion(ctx, version, MaxSegmentBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			return true, nil // An erasure is removing it just now.
 		} else if err != nil {
@@ -111,20 +112,21 @@ func isErasing(ctx context.Context, b *bucket.Bucket, history []bucket.Version) 
 		if i == 0 {
 			latest = lines
 		}
-		if broken != nil || i > 0 && (slices.EqualFunc(latest, lines, sameLine) || !slices.EqualFunc(latest, lines, standsFor)) {
+		if broken != nil || i > 0 && (slices.EqualFunc(latest, lines, Line.Equal) || !slices.EqualFunc(latest, lines, Line.StandsFor)) {
 			return false, nil //nolint:nilerr // what cannot be read is no erasure
 		}
 	}
 	return true, nil
 }
 
-func sameLine(a, b Line) bool { return bytes.Equal(a.Bytes, b.Bytes) }
+// Equal reports whether two lines have the same bytes.
+func (l Line) Equal(other Line) bool { return bytes.Equal(l.Bytes, other.Bytes) }
 
-// standsFor reports whether a line is another, or is its tombstone.
-func standsFor(newer, older Line) bool {
-	if sameLine(newer, older) {
+// StandsFor reports whether a line is another, or is its tombstone.
+func (l Line) StandsFor(older Line) bool {
+	if l.Equal(older) {
 		return true
 	}
 	entry, err := older.Parse()
-	return err == nil && bytes.Equal(bytes.TrimSpace(entry.Claims.AppendLine(nil)), newer.Bytes)
+	return err == nil && bytes.Equal(bytes.TrimSpace(entry.Claims.AppendLine(nil)), l.Bytes)
 }

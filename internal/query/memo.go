@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 )
 
@@ -16,7 +17,7 @@ const (
 // memo remembers small reads. One question goes through every index several
 // times, and opening the files is most of its cost.
 type memo struct {
-	ledger.Appender
+	blob.Appender
 
 	mu     sync.Mutex // guards all below
 	pieces map[piece][]byte
@@ -30,7 +31,7 @@ type piece struct {
 
 // remembering returns the ledger with a memo, if it is in a directory.
 func remembering(l *ledger.Ledger) *ledger.Ledger {
-	if dir, ok := l.Backend.(ledger.Appender); ok {
+	if dir, ok := l.Backend.(blob.Appender); ok {
 		return &ledger.Ledger{Backend: &memo{Appender: dir, pieces: map[piece][]byte{}}}
 	}
 	return l

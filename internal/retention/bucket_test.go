@@ -17,8 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
@@ -30,18 +32,18 @@ import (
 // back, so the locks of the class "short" have ended and those of "long" have not.
 type bucketSite struct {
 	site
-	bucket *bucket.Bucket
+	bucket *s3.Bucket
 }
 
 func newBucketSite(t *testing.T, server *testserver.S3) bucketSite {
-	s := site{ledgertest.NewInBucket(t, server.NewBucket(true), bucket.LockModeCompliance), t}
+	s := site{ledgertest.NewInBucket(t, server.NewBucket(true), blob.LockModeCompliance), t}
 	s.Now, s.Settings.SegmentBytes, s.Settings.Classes = time.Now().AddDate(-1, 0, 0), 17<<10, []string{"long", "short"}
 	retention.Protect(&s.Settings, classes)
-	return bucketSite{s, s.Settings.Ledger.(*bucket.Bucket)}
+	return bucketSite{s, s.Settings.Ledger.(*s3.Bucket)}
 }
 
 // start writes the events, two to an object, and leaves the writer running.
-func (s bucketSite) start(events []record.Event) *ledger.Writer {
+func (s bucketSite) start(events []record.Event) *writer.Writer {
 	w := s.Start(s.t)
 	for pair := range slices.Chunk(events, 2) {
 		require.NoError(s.t, w.Append(s.t.Context(), pair, time.Time{}))
@@ -49,7 +51,7 @@ func (s bucketSite) start(events []record.Event) *ledger.Writer {
 	return w
 }
 
-func (s bucketSite) versions() (all []bucket.Version) {
+func (s bucketSite) versions() (all []blob.Version) {
 	for history, err := range s.bucket.Histories(s.t.Context(), "", "") {
 		require.NoError(s.t, err)
 		all = append(all, history...)
@@ -58,8 +60,8 @@ func (s bucketSite) versions() (all []bucket.Version) {
 }
 
 // copies returns every version of every object that has an event's content.
-func (s bucketSite) copies(e record.Event) []bucket.Version {
-	return slices.DeleteFunc(s.versions(), func(v bucket.Version) bool {
+func (s bucketSite) copies(e record.Event) []blob.Version {
+	return slices.DeleteFunc(s.versions(), func(v blob.Version) bool {
 		if !ledger.HoldsRecords(v.Name) {
 			return true
 		}
@@ -71,7 +73,7 @@ func (s bucketSite) copies(e record.Event) []bucket.Version {
 	})
 }
 
-func (s bucketSite) lockOf(v bucket.Version) bucket.Lock {
+func (s bucketSite) lockOf(v blob.Version) blob.Lock {
 	lock, err := s.bucket.LockOf(s.t.Context(), v)
 	require.NoError(s.t, err)
 	return lock
@@ -116,7 +118,7 @@ func TestBucketLocksForbidErasureUntilRetentionEnds(t *testing.T) {
 	for _, v := range s.versions() {
 		if lock := s.lockOf(v); strings.HasPrefix(v.Name, "l") && strings.Contains(v.Name, "/") && !strings.Contains(v.Name, "/index/") {
 			assert.WithinDuration(t, until, lock.Until, time.Second, v.Name)
-			assert.Equal(t, bucket.LockModeCompliance, lock.Mode)
+			assert.Equal(t, blob.LockModeCompliance, lock.Mode)
 		} else {
 			assert.Zero(t, lock, v.Name)
 		}
@@ -124,7 +126,7 @@ func TestBucketLocksForbidErasureUntilRetentionEnds(t *testing.T) {
 
 	before := s.versions()
 	_, err := s.try(s.erasing(byResource(short[3], long[3])))
-	require.ErrorIs(t, err, ledger.ErrWriteLocked)
+	require.ErrorIs(t, err, blob.ErrLocked)
 	assert.ErrorContains(t, err, "retained until "+until.UTC().Format(time.DateOnly))
 	assert.Equal(t, before, s.versions())
 
@@ -197,7 +199,7 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	require.NoError(t, err)
 	for _, v := range s.versions() {
 		if strings.HasPrefix(v.Name, "ledger-") && ledger.HoldsRecords(v.Name) {
-			assert.Equal(t, bucket.LockModeCompliance, s.lockOf(v).Mode, v.Name)
+			assert.Equal(t, blob.LockModeCompliance, s.lockOf(v).Mode, v.Name)
 		}
 	}
 	s.hold(byResource(events[3]))
@@ -224,7 +226,7 @@ func TestBucketReplicasStartTogether(t *testing.T) {
 	var replicas sync.WaitGroup
 	for i := range 6 {
 		replicas.Go(func() {
-			w, err := ledger.OpenWriter(t.Context(), s.Settings)
+			w, err := writer.Open(t.Context(), s.Settings)
 			if !assert.NoError(t, err) {
 				return
 			}

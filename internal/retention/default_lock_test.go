@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
@@ -24,16 +25,16 @@ func TestBucketLocksActsNoLessThanItsDefault(t *testing.T) {
 	for _, test := range []struct {
 		name                    string
 		defaultDays, wantDays   int32
-		configured, defaultMode bucket.LockMode
+		configured, defaultMode blob.LockMode
 	}{
-		{"a longer default", 3650, 3650, bucket.LockModeGovernance, bucket.LockModeCompliance},
-		{"a shorter default", 1, 30, bucket.LockModeCompliance, bucket.LockModeGovernance},
+		{"a longer default", 3650, 3650, blob.LockModeGovernance, blob.LockModeCompliance},
+		{"a shorter default", 1, 30, blob.LockModeCompliance, blob.LockModeGovernance},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			name := server.NewBucket(true)
 			server.SetDefaultRetention(name, string(test.defaultMode), test.defaultDays)
 			plain := site{ledgertest.NewInBucket(t, name, test.configured), t}
-			s := bucketSite{plain, plain.Settings.Ledger.(*bucket.Bucket)}
+			s := bucketSite{plain, plain.Settings.Ledger.(*s3.Bucket)}
 			s.Now, s.Settings.Classes = time.Now(), []string{"long", "short"}
 			retention.Protect(&s.Settings, classes)
 			events := actions("short", 3, 1)
@@ -48,8 +49,8 @@ func TestBucketLocksActsNoLessThanItsDefault(t *testing.T) {
 			require.NoError(t, err)
 			s.hold(byResource(events[0]))
 
-			for _, place := range []ledger.Backend{s.Settings.Ledger, s.Settings.Anchors} {
-				s.bucket = place.(*bucket.Bucket)
+			for _, place := range []blob.Store{s.Settings.Ledger, s.Settings.Anchors} {
+				s.bucket = place.(*s3.Bucket)
 				checked := map[string]int{}
 				for _, v := range s.versions() {
 					class, _, _ := strings.Cut(v.Name, "-")
@@ -60,7 +61,7 @@ func TestBucketLocksActsNoLessThanItsDefault(t *testing.T) {
 					checked[class]++
 					lock := s.lockOf(v)
 					assert.WithinDuration(t, s.Now.AddDate(0, 0, int(days)), lock.Until, 2*time.Hour, v.Name)
-					assert.True(t, class == "short" || lock.Mode == bucket.LockModeCompliance, v.Name)
+					assert.True(t, class == "short" || lock.Mode == blob.LockModeCompliance, v.Name)
 				}
 				assert.GreaterOrEqual(t, checked["ledger"], 3)
 				assert.Positive(t, checked["short"])

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -52,7 +53,7 @@ func (k *Keeper) planErase(ctx context.Context, filter ledger.Filter, reason str
 			return err
 		}
 		p.OtherRoles = int64(len(slices.DeleteFunc(passed, func(at place) bool { return p.decided[at] })))
-		return p.planStragglers(ctx, ledger.ReasonLate)
+		return p.planStragglers(ctx, writer.ReasonLate)
 	})
 }
 

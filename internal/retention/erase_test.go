@@ -15,8 +15,9 @@ import (
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -222,7 +223,7 @@ func forge(s site, kind record.EventType, act record.Act) {
 	key, err := signer.Key(s.t.Context())
 	require.NoError(s.t, err)
 	s.edit("ledger-*/*.jsonl", func(text string) string {
-		var at seal.Position
+		var at ledger.Position
 		var chain string
 		for line := range strings.Lines(text) {
 			r, hash, err := record.Parse([]byte(line))
@@ -230,7 +231,7 @@ func forge(s site, kind record.EventType, act record.Act) {
 			at.Add(hash)
 			chain = r.Integrity.ChainID
 		}
-		var batch seal.Batch
+		var batch writer.Batch
 		batch.Reset(chain, &at, key, s.Now)
 		_, err := batch.Add(&record.Event{EventID: "evt_" + strings.Repeat("f", 32), EventType: kind, OccurredAt: record.Time(s.Now), Ledger: act})
 		require.NoError(s.t, err)
@@ -244,20 +245,20 @@ func TestNothingIsRemovedOnBadGrounds(t *testing.T) {
 		harm func(site, string)
 		want error
 	}{
-		"a wrong key": {func(s site, _ string) { s.Settings.Signer = newSite(s.t).Settings.Signer }, seal.ErrWrongKey},
+		"a wrong key": {func(s site, _ string) { s.Settings.Signer = newSite(s.t).Settings.Signer }, signer.ErrWrongKey},
 		"another ledger's anchors": {func(s site, _ string) {
 			other := newSite(s.t)
 			other.Write(s.t, actions("long", 0, 1)...)
 			s.Settings.Anchors = other.Settings.Anchors
-		}, ledger.ErrBehind},
+		}, writer.ErrBehind},
 		"a hold cut off": {func(s site, _ string) {
 			s.edit("ledger-*/*.jsonl", func(text string) string { return text[:strings.IndexByte(text, '\n')+1] })
 			require.NoError(s.t, os.RemoveAll(s.file("ledger-*/checkpoints")))
-		}, ledger.ErrBehind},
-		"all acts gone": {func(s site, _ string) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, ledger.ErrBehind},
+		}, writer.ErrBehind},
+		"all acts gone": {func(s site, _ string) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, writer.ErrBehind},
 		"a forged release": {func(s site, hold string) {
 			forge(s, record.EventTypeLedgerRelease, record.Act{Reason: "mine", Holds: []string{hold}})
-		}, seal.ErrWrongKey},
+		}, signer.ErrWrongKey},
 		"a record changed to escape its hold": {func(s site, _ string) {
 			s.edit("short-*/*.jsonl", func(text string) string { return strings.Replace(text, "inv_000001", "inv_999999", 1) })
 		}, ledger.ErrDamaged},
@@ -283,7 +284,7 @@ func TestTheFirstActNeedsTheLedgersKey(t *testing.T) {
 	s.Write(t, actions("short", 0, 1)...)
 	s.Settings.Signer = newSite(t).Settings.Signer
 	_, _, err := s.keeper().Hold(t.Context(), ledger.Filter{}, "case 7")
-	require.ErrorIs(t, err, seal.ErrWrongKey)
+	require.ErrorIs(t, err, signer.ErrWrongKey)
 	s.valid()
 }
 

@@ -11,15 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable/durabletest"
-	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
 
 // on returns the site with its files in memory.
 func (s site) on(memory *durabletest.FS) site {
 	moved := *s.Site
-	moved.Settings.Ledger, moved.Settings.Anchors = ledger.NewDir(memory.Disk(), "/ledger"), ledger.NewDir(memory.Disk(), "/anchors")
+	moved.Settings.Ledger, moved.Settings.Anchors = dir.New(memory.Disk(), "/ledger"), dir.New(memory.Disk(), "/anchors")
 	moved.Settings.Now = func() time.Time { return moved.Now }
 	return site{&moved, s.t}
 }

@@ -62,7 +62,7 @@ func (k *Keeper) Hold(ctx context.Context, filter ledger.Filter, reason string) 
 		return "", 0, err
 	}
 	// Whatever else happened while counting, a hold must not be turned away.
-	if _, err := k.editor.Acts(ctx); err != nil {
+	if _, err := k.editor.AdminRecords(ctx); err != nil {
 		return "", 0, err
 	}
 	ids, err := k.editor.Declare(ctx, record.EventTypeLedgerHold, record.Act{Reason: reason, Filter: recordFilter(&filter), Covered: covered})

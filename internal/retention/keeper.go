@@ -6,14 +6,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/record"
 )
 
 // Keeper holds, releases, prunes and erases the records of one ledger, also
 // while a collector writes it. It is not safe for concurrent use.
 type Keeper struct {
-	editor *ledger.Editor
+	editor *writer.Editor
 	find   OpenFinder
 }
 
@@ -22,12 +24,12 @@ type OpenFinder func(context.Context, *ledger.Ledger) (ledger.Finder, error)
 
 // Open opens an existing ledger. It changes nothing. Publishing and pruning
 // take a nil find, so that the exporter links no query code.
-func Open(ctx context.Context, settings ledger.Settings, find OpenFinder) (_ *Keeper, err error) {
+func Open(ctx context.Context, settings writer.Settings, find OpenFinder) (_ *Keeper, err error) {
 	k := &Keeper{find: find}
 	if settings.RetainUntil == nil {
 		settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classesOf(k.editor.Known()), class, at) }
 	}
-	if k.editor, err = ledger.OpenEditor(ctx, settings); err != nil {
+	if k.editor, err = writer.OpenEditor(ctx, settings); err != nil {
 		return nil, err
 	}
 	return k, nil
@@ -36,7 +38,7 @@ func Open(ctx context.Context, settings ledger.Settings, find OpenFinder) (_ *Ke
 // Publish records the classes, sorted by name, unless they are those in force.
 // Pruning obeys only what is so recorded, and the ledger shows who said so when.
 func (k *Keeper) Publish(ctx context.Context, classes []record.RetentionClass) error {
-	acts, err := k.editor.Acts(ctx)
+	acts, err := k.editor.AdminRecords(ctx)
 	if err != nil || slices.EqualFunc(classesOf(acts), classes, sameClass) {
 		return err
 	}
@@ -65,7 +67,7 @@ func (k *Keeper) Apply(ctx context.Context, plan *Plan) (ids []string, err error
 	// From its declaration on, writers withhold an erased action's amendments.
 	// Any that they stored between the plan and then must go as well.
 	for {
-		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx, ledger.ReasonLate) })
+		late, err := k.plan(ctx, record.EventTypeLedgerErase, func(p *planner) error { return p.planStragglers(ctx, writer.ReasonLate) })
 		if err != nil || late.Records == 0 {
 			return ids, err
 		}
@@ -83,7 +85,7 @@ func (k *Keeper) apply(ctx context.Context, plan *Plan) (ids []string, err error
 	}
 	for i := 0; i < len(plan.work) && err == nil; i++ {
 		err = k.editor.Remove(ctx, plan.work[i].segment, plan.work[i].ranges)
-		if plan.work[i].ranges == nil && errors.Is(err, ledger.ErrWriteLocked) {
+		if plan.work[i].ranges == nil && errors.Is(err, blob.ErrLocked) {
 			err = nil // What an earlier run left waits for its lock to end.
 		}
 	}

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/record"
 )
 
 // Protect has a writer in a bucket lock its objects by these classes, and put a
 // legal hold on new records that a hold's filter meets.
-func Protect(settings *ledger.Settings, classes []record.RetentionClass) {
+func Protect(settings *writer.Settings, classes []record.RetentionClass) {
 	settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classes, class, at) }
 	settings.Held = func(acts []*record.Event) func(*record.Event) bool {
 		holds := Holds(acts)

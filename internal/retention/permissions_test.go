@@ -10,7 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/bucket"
+	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
@@ -25,10 +26,10 @@ func TestBucketPermissionsAreAsDocumented(t *testing.T) {
 	become := func(role string) {
 		rows := regexp.MustCompile(`(?s)## Permissions.*?\n\| ` + role + `.*?\n`).Find(manual)
 		server.Allow(regexp.MustCompile(`s3:\w+`).FindAllString(string(rows), -1)...)
-		open := func(url string) *bucket.Bucket {
-			location, err := bucket.ParseURL(url)
+		open := func(url string) *s3.Bucket {
+			location, err := s3.ParseURL(url)
 			require.NoError(t, err)
-			b, err := bucket.Open(ctx, location, bucket.LockModeCompliance)
+			b, err := s3.Open(ctx, location, blob.LockModeCompliance)
 			require.NoError(t, err)
 			return b
 		}
@@ -36,9 +37,9 @@ func TestBucketPermissionsAreAsDocumented(t *testing.T) {
 	}
 
 	become("Collector")
-	_, err = s.Settings.Ledger.(*bucket.Bucket).CanLock(ctx)
+	_, err = s.Settings.Ledger.(*s3.Bucket).CanLock(ctx)
 	require.NoError(t, err)
-	require.NoError(t, s.Settings.Ledger.(*bucket.Bucket).Probe(ctx, true))
+	require.NoError(t, s.Settings.Ledger.(*s3.Bucket).Probe(ctx, true))
 	events := append(actions("short", 3, 8), actions("long", 20, 2)...)
 	events[9].Scope.LegalHold = new(true)
 	w := s.start(events)

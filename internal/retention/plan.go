@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
@@ -127,7 +128,7 @@ func (p *planner) planPending(ctx context.Context) error {
 	entries := scan(ctx, p.editor.Ledger, unfinished, func(line ledger.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
 	return p.inRounds(ctx, entries, nil, func(k *kin) error {
 		free := slices.DeleteFunc(slices.Clone(k.seeds), func(m *member) bool {
-			return k.isHeld(m) || m.mandated || errors.Is(p.lockOn(ctx, m.place), ledger.ErrWriteLocked)
+			return k.isHeld(m) || m.mandated || errors.Is(p.lockOn(ctx, m.place), blob.ErrLocked)
 		})
 		p.Pending += int64(len(free))
 		_, err := p.remove(free)

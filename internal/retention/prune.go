@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
@@ -56,7 +57,7 @@ func (p *planner) prune(ctx context.Context, k *kin) error {
 			p.Held++
 		case outlives[m.EventID]:
 			p.Amending++
-		case errors.Is(err, ledger.ErrWriteLocked):
+		case errors.Is(err, blob.ErrLocked):
 			p.Locked++
 		case err != nil:
 			return err

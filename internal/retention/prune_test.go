@@ -10,8 +10,8 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/internal/seal"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 )
@@ -68,7 +68,7 @@ func TestPruneRemovesOnlyWhatAClassLetsGo(t *testing.T) {
 		require.NoError(t, err)
 		proof, err := l.Tree(chain).Prove(t.Context(), entry.Sequence, anchor.Size)
 		require.NoError(t, err)
-		require.NoError(t, tlog.CheckRecord(proof, anchor.Size, anchor.Root, entry.Sequence, seal.Leaf(entry.Signed)))
+		require.NoError(t, tlog.CheckRecord(proof, anchor.Size, anchor.Root, entry.Sequence, ledger.Leaf(entry.Signed)))
 	}
 	s.Write(t, amend(old[0], 900))
 
@@ -147,6 +147,6 @@ func TestAHoldOvertakesAPlan(t *testing.T) {
 	require.NoError(t, err)
 	s.hold(ledger.Filter{})
 	_, err = keeper.Apply(t.Context(), plan)
-	require.ErrorIs(t, err, ledger.ErrStale)
+	require.ErrorIs(t, err, writer.ErrStale)
 	assert.Len(t, s.kept(), 3)
 }

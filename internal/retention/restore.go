@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -13,7 +13,7 @@ import (
 // and repeats those holds, releases and erasures among the later acts that the
 // ledger lacks, which it returns. The caller has checked their signatures.
 // PlanRestored then finds the records that must go again.
-func Restore(ctx context.Context, settings ledger.Settings, find OpenFinder, later []*record.Event) (repeated []*record.Event, _ error) {
+func Restore(ctx context.Context, settings writer.Settings, find OpenFinder, later []*record.Event) (repeated []*record.Event, _ error) {
 	before, err := openView(ctx, settings, find)
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func Restore(ctx context.Context, settings ledger.Settings, find OpenFinder, lat
 		}
 	}
 
-	if err := ledger.BeginChains(ctx, settings); err != nil {
+	if err := writer.BeginChains(ctx, settings); err != nil {
 		return nil, err
 	}
 	v, err := openView(ctx, settings, find)
@@ -57,7 +57,7 @@ func Restore(ctx context.Context, settings ledger.Settings, find OpenFinder, lat
 	return repeated, v.setHolds(ctx, held, held)
 }
 
-func openView(ctx context.Context, settings ledger.Settings, find OpenFinder) (*view, error) {
+func openView(ctx context.Context, settings writer.Settings, find OpenFinder) (*view, error) {
 	k, err := Open(ctx, settings, find)
 	if err != nil {
 		return nil, err

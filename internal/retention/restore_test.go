@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
@@ -31,9 +32,9 @@ func (s site) backUp() (putBack func()) {
 }
 
 func (s site) acts() []*record.Event {
-	editor, err := ledger.OpenEditor(s.t.Context(), s.Settings)
+	editor, err := writer.OpenEditor(s.t.Context(), s.Settings)
 	require.NoError(s.t, err)
-	acts, err := editor.Acts(s.t.Context())
+	acts, err := editor.AdminRecords(s.t.Context())
 	require.NoError(s.t, err)
 	return acts
 }
@@ -106,5 +107,5 @@ func TestARestoreIsRefusedUnderARunningCollectorOrNewerAnchors(t *testing.T) {
 	s.Settings.Anchors, err = ledger.OpenAnchors(t.Context(), newer)
 	require.NoError(t, err)
 	_, err = retention.Restore(t.Context(), s.Settings, query.Finder, nil)
-	require.ErrorIs(t, err, ledger.ErrBehind)
+	require.ErrorIs(t, err, writer.ErrBehind)
 }

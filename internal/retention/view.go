@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -25,7 +26,7 @@ func startOf(r record.Range) place { return place{r.ChainID, r.Sequence} }
 
 // view is the ledger as one decision sees it.
 type view struct {
-	editor *ledger.Editor
+	editor *writer.Editor
 	reader ledger.Finder // nil if the Keeper has none
 	now    time.Time
 	// segments are those of all chains but the acts', in order of place.
@@ -34,7 +35,7 @@ type view struct {
 	history   []*record.Event // the acts so far
 	holds     []Hold
 	released  released
-	erased    ledger.Erased
+	erased    writer.Erased
 	durations map[string]Duration
 	mandatory map[string]bool
 	// declared holds the ranges of earlier acts, in order of place.
@@ -43,7 +44,7 @@ type view struct {
 
 func (k *Keeper) view(ctx context.Context) (v *view, err error) {
 	v = &view{editor: k.editor, now: k.editor.Now(), durations: map[string]Duration{}, mandatory: map[string]bool{}}
-	if v.history, err = k.editor.Acts(ctx); err != nil {
+	if v.history, err = k.editor.AdminRecords(ctx); err != nil {
 		return nil, err
 	}
 	v.holds, v.released = Holds(v.history), releasedBy(v.history)

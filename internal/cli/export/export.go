@@ -19,7 +19,7 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/timestamp"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
@@ -36,7 +36,7 @@ type Settings struct {
 	Filter ledger.Filter
 	// Artifacts are files, and folders to look through, to attach from.
 	Artifacts []string
-	Signer    seal.Signer
+	Signer    signer.Signer
 	// Registry, if set, has the pins of revoked keys for the bundle to prove, and the
 	// keys against which the records are checked.
 	Registry *keys.Registry
@@ -100,7 +100,11 @@ func Write(ctx context.Context, w io.Writer, settings Settings) (*bundle.Manifes
 	if err := out.Resume(chosen, files); err != nil {
 		return nil, err
 	}
-	return &x.manifest, out.Seal(ctx, &x.manifest, x.Signer)
+	key, err := signer.KeyAt(ctx, x.Signer, out.Time())
+	if err != nil {
+		return nil, err
+	}
+	return &x.manifest, out.Seal(ctx, &x.manifest, key.ID, signer.Text(ctx, x.Signer, key))
 }
 
 // stage writes the records, their proofs and their checkpoints.

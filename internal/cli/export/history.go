@@ -9,7 +9,6 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 )
 
 // pins returns the sizes at which the registry pins a chain.
@@ -28,7 +27,7 @@ func (x *export) pins(chain string) (sizes []int64) {
 }
 
 // voided reports whether a checkpoint is a revoked key's, past its pins.
-func (x *export) voided(c *seal.Checkpoint) bool {
+func (x *export) voided(c *ledger.Checkpoint) bool {
 	if x.Registry == nil {
 		return false
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/signer"
 )
 
 // prover proves records of one chain against one checkpoint.
@@ -26,7 +26,7 @@ func (x *export) newProver(ctx context.Context, chain string) (*prover, error) {
 		if err != nil {
 			return nil, err
 		}
-		checkpoint, err := seal.ParseCheckpoint(note)
+		checkpoint, err := ledger.ParseCheckpoint(note)
 		return &prover{ledger.Signed{Checkpoint: checkpoint, Note: note}, x.From.Proofs(chain), nil}, err
 	}
 	l := x.Reader.Ledger()
@@ -60,17 +60,17 @@ func (x *export) extend(ctx context.Context, tree *ledger.Tree, last *ledger.Sig
 			return nil, fmt.Errorf("%w: chain %s does not match its last checkpoint", ledger.ErrDamaged, chain)
 		}
 	}
-	signed := &ledger.Signed{Checkpoint: seal.Checkpoint{
-		Chain: chain, Size: slices.Max(append(x.pins(chain), x.last[chain]+1)), Time: x.Now.Truncate(time.Millisecond), Occasion: seal.OccasionCommand,
+	signed := &ledger.Signed{Checkpoint: ledger.Checkpoint{
+		Chain: chain, Size: slices.Max(append(x.pins(chain), x.last[chain]+1)), Time: x.Now.Truncate(time.Millisecond), Occasion: ledger.OccasionCommand,
 	}}
-	key, err := seal.KeyAt(ctx, x.Signer, x.Now)
+	key, err := signer.KeyAt(ctx, x.Signer, x.Now)
 	if err != nil {
 		return nil, err
 	}
 	if signed.Root, err = tree.Root(ctx, signed.Size); err != nil {
 		return nil, err
 	}
-	signed.Note, err = signed.Sign(ctx, x.Signer, key)
+	signed.Note, err = signed.Sign(key, signer.Text(ctx, x.Signer, key))
 	return signed, err
 }
 
@@ -78,7 +78,7 @@ func (x *export) extend(ctx context.Context, tree *ledger.Tree, last *ledger.Sig
 func (p *prover) prove(ctx context.Context, entry *ledger.Entry) (bundle.Proof, error) {
 	sequence := entry.Claims.Sequence
 	hashes, err := p.hashes(ctx, sequence)
-	if err == nil && tlog.CheckRecord(hashes, p.Size, p.Root, sequence, seal.Leaf(entry.Signed)) != nil {
+	if err == nil && tlog.CheckRecord(hashes, p.Size, p.Root, sequence, ledger.Leaf(entry.Signed)) != nil {
 		err = fmt.Errorf("%w: record %d of chain %s does not match the signed checkpoint", ledger.ErrDamaged, sequence, p.Chain)
 	}
 	return bundle.Proof{Sequence: sequence, Hashes: hashes}, err

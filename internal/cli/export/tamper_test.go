@@ -16,6 +16,7 @@ import (
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -127,7 +128,9 @@ func TestResealedBundles(t *testing.T) {
 					require.NoError(t, err)
 				}
 			}
-			require.NoError(t, w.Seal(t.Context(), &m, o.Settings.Signer))
+			key, err := o.Settings.Signer.Key(t.Context())
+			require.NoError(t, err)
+			require.NoError(t, w.Seal(t.Context(), &m, key.ID, signer.Text(t.Context(), o.Settings.Signer, key)))
 			assert.Equal(t, tc.code, firstCode(t, out.Bytes(), verify.Settings{Registry: o.Registry}))
 		})
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
 )
 
 // silence is how long a running recorder can go without a checkpoint. It writes
@@ -29,7 +29,7 @@ type outage struct {
 
 // running reads from checkpoints when recorders ran. Their signatures are the
 // verifier's business.
-func running(ctx context.Context, from ledger.Backend) ([]period, error) {
+func running(ctx context.Context, from blob.Reader) ([]period, error) {
 	chains, err := ledger.ChainIDs(ctx, from)
 	if err != nil {
 		return nil, err
@@ -41,15 +41,15 @@ func running(ctx context.Context, from ledger.Backend) ([]period, error) {
 			if err != nil && !errors.Is(err, ledger.ErrDamaged) {
 				return nil, err
 			}
-			c, err := seal.ParseCheckpoint(note)
-			if err != nil || c.Occasion == seal.OccasionCommand {
+			c, err := ledger.ParseCheckpoint(note)
+			if err != nil || c.Occasion == ledger.OccasionCommand {
 				continue
 			}
-			if last := len(all) - 1; !ongoing || c.Occasion == seal.OccasionStart || c.Time.Before(all[last].to) || c.Time.Sub(all[last].to) > silence {
+			if last := len(all) - 1; !ongoing || c.Occasion == ledger.OccasionStart || c.Time.Before(all[last].to) || c.Time.Sub(all[last].to) > silence {
 				all = append(all, period{from: c.Time})
 			}
 			p := &all[len(all)-1]
-			p.to, p.stopped = c.Time, c.Occasion == seal.OccasionStop
+			p.to, p.stopped = c.Time, c.Occasion == ledger.OccasionStop
 			ongoing = !p.stopped
 		}
 	}

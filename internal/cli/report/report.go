@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/cli/termtext"
@@ -33,7 +34,7 @@ type Settings struct {
 	// Registry tells which records to mark, unless Verdict has found no failure.
 	Registry *keys.Registry
 	// Checkpoints is the anchors or the ledger. It is nil for a bundle.
-	Checkpoints ledger.Backend
+	Checkpoints blob.Reader
 	// Bundle is the manifest, if Reader reads a bundle, and Artifacts the paths of its artifacts.
 	Bundle    *bundle.Manifest
 	Artifacts []string

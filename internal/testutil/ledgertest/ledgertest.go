@@ -8,9 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/seal"
+	"github.com/spanseal/spanseal/internal/ledger/writer"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
@@ -24,32 +25,32 @@ type Site struct {
 	// Now is the time that writers see.
 	Now time.Time
 	// Settings may be changed before a writer is opened.
-	Settings ledger.Settings
+	Settings writer.Settings
 }
 
-// New makes keys in dir/keys. The ledger goes to dir/ledger, its anchors to dir/anchors.
-func New(tb testing.TB, dir string) *Site {
+// New makes keys in root/keys. The ledger goes to root/ledger, its anchors to root/anchors.
+func New(tb testing.TB, root string) *Site {
 	tb.Helper()
 	s := &Site{
-		Keys: filepath.Join(dir, "keys"), Ledger: filepath.Join(dir, "ledger"), Anchors: filepath.Join(dir, "anchors"),
+		Keys: filepath.Join(root, "keys"), Ledger: filepath.Join(root, "ledger"), Anchors: filepath.Join(root, "anchors"),
 		Now: recordtest.Start.Add(time.Hour),
 	}
 	var err error
 	s.Registry, err = keys.Init(s.Keys)
 	require.NoError(tb, err)
-	signer, err := seal.OpenKeyFile(filepath.Join(s.Keys, keys.SigningFile))
+	signer, err := signer.OpenKeyFile(filepath.Join(s.Keys, keys.SigningFile))
 	require.NoError(tb, err)
-	s.Settings = ledger.Settings{
-		Ledger: ledger.NewDir(durable.OS, s.Ledger), Anchors: ledger.NewDir(durable.OS, s.Anchors),
+	s.Settings = writer.Settings{
+		Ledger: dir.New(durable.OS, s.Ledger), Anchors: dir.New(durable.OS, s.Anchors),
 		Signer: signer, Now: func() time.Time { return s.Now },
 	}
 	return s
 }
 
 // Start opens a writer and writes its first checkpoint, as a collector does.
-func (s *Site) Start(tb testing.TB) *ledger.Writer {
+func (s *Site) Start(tb testing.TB) *writer.Writer {
 	tb.Helper()
-	w, err := ledger.OpenWriter(tb.Context(), s.Settings)
+	w, err := writer.Open(tb.Context(), s.Settings)
 	require.NoError(tb, err)
 	tb.Cleanup(func() { require.NoError(tb, w.Abandon()) })
 	require.NoError(tb, w.Checkpoint(tb.Context()))

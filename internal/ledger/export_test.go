@@ -1,6 +1,0 @@
-package ledger
-
-// ForgetRecent does what many events in other chains would.
-func (w *Writer) ForgetRecent() { w.recent = recentIDs{} }
-
-const LatestSegments = latestSegments

@@ -1,0 +1,115 @@
+// Package vault signs with one Ed25519 key in the Transit engine of
+// HashiCorp Vault or OpenBao. It makes three calls, which is not worth the
+// official client's dependencies in a tool that auditors build and read.
+package vault
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Version is one version of the key.
+type Version struct {
+	Number int
+	Public ed25519.PublicKey
+}
+
+// Versions returns the versions that may sign, newest first. There is at least one.
+func (c *Client) Versions(ctx context.Context) ([]Version, error) {
+	// Keys of other types have a number in this place, so the type is read apart.
+	var key struct {
+		Type    string         `json:"type"`
+		Derived bool           `json:"derived"`
+		Oldest  int            `json:"min_encryption_version"`
+		Keys    jsontext.Value `json:"keys"`
+	}
+	if err := c.call(ctx, http.MethodGet, "keys/"+c.name, nil, &key); err != nil {
+		return nil, err
+	}
+	var listed map[int]struct {
+		Public ed25519.PublicKey `json:"public_key"`
+	}
+	if key.Type != "ed25519" || key.Derived || json.Unmarshal(key.Keys, &listed) != nil {
+		return nil, fmt.Errorf("%s is not a key of type ed25519 without derivation", c)
+	}
+	var versions []Version
+	for _, number := range slices.Backward(slices.Sorted(maps.Keys(listed))) {
+		if public := listed[number].Public; number >= key.Oldest && len(public) == ed25519.PublicKeySize {
+			versions = append(versions, Version{number, public})
+		}
+	}
+	if len(versions) == 0 {
+		return nil, fmt.Errorf("%s has no version that may sign", c)
+	}
+	return versions, nil
+}
+
+// Rotate adds a version.
+func (c *Client) Rotate(ctx context.Context) error {
+	return c.call(ctx, http.MethodPost, "keys/"+c.name+"/rotate", struct{}{}, nil)
+}
+
+// BatchSize is the most messages that Sign should be given. By default OpenBao
+// takes 1,000 JSON strings in a request, names included, and one for n messages
+// has 2n+2.
+const BatchSize = 499
+
+// Sign signs messages, in one call unless the server has a lower limit. It checks
+// each signature, since one made by another key of the same name, once stored,
+// would spoil a chain for good.
+func (c *Client) Sign(ctx context.Context, version Version, messages [][]byte) ([][]byte, error) {
+	signatures, err := c.sign(ctx, version, messages)
+	if !mayBeTooLarge(err) || len(messages) < 2 {
+		return signatures, err
+	}
+	// The same batch would be refused for ever. If its size is not the cause,
+	// this ends at the first single message.
+	half := len(messages) / 2
+	if signatures, err = c.Sign(ctx, version, messages[:half]); err != nil {
+		return nil, err
+	}
+	rest, err := c.Sign(ctx, version, messages[half:])
+	return append(signatures, rest...), err
+}
+
+func (c *Client) sign(ctx context.Context, version Version, messages [][]byte) ([][]byte, error) {
+	type input struct {
+		Input []byte `json:"input"`
+	}
+	request := struct {
+		Version int     `json:"key_version"`
+		Batch   []input `json:"batch_input"`
+	}{version.Number, make([]input, len(messages))}
+	for i, message := range messages {
+		request.Batch[i].Input = message
+	}
+	var answer struct {
+		Batch []struct {
+			Signature string `json:"signature"`
+		} `json:"batch_results"`
+	}
+	if err := c.call(ctx, http.MethodPost, "sign/"+c.name, request, &answer); err != nil {
+		return nil, err
+	}
+	if len(answer.Batch) != len(messages) {
+		return nil, fmt.Errorf("%s gave %d signatures for %d messages", c, len(answer.Batch), len(messages))
+	}
+	signatures := make([][]byte, len(messages))
+	for i, result := range answer.Batch {
+		// The form is vault:v1:<base64>.
+		signatures[i], _ = base64.StdEncoding.DecodeString(result.Signature[strings.LastIndexByte(result.Signature, ':')+1:])
+		if !ed25519.Verify(version.Public, messages[i], signatures[i]) {
+			return nil, fmt.Errorf("%s gave a signature that does not fit the public key of version %d", c, version.Number)
+		}
+	}
+	return signatures, nil
+}
