@@ -9,11 +9,11 @@ LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15
 VERSION   := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 SHA256    := $(if $(shell command -v sha256sum 2>/dev/null),sha256sum,shasum -a 256)
-SHIPPED   := LICENSE *.md config deploy docs processor/*/README.md exporter/*/README.md extension/*/README.md record/schema.json
+SHIPPED   := LICENSE *.md config deploy docs processor/*/*.md exporter/*/*.md extension/*/*.md record/schema.json
 BIN       := bin
 CONFIG    := config/default.yaml
 
-.PHONY: build test test-integration lint demo run bench dist clean help
+.PHONY: build generate test test-integration lint demo run bench dist clean help
 
 # -mod=mod lets the generated module follow new imports of our own packages.
 build: .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
@@ -24,6 +24,14 @@ build: .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
 .build/defaults.go: cmd/otelcol-spanseal/defaults.go builder-config.yaml go.mod
 	GOOS= GOARCH= $(OCB) --config builder-config.yaml --skip-compilation --skip-strict-versioning=false
 	cp $< $@
+
+# Nothing uses mdatagen's test helpers, so they are not kept.
+generate: ## Write the code and documentation.md that come from each metadata.yaml, and from record/schema.json
+	set -e; for file in */*/metadata.yaml; do \
+	  go tool -modfile tools/generate.mod mdatagen $$file; \
+	  rm -r $${file%/*}/internal/metadatatest; \
+	done
+	go generate ./record
 
 test: ## Run the tests that need only Go
 	go test ./...

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap/confmaptest"
 
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
@@ -30,7 +29,6 @@ func loadConfig(t *testing.T, name string) (*Config, error) {
 }
 
 func TestConfig(t *testing.T) {
-	require.NoError(t, componenttest.CheckConfigStruct(createDefaultConfig()))
 	config, err := loadConfig(t, "audit_ledger")
 	require.NoError(t, err)
 	assert.Equal(t, &Config{

@@ -12,7 +12,6 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/component/componenttest"
-	"go.opentelemetry.io/collector/confmap/confmaptest"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/collector/exporter/exportertest"
@@ -20,7 +19,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
-	"go.uber.org/goleak"
 
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/ledger"
@@ -31,8 +29,6 @@ import (
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // rig is a site with the exporter's configuration, and the host that runs it.
 type rig struct {
@@ -47,7 +43,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	site := ledgertest.New(t, t.TempDir())
 	return &rig{
-		Site: site, Host: componenttest.NewNopHost(), set: exportertest.NewNopSettings(componentType), factory: NewFactory(),
+		Site: site, Host: componenttest.NewNopHost(), set: exportertest.NewNopSettings(typ), factory: NewFactory(),
 		config: &Config{
 			Directory: site.Ledger,
 			Signer:    SignerConfig{KeyFile: filepath.Join(site.Keys, keys.SigningFile)},
@@ -201,7 +197,7 @@ func TestAbsentAnchorsStopNothingAndShowInMetrics(t *testing.T) {
 		r, telemetry := newRig(t), componenttest.NewTelemetry()
 		r.set.TelemetrySettings = telemetry.NewTelemetrySettings()
 		data := func(name string) metricdata.Aggregation {
-			m, err := telemetry.GetMetric(metricPrefix + name)
+			m, err := telemetry.GetMetric("otelcol_exporter_audit_ledger_" + name)
 			require.NoError(t, err)
 			return m.Data
 		}
@@ -233,12 +229,6 @@ func TestAbsentAnchorsStopNothingAndShowInMetrics(t *testing.T) {
 		assert.EqualValues(t, 1, data("unknown_results").(metricdata.Sum[int64]).DataPoints[0].Value)
 		assert.Positive(t, sum("failures", "operation", "checkpoint"))
 		assert.InDelta(t, 12, data("delay").(metricdata.Histogram[float64]).DataPoints[0].Sum, 0.001)
-		declared, err := confmaptest.LoadConf("metadata.yaml")
-		require.NoError(t, err)
-		for name := range declared.Get("telemetry::metrics").(map[string]any) {
-			_, err := telemetry.GetMetric("otelcol_" + name)
-			require.NoError(t, err)
-		}
 
 		unblock()
 		time.Sleep(checkpointRetry)
@@ -249,4 +239,42 @@ func TestAbsentAnchorsStopNothingAndShowInMetrics(t *testing.T) {
 		require.NoError(t, traces.Shutdown(t.Context()))
 		require.NoError(t, telemetry.Shutdown(t.Context()))
 	})
+}
+
+func TestTheStandardMetricsCountEvents(t *testing.T) {
+	r, telemetry := newRig(t), componenttest.NewTelemetry()
+	r.set.TelemetrySettings = telemetry.NewTelemetrySettings()
+	count := func(name string) int64 {
+		m, err := telemetry.GetMetric("otelcol_exporter_" + name)
+		if err != nil {
+			return 0
+		}
+		return m.Data.(metricdata.Sum[int64]).DataPoints[0].Value
+	}
+	traces := r.start(t)
+	logs, err := r.factory.CreateLogs(t.Context(), r.set, r.config)
+	require.NoError(t, err)
+	require.NoError(t, logs.Start(t.Context(), r))
+
+	unblock := block(t, r.Ledger)
+	require.Error(t, send(t, traces, ledgertest.Events(0, 2)))
+	unblock()
+	require.NoError(t, send(t, traces, ledgertest.Events(0, 3)))
+	stray := plog.NewLogs()
+	stray.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
+	require.ErrorIs(t, logs.ConsumeLogs(t.Context(), stray), errNoEvents)
+	for name, want := range map[string]int64{"sent_spans": 3, "send_failed_spans": 2, "sent_log_records": 0, "send_failed_log_records": 1} {
+		assert.Equal(t, want, count(name), name)
+	}
+	require.NoError(t, traces.Shutdown(t.Context()))
+	require.NoError(t, logs.Shutdown(t.Context()))
+	require.NoError(t, telemetry.Shutdown(t.Context()))
+}
+
+// inNewDirectory gives the generated life-cycle test the files that metadata.yaml names.
+func inNewDirectory(t *testing.T) component.Host {
+	site := ledgertest.New(t, t.TempDir())
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Rename(site.Keys, "keys"))
+	return componenttest.NewNopHost()
 }

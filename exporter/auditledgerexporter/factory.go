@@ -8,22 +8,20 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/exporter"
+
+	"github.com/spanseal/spanseal/exporter/auditledgerexporter/internal/metadata"
 )
-
-var componentType = component.MustNewType("audit_ledger")
-
-const stability = component.StabilityLevelAlpha
 
 // NewFactory returns the factory of audit_ledger.
 func NewFactory() exporter.Factory {
 	var all ledgers
-	return exporter.NewFactory(componentType, createDefaultConfig,
+	return exporter.NewFactory(metadata.Type, createDefaultConfig,
 		exporter.WithTraces(func(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Traces, error) {
 			return all.join(set, cfg)
-		}, stability),
+		}, metadata.TracesStability),
 		exporter.WithLogs(func(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Logs, error) {
 			return all.join(set, cfg)
-		}, stability))
+		}, metadata.LogsStability))
 }
 
 func createDefaultConfig() component.Config { return &Config{} }

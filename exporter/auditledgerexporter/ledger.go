@@ -29,7 +29,7 @@ const (
 	searchStallAfter = 15 * time.Second
 )
 
-// ledger is an open writer, with its checkpoint loop.
+// sink is an open writer, with its checkpoint loop.
 type sink struct {
 	writer    *writer.Writer
 	telemetry *telemetry
@@ -69,13 +69,15 @@ func openLedger(ctx context.Context, set exporter.Settings, config *Config) (*si
 	}
 	settings.Stored = l.telemetry.stored
 	if l.writer, err = writer.Open(ctx, settings); err != nil {
-		return nil, errors.Join(err, l.telemetry.close())
+		l.telemetry.Shutdown()
+		return nil, err
 	}
 	// A full disk or an absent signer may pass, and must not keep the processor
 	// from taking spans meanwhile. A wrong key will not pass.
 	first := l.checkpoint(ctx)
 	if errors.Is(first, signer.ErrWrongKey) {
-		return nil, errors.Join(first, l.writer.Abandon(), l.telemetry.close())
+		l.telemetry.Shutdown()
+		return nil, errors.Join(first, l.writer.Abandon())
 	}
 	set.Logger.Info("Opened the ledger.", zap.Stringer("ledger", settings.Ledger))
 
@@ -100,6 +102,7 @@ func (l *sink) Store(ctx context.Context, batch *delivery.Batch) error {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	err := watch(stallAfter, l.health.stored, func() error { return l.writer.Append(ctx, batch.Events, batch.RepeatSince) })
+	l.telemetry.delivered(len(batch.Events), err)
 	if err != nil {
 		l.telemetry.failed("append")
 		return fmt.Errorf("write ledger: %w", err)
@@ -172,7 +175,8 @@ func (l *sink) close(ctx context.Context) error {
 	if l.stamping != nil {
 		l.stamping.finish(ctx)
 	}
-	return errors.Join(err, l.telemetry.close())
+	l.telemetry.Shutdown()
+	return err
 }
 
 // sleep waits, and reports false if ctx ended first.

@@ -7,6 +7,10 @@ status:
   stability:
     alpha: [traces, logs]
 
+sending_queue:
+  support: omitted
+  rationale: Events wait in the state of audit_event until the ledger has synced them. A queue here would confirm them too early.
+
 attributes:
   code:
     description: The finding's code.
@@ -50,7 +54,7 @@ telemetry:
     exporter_audit_ledger_findings:
       enabled: true
       stability: alpha
-      description: Findings in those records.
+      description: Findings in the records that were signed and synced.
       unit: "{finding}"
       attributes: [code, exporter]
       sum: {value_type: int, monotonic: true}
@@ -68,3 +72,39 @@ telemetry:
       unit: "{record}"
       attributes: [exporter]
       sum: {value_type: int, monotonic: true}
+    exporter_send_failed_log_records:
+      enabled: true
+      stability: alpha
+      description: Log records that could not be sent. For audit_ledger these are events, counted at each try, and anything that is not from audit_event.
+      unit: "{record}"
+      attributes: [exporter]
+      sum: {value_type: int, monotonic: true}
+    exporter_send_failed_spans:
+      enabled: true
+      stability: alpha
+      description: Spans that could not be sent. For audit_ledger these are events, counted at each try, and anything that is not from audit_event.
+      unit: "{span}"
+      attributes: [exporter]
+      sum: {value_type: int, monotonic: true}
+    exporter_sent_log_records:
+      enabled: true
+      stability: alpha
+      description: Log records that were sent. For audit_ledger these are the events that it confirmed.
+      unit: "{record}"
+      attributes: [exporter]
+      sum: {value_type: int, monotonic: true}
+    exporter_sent_spans:
+      enabled: true
+      stability: alpha
+      description: Spans that were sent. For audit_ledger these are the events that it confirmed.
+      unit: "{span}"
+      attributes: [exporter]
+      sum: {value_type: int, monotonic: true}
+
+tests:
+  config:
+    directory: ledger
+    signer: {key_file: keys/signing.pem}
+  host: inNewDirectory(t)
+  # It takes nothing but the events of audit_event.
+  expect_consumer_error: true

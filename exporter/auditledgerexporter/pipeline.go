@@ -86,29 +86,31 @@ func (p *pipeline) Shutdown(ctx context.Context) error {
 func (*pipeline) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
 func (p *pipeline) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
-	return p.consume(ctx, traces.SpanCount())
+	return p.consume(ctx, signalTraces, traces.SpanCount())
 }
 
 func (p *pipeline) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
-	return p.consume(ctx, logs.LogRecordCount())
+	return p.consume(ctx, signalLogs, logs.LogRecordCount())
 }
 
 // consume answers audit_event's greeting, after which that calls the ledger
 // itself. Spans and logs are never read, so no client can have one signed.
-func (p *pipeline) consume(ctx context.Context, items int) error {
+func (p *pipeline) consume(ctx context.Context, s signal, items int) error {
 	greeting := delivery.FromContext(ctx)
 	if greeting == nil && items == 0 {
 		return nil
-	} else if greeting == nil {
-		p.warn.Do(func() { p.set.Logger.Error(errNoEvents.Error()) })
-		return errNoEvents
 	}
 	p.all.mu.RLock()
 	l := p.sink
 	p.all.mu.RUnlock()
 	if l == nil {
 		return errNotRunning
+	} else if greeting == nil {
+		p.warn.Do(func() { p.set.Logger.Error(errNoEvents.Error()) })
+		l.telemetry.sent(s, items, errNoEvents)
+		return errNoEvents
 	}
+	l.telemetry.fed[s].Store(true)
 	greeting.Answer(l)
 	return nil
 }

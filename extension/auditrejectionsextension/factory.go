@@ -8,17 +8,17 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
-)
 
-var componentType = component.MustNewType("audit_rejections")
+	"github.com/spanseal/spanseal/extension/auditrejectionsextension/internal/metadata"
+)
 
 // Config is the configuration of audit_rejections, which has no options.
 type Config struct{}
 
 // NewFactory returns the factory of audit_rejections.
 func NewFactory() extension.Factory {
-	return extension.NewFactory(componentType, func() component.Config { return &Config{} },
+	return extension.NewFactory(metadata.Type, func() component.Config { return &Config{} },
 		func(ctx context.Context, set extension.Settings, _ component.Config) (extension.Extension, error) {
 			return newRejections(ctx, set.TelemetrySettings)
-		}, component.StabilityLevelAlpha)
+		}, metadata.ExtensionStability)
 }

@@ -17,11 +17,11 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/stats"
 	"google.golang.org/grpc/status"
+
+	"github.com/spanseal/spanseal/extension/auditrejectionsextension/internal/metadata"
 )
 
 const (
-	scopeName = "github.com/spanseal/spanseal/extension/auditrejectionsextension"
-
 	tooLarge = "too_large"
 	invalid  = "invalid"
 )
@@ -39,11 +39,11 @@ type rejections struct {
 }
 
 func newRejections(ctx context.Context, set component.TelemetrySettings) (*rejections, error) {
-	requests, err := set.MeterProvider.Meter(scopeName).Int64Counter("otelcol_extension_audit_rejections_requests",
-		metric.WithUnit("{request}"), metric.WithDescription("Requests that a receiver rejected for good."))
+	telemetry, err := metadata.NewTelemetryBuilder(set)
 	if err != nil {
 		return nil, err
 	}
+	requests := telemetry.ExtensionAuditRejectionsRequests
 	for reason := range messages { // so that the first rejection is an increase
 		requests.Add(ctx, 0, metric.WithAttributes(attribute.String("reason", reason)))
 	}

@@ -8,8 +8,9 @@ import (
 	"time"
 )
 
-var errNoLedger = errors.New("no ledger answered, so events are kept: " +
-	"audit_ledger must follow audit_event in its pipeline, with no batch, queue or filter between them")
+// ErrNoLedger means that no ledger answered the greeting. Only a new configuration mends it.
+var ErrNoLedger = errors.New("no audit_ledger follows this audit_event: " +
+	"name one under the exporters of its pipeline, with no batch, queue or filter before it")
 
 // Ledgers is several ledgers as one. With none, nothing can be stored.
 type Ledgers []Ledger
@@ -21,7 +22,7 @@ func (all Ledgers) Same(other Ledgers) bool {
 
 func (all Ledgers) each(do func(Ledger) error) error {
 	if len(all) == 0 {
-		return errNoLedger
+		return ErrNoLedger
 	}
 	for _, l := range all {
 		if err := do(l); err != nil {

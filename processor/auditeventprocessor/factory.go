@@ -10,29 +10,26 @@ import (
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/ingest/dialect"
+	"github.com/spanseal/spanseal/processor/auditeventprocessor/internal/metadata"
 	"github.com/spanseal/spanseal/record"
 )
-
-var componentType = component.MustNewType("audit_event")
-
-const stability = component.StabilityLevelAlpha
 
 // NewFactory returns the factory of audit_event.
 func NewFactory() processor.Factory {
 	var all recorders
-	return processor.NewFactory(componentType, createDefaultConfig,
+	return processor.NewFactory(metadata.Type, createDefaultConfig,
 		processor.WithTraces(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
 			return all.join(set, cfg, func(events []record.Event) summary {
 				traces := spansOf(events)
 				return func(ctx context.Context) error { return next.ConsumeTraces(ctx, traces) }
 			})
-		}, stability),
+		}, metadata.TracesStability),
 		processor.WithLogs(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
 			return all.join(set, cfg, func(events []record.Event) summary {
 				logs := logsOf(events)
 				return func(ctx context.Context) error { return next.ConsumeLogs(ctx, logs) }
 			})
-		}, stability))
+		}, metadata.LogsStability))
 }
 
 func createDefaultConfig() component.Config {

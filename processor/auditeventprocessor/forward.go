@@ -80,7 +80,7 @@ func (f *forwarder) Store(ctx context.Context, batch *delivery.Batch) error {
 }
 
 func (f *forwarder) failed(ctx context.Context, events int, err error) {
-	f.telemetry.unforwarded.Add(ctx, int64(events), f.telemetry.labels)
+	f.telemetry.ProcessorAuditEventUnforwarded.Add(ctx, int64(events), f.telemetry.labels)
 	f.sampled.Warn("Events are in the ledger, but another component of the pipeline did not take their spans.", zap.Error(err))
 }
 

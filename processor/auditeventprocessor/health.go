@@ -2,12 +2,15 @@ package auditeventprocessor
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.uber.org/zap"
+
+	"github.com/spanseal/spanseal/internal/delivery"
 )
 
 // refusalMemory is how long a refusal counts if no request follows it. A load
@@ -67,7 +70,11 @@ func (h *health) report() {
 	event := componentstatus.NewEvent(componentstatus.StatusOK)
 	if h.failing = err != nil; h.failing {
 		event = componentstatus.NewRecoverableErrorEvent(err)
-		h.logger.Warn("Evidence is not being recorded. What was acknowledged is kept, and recording resumes by itself.", zap.Error(err))
+		if errors.Is(err, delivery.ErrNoLedger) {
+			h.logger.Error("Nothing is signed or stored until the configuration is corrected. What was acknowledged is kept.", zap.Error(delivery.ErrNoLedger))
+		} else {
+			h.logger.Warn("Evidence is not being recorded. What was acknowledged is kept, and recording resumes by itself.", zap.Error(err))
+		}
 	} else {
 		h.logger.Info("Evidence is being recorded again.")
 	}

@@ -93,3 +93,11 @@ telemetry:
       gauge:
         value_type: int
         async: true
+
+tests:
+  config:
+    state: {directory: state}
+    fingerprint_key_file: fingerprint.key
+  host: inNewDirectory(t)
+  # What the processor receives is never passed on.
+  skip_context_propagation: true

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/spanseal/spanseal/processor/auditeventprocessor/internal/metadata"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -18,7 +19,7 @@ const greetingName = "spanseal.greeting"
 func spansOf(events []record.Event) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	scope := traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty()
-	scope.Scope().SetName(scopeName)
+	scope.Scope().SetName(metadata.ScopeName)
 	scope.Spans().EnsureCapacity(len(events))
 	for i := range events {
 		e, span := &events[i], scope.Spans().AppendEmpty()
@@ -39,7 +40,7 @@ func spansOf(events []record.Event) ptrace.Traces {
 func logsOf(events []record.Event) plog.Logs {
 	logs := plog.NewLogs()
 	scope := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty()
-	scope.Scope().SetName(scopeName)
+	scope.Scope().SetName(metadata.ScopeName)
 	scope.LogRecords().EnsureCapacity(len(events))
 	for i := range events {
 		e, log := &events[i], scope.LogRecords().AppendEmpty()

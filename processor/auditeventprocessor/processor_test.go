@@ -5,16 +5,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/component/componenttest"
-	"go.opentelemetry.io/collector/confmap/confmaptest"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
@@ -22,7 +26,6 @@ import (
 
 func TestLifeCycle(t *testing.T) {
 	factory, cfg := NewFactory(), testConfig(t)
-	require.NoError(t, componenttest.CheckConfigStruct(cfg))
 	p, err := factory.CreateTraces(t.Context(), nopSettings(), cfg, new(sink))
 	require.NoError(t, err)
 	require.NoError(t, p.Shutdown(t.Context()), "without Start")
@@ -120,7 +123,7 @@ func TestNoSecretReachesTheState(t *testing.T) {
 	require.NotContains(t, string(all), "planted")
 }
 
-func TestMetricsAreThoseDeclared(t *testing.T) {
+func TestMetricsKeepTheirNames(t *testing.T) {
 	telemetry := componenttest.NewTelemetry()
 	set, cfg := nopSettings(), testConfig(t)
 	set.TelemetrySettings = telemetry.NewTelemetrySettings()
@@ -128,20 +131,43 @@ func TestMetricsAreThoseDeclared(t *testing.T) {
 	sendAs(t, p, "", action.Request(), action.Policy("block"), spantest.Span{Name: "ordinary"})
 	p.(*pipeline).recorder.telemetry.request(t.Context(), nil, 0, errors.New("disk full"))
 
-	declared, err := confmaptest.LoadConf("metadata.yaml")
-	require.NoError(t, err)
 	var collected metricdata.ResourceMetrics
 	require.NoError(t, telemetry.Reader.Collect(t.Context(), &collected))
-	served := collected.ScopeMetrics[0].Metrics
-	require.Len(t, declared.Get("telemetry::metrics"), len(served))
+	var names []string
 	counts := map[string]int64{}
-	for _, m := range served {
-		name := m.Name[len("otelcol_"):]
-		require.Equal(t, declared.Get("telemetry::metrics::"+name+"::description"), m.Description)
-		require.Equal(t, declared.Get("telemetry::metrics::"+name+"::unit"), m.Unit)
+	for _, m := range collected.ScopeMetrics[0].Metrics {
+		name := strings.TrimPrefix(m.Name, "otelcol_processor_audit_event_")
+		names = append(names, name+" "+m.Unit) // Prometheus may add the unit to the name
 		if sum, ok := m.Data.(metricdata.Sum[int64]); ok {
-			counts[name[len("processor_audit_event_"):]] = sum.DataPoints[0].Value
+			counts[name] = sum.DataPoints[0].Value
 		}
 	}
+	require.ElementsMatch(t, []string{
+		"backlog {item}", "backlog_age s", "ignored {item}", "kept {item}", "refused {request}", "service_silence s", "unforwarded {event}", "waiting {action}",
+	}, names)
 	require.Equal(t, map[string]int64{"kept": 2, "ignored": 1, "refused": 1, "unforwarded": 0}, counts)
+}
+
+func TestWithNoLedgerItSaysSoAtOnce(t *testing.T) {
+	core, logs := observer.New(zap.WarnLevel)
+	set, host := nopSettings(), new(sink)
+	set.Logger = zap.New(core)
+	p, err := NewFactory().CreateTraces(t.Context(), set, testConfig(t), consumertest.NewNop())
+	require.NoError(t, err)
+	require.NoError(t, p.Start(t.Context(), host))
+	host.await(t, func() bool { return host.status == componentstatus.StatusRecoverableError }) // before any span
+	require.NoError(t, p.Shutdown(t.Context()))
+
+	require.Equal(t, 1, logs.Len(), "no promise that it mends itself")
+	require.Equal(t, zap.ErrorLevel, logs.All()[0].Level)
+	require.Contains(t, logs.All()[0].ContextMap()["error"], "no audit_ledger follows this audit_event")
+}
+
+// inNewDirectory gives the generated life-cycle test the files that metadata.yaml names.
+func inNewDirectory(t *testing.T) component.Host {
+	key, err := os.ReadFile(testConfig(t).FingerprintKeyFile)
+	require.NoError(t, err)
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("fingerprint.key", key, 0o600))
+	return componenttest.NewNopHost()
 }

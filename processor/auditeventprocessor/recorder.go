@@ -165,5 +165,6 @@ func (r *recorder) close() error {
 	}
 	store := r.store
 	r.store = nil
-	return errors.Join(r.telemetry.close(), store.Close())
+	r.telemetry.Shutdown()
+	return store.Close()
 }

@@ -20,14 +20,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processortest"
-	"go.uber.org/goleak"
 
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type attrs = spantest.Attrs
 
@@ -136,7 +133,7 @@ func start(t *testing.T, cfg *Config, set processor.Settings) (processor.Traces,
 	return p, next
 }
 
-func nopSettings() processor.Settings { return processortest.NewNopSettings(componentType) }
+func nopSettings() processor.Settings { return processortest.NewNopSettings(typ) }
 
 type authData map[string]string
 

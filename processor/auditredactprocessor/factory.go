@@ -9,15 +9,17 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
+
+	"github.com/spanseal/spanseal/processor/auditredactprocessor/internal/metadata"
 )
 
 // NewFactory returns the factory of the audit_redact processor.
 func NewFactory() processor.Factory {
 	return processor.NewFactory(
-		component.MustNewType("audit_redact"),
+		metadata.Type,
 		func() component.Config { return &Config{} },
-		processor.WithTraces(createTraces, component.StabilityLevelAlpha),
-		processor.WithLogs(createLogs, component.StabilityLevelAlpha),
+		processor.WithTraces(createTraces, metadata.TracesStability),
+		processor.WithLogs(createLogs, metadata.LogsStability),
 	)
 }
 

@@ -12,15 +12,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor/processortest"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
-	"go.uber.org/goleak"
 )
 
 const keyFile = "testdata/fingerprint.key"
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
 func TestConfig(t *testing.T) {
-	require.NoError(t, componenttest.CheckConfigStruct(NewFactory().CreateDefaultConfig()))
 	file, err := confmaptest.LoadConf("testdata/config.yaml")
 	require.NoError(t, err)
 	load := func(id string) *Config {

@@ -2,7 +2,6 @@ package auditredactprocessor
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"go.opentelemetry.io/collector/component"
@@ -13,9 +12,8 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/processor/auditredactprocessor/internal/metadata"
 )
-
-const scopeName = "github.com/spanseal/spanseal/processor/auditredactprocessor"
 
 // reason is why a value was changed.
 type reason int
@@ -38,12 +36,11 @@ type redactProcessor struct {
 }
 
 func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error) {
-	redacted, err := set.MeterProvider.Meter(scopeName).Int64Counter("otelcol_processor_audit_redact_values",
-		metric.WithDescription("Values that were replaced, in whole or in part."), metric.WithUnit("{value}"))
+	telemetry, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
 	if err != nil {
-		return nil, fmt.Errorf("create metric: %w", err)
+		return nil, err
 	}
-	p := &redactProcessor{keyFile: cfg.FingerprintKeyFile, redacted: redacted}
+	p := &redactProcessor{keyFile: cfg.FingerprintKeyFile, redacted: telemetry.ProcessorAuditRedactValues}
 	for i, name := range reasonNames {
 		p.labels[i] = metric.WithAttributes(attribute.String("processor", set.ID.String()), attribute.String("reason", name))
 	}
