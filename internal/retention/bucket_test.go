@@ -253,7 +253,7 @@ func TestBucketRestoreRepeatsHoldsAndErasures(t *testing.T) {
 	s := newBucketSite(t, testserver.StartS3(t))
 	s.Settings.SegmentBytes = 0
 	require.NoError(t, s.start(events).Close(t.Context()))
-	_, err := retention.Restore(t.Context(), s.Settings, lost.acts())
+	_, err := retention.Restore(t.Context(), s.Settings, query.Finder, lost.acts())
 	require.NoError(t, err)
 	s.run(func(k *retention.Keeper) (*retention.Plan, error) { return k.PlanRestored(t.Context()) })
 	assert.Equal(t, ids(events[0], events[1], events[3]), s.kept())
