@@ -60,10 +60,7 @@ type Actor struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Actor) IsZero() bool {
-	return !(v.ID != "" ||
-		v.Type != "")
-}
+func (v *Actor) IsZero() bool { return *v == Actor{} }
 
 // ActorType is the kind of an identity.
 type ActorType string
@@ -96,13 +93,7 @@ type Actors struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Actors) IsZero() bool {
-	return !(!v.AccountableOwner.IsZero() ||
-		!v.Agent.IsZero() ||
-		!v.DelegatedUser.IsZero() ||
-		!v.Requester.IsZero() ||
-		!v.ServiceIdentity.IsZero())
-}
+func (v *Actors) IsZero() bool { return *v == Actors{} }
 
 // Amount is a sum of money.
 type Amount struct {
@@ -111,10 +102,7 @@ type Amount struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Amount) IsZero() bool {
-	return !(v.Currency != "" ||
-		v.Value != "")
-}
+func (v *Amount) IsZero() bool { return *v == Amount{} }
 
 // Appeal is the state of an appeal.
 type Appeal struct {
@@ -122,7 +110,7 @@ type Appeal struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Appeal) IsZero() bool { return !(v.Status != "") }
+func (v *Appeal) IsZero() bool { return *v == Appeal{} }
 
 // Approval is a request for review, and its decision.
 type Approval struct {
@@ -197,10 +185,7 @@ type Artifact struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Artifact) IsZero() bool {
-	return !(v.Digest != "" ||
-		v.Ref != "")
-}
+func (v *Artifact) IsZero() bool { return *v == Artifact{} }
 
 // Attestation is whether a decision came from an authenticated sender that the operator named for it.
 type Attestation string
@@ -306,11 +291,7 @@ type Component struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Component) IsZero() bool {
-	return !(v.ConfigDigest != "" ||
-		v.ID != "" ||
-		v.Version != "")
-}
+func (v *Component) IsZero() bool { return *v == Component{} }
 
 // Components is the software that shaped the action.
 type Components struct {
@@ -321,12 +302,7 @@ type Components struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Components) IsZero() bool {
-	return !(!v.Agent.IsZero() ||
-		!v.Model.IsZero() ||
-		!v.Orchestrator.IsZero() ||
-		!v.PromptTemplate.IsZero())
-}
+func (v *Components) IsZero() bool { return *v == Components{} }
 
 // Confirmation is how well the effect of a call is established.
 type Confirmation string
@@ -383,12 +359,7 @@ type Effect struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Effect) IsZero() bool {
-	return !(v.AfterDigest != "" ||
-		v.BeforeDigest != "" ||
-		v.ReceiptRef != "" ||
-		v.System != "")
-}
+func (v *Effect) IsZero() bool { return *v == Effect{} }
 
 // Event is what happened: one action, one approval, or one act of the ledger.
 type Event struct {
@@ -511,13 +482,7 @@ type Execution struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Execution) IsZero() bool {
-	return !(v.BusinessOutcome != "" ||
-		v.CallCount != nil ||
-		v.IncidentRef != "" ||
-		!v.Rollback.IsZero() ||
-		v.Status != "")
-}
+func (v *Execution) IsZero() bool { return *v == Execution{} }
 
 // ExecutionStatus is the technical result of an action.
 type ExecutionStatus string
@@ -551,11 +516,7 @@ type Finding struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Finding) IsZero() bool {
-	return !(v.Code != "" ||
-		v.Count != 0 ||
-		v.Path != "")
-}
+func (v *Finding) IsZero() bool { return *v == Finding{} }
 
 // FindingCode is the kind of a finding.
 type FindingCode string
@@ -635,10 +596,7 @@ type Fingerprinting struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Fingerprinting) IsZero() bool {
-	return !(v.KeyID != "" ||
-		v.Method != "")
-}
+func (v *Fingerprinting) IsZero() bool { return *v == Fingerprinting{} }
 
 // HoldFilter is the filters of a hold, under the names of their flags.
 type HoldFilter struct {
@@ -747,7 +705,7 @@ type Override struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Override) IsZero() bool { return !(v.AuthorityReference != "") }
+func (v *Override) IsZero() bool { return *v == Override{} }
 
 // Policy is the decision of the policy engine.
 type Policy struct {
@@ -830,12 +788,7 @@ type Range struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Range) IsZero() bool {
-	return !(v.ChainID != "" ||
-		v.Count != 0 ||
-		v.Digest != "" ||
-		v.Sequence != 0)
-}
+func (v *Range) IsZero() bool { return *v == Range{} }
 
 // ReadBack is the state that was seen after a call.
 type ReadBack struct {
@@ -862,10 +815,7 @@ type Redaction struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Redaction) IsZero() bool {
-	return !(v.Method != "" ||
-		v.Path != "")
-}
+func (v *Redaction) IsZero() bool { return *v == Redaction{} }
 
 // RedactionMethod is what stands in place of a stripped value.
 type RedactionMethod string
@@ -940,10 +890,7 @@ type Resource struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Resource) IsZero() bool {
-	return !(v.ID != "" ||
-		v.Type != "")
-}
+func (v *Resource) IsZero() bool { return *v == Resource{} }
 
 // RetentionClass is how long the records of a class are kept, and why.
 type RetentionClass struct {
@@ -955,12 +902,7 @@ type RetentionClass struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *RetentionClass) IsZero() bool {
-	return !(v.Duration != "" ||
-		v.Mandatory != nil ||
-		v.Name != "" ||
-		v.Purpose != "")
-}
+func (v *RetentionClass) IsZero() bool { return *v == RetentionClass{} }
 
 // Reviewer is who decided an approval.
 type Reviewer struct {
@@ -1008,10 +950,7 @@ type Rollback struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Rollback) IsZero() bool {
-	return !(v.Ref != "" ||
-		v.Status != "")
-}
+func (v *Rollback) IsZero() bool { return *v == Rollback{} }
 
 // Scope is where a record belongs and how long it is kept.
 type Scope struct {
@@ -1023,13 +962,7 @@ type Scope struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Scope) IsZero() bool {
-	return !(v.Environment != "" ||
-		v.LegalHold != nil ||
-		v.OrganizationRef != "" ||
-		v.Region != "" ||
-		v.RetentionClass != "")
-}
+func (v *Scope) IsZero() bool { return *v == Scope{} }
 
 // Signature is a signature over the 32 bytes of the record hash.
 type Signature struct {
@@ -1042,12 +975,7 @@ type Signature struct {
 }
 
 // IsZero reports whether no field is set.
-func (v *Signature) IsZero() bool {
-	return !(v.Algorithm != "" ||
-		v.KeyID != "" ||
-		v.PublicKey != "" ||
-		v.Value != "")
-}
+func (v *Signature) IsZero() bool { return *v == Signature{} }
 
 // Step is one span or log record.
 type Step struct {

@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func writeTypes(out *source, defs []*schema) {
 	for _, def := range defs {
@@ -37,7 +40,19 @@ func writeStruct(out *source, def *schema) {
 	}
 	out.printf("}\n")
 	out.printf("// IsZero reports whether no field is set.")
-	out.printf("func (v *%s) IsZero() bool { return !(%s) }\n", def.name, strings.Join(set, " ||\n"))
+	if def.isComparable() {
+		out.printf("func (v *%[1]s) IsZero() bool { return *v == %[1]s{} }\n", def.name)
+	} else {
+		out.printf("func (v *%s) IsZero() bool { return !(%s) }\n", def.name, strings.Join(set, " ||\n"))
+	}
+}
+
+// isComparable reports whether Go's == takes the type: it holds no slice or map.
+func (s *schema) isComparable() bool {
+	if s = s.resolved(); !s.isStruct() {
+		return s.Type != "array" && s.Type != "object"
+	}
+	return !slices.ContainsFunc(s.fields(), func(f field) bool { return !f.schema.isComparable() })
 }
 
 // set is the condition under which the field differs from its zero value.
