@@ -14,13 +14,13 @@ import (
 
 // NewFactory returns the factory of audit_ledger.
 func NewFactory() exporter.Factory {
-	var all ledgers
+	all := ledgers{running: map[*Config]*sink{}}
 	return exporter.NewFactory(metadata.Type, createDefaultConfig,
 		exporter.WithTraces(func(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Traces, error) {
-			return all.join(set, cfg)
+			return &pipeline{all: &all, set: set, config: cfg.(*Config)}, nil
 		}, metadata.TracesStability),
 		exporter.WithLogs(func(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Logs, error) {
-			return all.join(set, cfg)
+			return &pipeline{all: &all, set: set, config: cfg.(*Config)}, nil
 		}, metadata.LogsStability))
 }
 

@@ -3,7 +3,6 @@ package auditledgerexporter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"go.opentelemetry.io/collector/component"
@@ -38,14 +37,6 @@ type pipeline struct {
 	warn   sync.Once
 }
 
-func (all *ledgers) join(set exporter.Settings, cfg component.Config) (*pipeline, error) {
-	config, ok := cfg.(*Config)
-	if !ok {
-		return nil, fmt.Errorf("unexpected configuration %T", cfg)
-	}
-	return &pipeline{all: all, set: set, config: config}, nil
-}
-
 // Start opens the ledger, unless another signal's exporter has.
 func (p *pipeline) Start(ctx context.Context, host component.Host) (err error) {
 	p.all.mu.Lock()
@@ -54,9 +45,6 @@ func (p *pipeline) Start(ctx context.Context, host component.Host) (err error) {
 	if l == nil {
 		if l, err = openLedger(ctx, p.set, p.config); err != nil {
 			return err
-		}
-		if p.all.running == nil {
-			p.all.running = map[*Config]*sink{}
 		}
 		p.all.running[p.config] = l
 	}

@@ -58,18 +58,11 @@ func (v *view) member(entry *ledger.Entry) *member {
 	// Two clocks must agree: a span cannot be backdated into an early end, nor
 	// a record by a collector whose clock was wrong.
 	recorded, err := record.ParseTime(e.RecordedAt)
-	if end, ends := v.durations[m.Class].End(later(recorded, m.Occurred)); ends && err == nil {
+	if end, ends := v.durations[m.Class].End(slices.MaxFunc([]time.Time{recorded, m.Occurred}, time.Time.Compare)); ends && err == nil {
 		m.end, m.expired = end, end.Before(v.now)
 	}
 	m.mandated = v.mandatory[m.Class] && !m.expired
 	return m
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 // aliasesOf returns the action ids of an event's approval requests and, while an answer

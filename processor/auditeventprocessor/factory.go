@@ -16,19 +16,19 @@ import (
 
 // NewFactory returns the factory of audit_event.
 func NewFactory() processor.Factory {
-	var all recorders
+	all := recorders{byConfig: map[*Config]*recorder{}}
 	return processor.NewFactory(metadata.Type, createDefaultConfig,
 		processor.WithTraces(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
-			return all.join(set, cfg, func(events []record.Event) summary {
+			return all.join(set, cfg.(*Config), func(events []record.Event) summary {
 				traces := spansOf(events)
 				return func(ctx context.Context) error { return next.ConsumeTraces(ctx, traces) }
-			})
+			}), nil
 		}, metadata.TracesStability),
 		processor.WithLogs(func(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
-			return all.join(set, cfg, func(events []record.Event) summary {
+			return all.join(set, cfg.(*Config), func(events []record.Event) summary {
 				logs := logsOf(events)
 				return func(ctx context.Context) error { return next.ConsumeLogs(ctx, logs) }
-			})
+			}), nil
 		}, metadata.LogsStability))
 }
 

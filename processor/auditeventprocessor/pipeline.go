@@ -2,7 +2,6 @@ package auditeventprocessor
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"go.opentelemetry.io/collector/component"
@@ -31,16 +30,9 @@ type pipeline struct {
 	shutDown  bool
 }
 
-func (all *recorders) join(set processor.Settings, cfg component.Config, summarise func([]record.Event) summary) (*pipeline, error) {
-	config, ok := cfg.(*Config)
-	if !ok {
-		return nil, fmt.Errorf("audit_event was given a config of type %T", cfg)
-	}
+func (all *recorders) join(set processor.Settings, config *Config, summarise func([]record.Event) summary) *pipeline {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.byConfig == nil {
-		all.byConfig = map[*Config]*recorder{}
-	}
 	r := all.byConfig[config]
 	if r == nil {
 		r = &recorder{config: config, settings: set}
@@ -48,7 +40,7 @@ func (all *recorders) join(set processor.Settings, cfg component.Config, summari
 	}
 	p := &pipeline{all: all, recorder: r, summarise: summarise}
 	r.pipelines = append(r.pipelines, p)
-	return p, nil
+	return p
 }
 
 // Start opens the state. Events flow once every pipeline, and so every exporter, has started.
