@@ -7,18 +7,24 @@ export GOFLAGS := $(sort -trimpath $(shell go env GOFLAGS))
 OCB       := go run go.opentelemetry.io/collector/cmd/builder@v0.165.0
 LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 VERSION   := $(shell sed -n 's/^  version: //p' builder-config.yaml)
-PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SHA256    := $(if $(shell command -v sha256sum 2>/dev/null),sha256sum,shasum -a 256)
 SHIPPED   := LICENSE *.md config deploy docs processor/*/*.md exporter/*/*.md extension/*/*.md record/schema.json
 BIN       := bin
 CONFIG    := config/default.yaml
 
-.PHONY: build generate test test-integration lint demo run bench dist clean help
+.PHONY: build command cross generate test test-integration lint demo run bench dist clean help
 
 # -mod=mod lets the generated module follow new imports of our own packages.
-build: .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/spanseal ./cmd/spanseal
+build: command .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
 	go build -C .build -mod=mod -buildvcs=false -tags ocb -ldflags '-s -w' -o '$(abspath $(BIN))/otelcol-spanseal' .
+
+command: ## Build only bin/spanseal
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/ ./cmd/spanseal
+
+cross: ## Check that the verifier builds for Windows and browsers, and spanseal for Windows
+	GOOS=windows GOARCH=amd64 go build ./verify ./cmd/spanseal
+	GOOS=js GOARCH=wasm go build ./verify
 
 # ocb resolves modules for several seconds, so it runs only when they may have changed.
 .build/defaults.go: cmd/otelcol-spanseal/defaults.go builder-config.yaml go.mod
@@ -58,16 +64,18 @@ bench: build .build/stock/otelcol-stock ## Measure Spanseal beside a stock colle
 .build/stock/otelcol-stock: tools/bench/stock-builder.yaml | .build/defaults.go
 	$(OCB) --config $<
 
-dist: ## Write archives and checksums to dist/ (PLATFORMS=...)
+# Windows gets the command alone, for auditors.
+dist: ## Write archives and checksums to dist/ (PLATFORMS=...; Windows needs zip)
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 	  os=$${platform%/*} arch=$${platform#*/}; name=spanseal_$(VERSION)_$${os}_$${arch}; \
-	  GOOS=$$os GOARCH=$$arch $(MAKE) build BIN=dist/$$name; \
+	  if [ $$os = windows ]; then target=command pack='zip -qr' suffix=zip; else target=build pack='tar -czf' suffix=tar.gz; fi; \
+	  GOOS=$$os GOARCH=$$arch $(MAKE) $$target BIN=dist/$$name; \
 	  tar -cf - $(SHIPPED) | tar -C dist/$$name -xf -; \
-	  tar -C dist -czf dist/$$name.tar.gz $$name; \
+	  (cd dist && $$pack $$name.$$suffix $$name); \
 	  rm -r dist/$$name; \
 	done
-	cd dist && $(SHA256) *.tar.gz > SHA256SUMS
+	cd dist && $(SHA256) spanseal_* > SHA256SUMS
 
 clean: ## Remove what was built; data/ stays
 	rm -rf bin dist .build

@@ -161,16 +161,16 @@ func (c *chainCheck) readSegment(ctx context.Context, segment ledger.Segment, la
 	return content, err
 }
 
-// crossCheckOneIn sizes the sample that the libraries read too, besides each
-// segment's first record. Hashes choose it, so every run gives the same verdict.
-const crossCheckOneIn = 64
+// inSample chooses the records that the libraries read too, at fifty times the
+// cost: a chain's first 8, and one in 256 by hash, so that all runs agree.
+func inSample(sequence int64, signed record.Hash) bool { return sequence < 8 || signed[0] == 0 }
 
 // checkLines does what needs no other line. It runs on any goroutine.
 func (c *chainCheck) checkLines(j job) job {
 	for i := range j.lines {
 		line := &j.lines[i]
 		entry, err := line.Parse()
-		if err == nil && entry.Record != nil && (c.crossCheckAll || line.Sequence == j.segment.First || entry.Signed[0]%crossCheckOneIn == 0) {
+		if err == nil && entry.Record != nil && (c.crossCheckAll || inSample(line.Sequence, entry.Signed)) {
 			entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
 		}
 		line.claims = entry.Claims
