@@ -99,8 +99,9 @@ func LoadSigningKey(path string) (ed25519.PrivateKey, error) {
 
 // Exposure returns a warning if path is a file that everyone may read, and nil
 // otherwise. It is no reason to refuse a key: Kubernetes mounts Secrets so.
+// On Windows, where the mode says nothing of readers, there is none.
 func Exposure(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Mode()&0o004 != 0 {
+	if info, err := os.Stat(path); err == nil && durable.Stat(info).Known && info.Mode()&0o004 != 0 {
 		return fmt.Errorf("everyone can read the private key %s (mode %04o); take that right away with chmod o-r, or with a Secret's defaultMode", path, info.Mode().Perm())
 	}
 	return nil
