@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/blob"
+	"github.com/spanseal/spanseal/internal/durable"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
@@ -76,9 +76,9 @@ func checkAnchorsOf(ctx context.Context, l, anchors blob.Store) error {
 // makes are private, and would lock the collector out.
 func openLedgerToChange(ctx context.Context, location string) (blob.Store, error) {
 	if info, err := os.Stat(filepath.Join(location, ledger.FormatFile)); err == nil {
-		if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) != os.Geteuid() {
-			return nil, withHint(fmt.Errorf("%s belongs to user %d, who could not read the files that this command makes", location, stat.Uid),
-				fmt.Sprintf("run it as that user: sudo -u '#%d' spanseal ...", stat.Uid))
+		if owner := durable.Stat(info); owner.Known && owner.User != os.Geteuid() {
+			return nil, withHint(fmt.Errorf("%s belongs to user %d, who could not read the files that this command makes", location, owner.User),
+				fmt.Sprintf("run it as that user: sudo -u '#%d' spanseal ...", owner.User))
 		}
 	}
 	if _, err := openLedger(ctx, location); err != nil {

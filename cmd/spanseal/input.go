@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -36,11 +38,18 @@ func openFile(ctx context.Context, location string) (*os.File, error) {
 
 // scratchFile returns a file without a name, so that no crash leaves it behind.
 func scratchFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "spanseal-")
+	// Windows can remove an open file only if it was opened through a Root.
+	temp, err := os.OpenRoot(os.TempDir())
 	if err != nil {
 		return nil, err
 	}
-	return file, os.Remove(file.Name())
+	defer temp.Close()
+	name := "spanseal-" + rand.Text()
+	file, err := temp.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("make a file in %s: %w", temp.Name(), err)
+	}
+	return file, temp.Remove(name)
 }
 
 // openUnlessLedger is openFile for an argument that may also be a ledger. It
