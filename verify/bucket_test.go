@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/blob"
+	bucket "github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/verify"
-	_ "github.com/spanseal/spanseal/verify/s3"
 )
 
 // bucketSite is a ledger in a bucket, and an administrator's ways to damage it.
@@ -146,7 +146,7 @@ func TestBucketHoldsOutlastAForgedRelease(t *testing.T) {
 	s.hold(ledger.Filter{})
 	thief := s.thief()
 	s.rotate()
-	w, b := s.Start(t), s.Settings.Ledger.(blob.Bucket)
+	w, b := s.Start(t), s.Settings.Ledger.(*bucket.Bucket)
 	// storesHeld stores a record, and reports whether its object got a legal hold.
 	storesHeld := func(n int) bool {
 		before := map[string]bool{}

@@ -2,6 +2,7 @@ package verify_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"flag"
@@ -32,7 +33,23 @@ const examples = "../testdata/records"
 func exampleKey() (signer.Signer, *keys.Registry) {
 	seed := sha256.Sum256([]byte("spanseal example key"))
 	private := ed25519.NewKeyFromSeed(seed[:])
-	return signer.New(private), &keys.Registry{Keys: []keys.Key{keys.NewKey(ed25519.PublicKey(private[32:]))}}
+	registry := &keys.Registry{Keys: []keys.Key{keys.NewKey(keys.PublicOf(private))}}
+	return memorySigner{private, registry}, registry
+}
+
+type memorySigner struct {
+	private  ed25519.PrivateKey
+	registry *keys.Registry
+}
+
+func (s memorySigner) Key(context.Context) (keys.Key, error) { return s.registry.Keys[0], nil }
+func (s memorySigner) Registry() (*keys.Registry, error)     { return s.registry, nil }
+
+func (s memorySigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) (signatures [][]byte, _ error) {
+	for _, message := range messages {
+		signatures = append(signatures, ed25519.Sign(s.private, message))
+	}
+	return signatures, nil
 }
 
 var signedAt = recordtest.Start.Add(time.Minute)

@@ -122,7 +122,7 @@ func TestChangedLedger(t *testing.T) {
 		"a copy of a chain further down": {func(s site) {
 			require.NoError(s.t, os.CopyFS(filepath.Join(s.Ledger, "old", "default"), os.DirFS(filepath.Dir(s.openSegment()))))
 		}, []verify.Code{verify.CodeUnexpectedFile}},
-		"other records in a twin": {func(s site) {
+		"other records in a leftover open file": {func(s site) {
 			s.write(strings.TrimSuffix(s.files(s.Ledger, "*/*.zst")[0], ".zst"), s.read(s.openSegment()))
 		}, []verify.Code{verify.CodeUnexpectedFile}},
 		"an anchor lowered": {func(s site) {

@@ -44,7 +44,7 @@ type gap struct {
 	used     bool // by a tombstone
 }
 
-// readOmissions takes in the valid acts that are new. A removal is declared
+// readOmissions takes in the valid admin records that are new. A removal is declared
 // before it is made, so after a segment is read, this finds all that bear on it.
 func (l *ledgerCheck) readOmissions(ctx context.Context) (err error) {
 	o := &l.omissions
@@ -54,15 +54,15 @@ func (l *ledgerCheck) readOmissions(ctx context.Context) (err error) {
 		}
 		o.gaps = map[gapStart][]*gap{}
 	}
-	// Damage is reported when the acts' own chain is followed.
+	// Damage is reported when the admin records' own chain is followed.
 	if err := o.log.Update(ctx); err != nil && !errors.Is(err, ledger.ErrDamaged) {
 		return err
 	}
 	for ; o.read < len(o.log.Records); o.read++ {
-		act := o.log.Records[o.read]
-		e := &act.Record.AuditEvent
+		adminRecord := o.log.Records[o.read]
+		e := &adminRecord.Record.AuditEvent
 		removes := e.EventType == record.EventTypeLedgerPrune || e.EventType == record.EventTypeLedgerErase
-		if !removes || checkRecord(act.Record, act.Signed, nil, l.registry) != nil {
+		if !removes || checkRecord(adminRecord.Record, adminRecord.Signed, nil, l.registry) != nil {
 			continue
 		}
 		for _, r := range e.Ledger.Ranges {

@@ -148,7 +148,7 @@ func TestYears(t *testing.T) {
 	assert.Equal(t, []verify.Code{revoked}, codes(s.judge(bundles["first records"], nil)), "it rests on its timestamp")
 }
 
-// Acts under a revoked key fail, and lead the new key to delete nothing.
+// Admin records under a revoked key fail, and lead the new key to delete nothing.
 func TestForgedActsAreNotObeyed(t *testing.T) {
 	hourly := []record.RetentionClass{{Name: books.Name, Duration: "1h", Purpose: "none"}}
 	for name, test := range map[string]struct {

@@ -43,7 +43,7 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 	f.cmd = cmd
 }
 
-// addForReading also adds the filters that a signed act cannot record.
+// addForReading also adds the filters that a signed admin record cannot hold.
 func (f *filterFlags) addForReading(cmd *cobra.Command) {
 	f.add(cmd)
 	cmd.Flags().StringArrayVar(&f.attestations, "attestation", nil, "`KIND`: self_reported if any decision is, or verified_sender if all are")

@@ -44,7 +44,7 @@ The exit status is 1 if nothing is found, and 2 if a record cannot be trusted.`,
 	f.filters.addForReading(cmd)
 	f.keys.add(cmd, optional)
 	f.format.add(cmd)
-	cmd.Flags().BoolVar(&f.all, "all", false, "also list amended records, approvals and the ledger's own acts")
+	cmd.Flags().BoolVar(&f.all, "all", false, "also list amended records, approvals and the ledger's admin records")
 	return cmd
 }
 

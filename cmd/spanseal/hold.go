@@ -14,12 +14,12 @@ func init() {
 	register(newRelease)
 }
 
-// holdAct places or releases a hold.
-type holdAct func(cmd *cobra.Command, keeper *retention.Keeper, filter ledger.Filter, reason string) error
+// holdAction places or releases a hold.
+type holdAction func(cmd *cobra.Command, keeper *retention.Keeper, filter ledger.Filter, reason string) error
 
-// withHoldFlags gives a command the flags of hold and release, and has it run act.
-func withHoldFlags(cmd *cobra.Command, act holdAct) *cobra.Command {
-	var flags actFlags
+// withHoldFlags gives a command the flags of hold and release, and has it run action.
+func withHoldFlags(cmd *cobra.Command, action holdAction) *cobra.Command {
+	var flags adminFlags
 	var filters filterFlags
 	var why reasonFlag
 	filters.add(cmd)
@@ -39,7 +39,7 @@ func withHoldFlags(cmd *cobra.Command, act holdAct) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return act(cmd, keeper, filter, reason)
+		return action(cmd, keeper, filter, reason)
 	}
 	return cmd
 }

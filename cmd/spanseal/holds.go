@@ -47,28 +47,28 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 		err = log.Update(cmd.Context())
 	}
 	if errors.Is(err, ledger.ErrDamaged) {
-		return withHint(err, "a hold or another act of the ledger was changed or removed, so no list would be true; 'spanseal verify' says what to do")
+		return withHint(err, "a hold or another admin record was changed or removed, so no list would be true; 'spanseal verify' says what to do")
 	} else if err != nil {
 		return err
 	}
 	var void []*record.Event
-	acts, caveat := log.Events(), "Not verified: --keys checks the signatures of holds and releases."
+	adminRecords, caveat := log.Events(), "Not verified: --keys checks the signatures of holds and releases."
 	if cmd.Flags().Changed("keys") {
-		if acts, void, err = h.obeyed(cmd, log); err != nil {
+		if adminRecords, void, err = h.obeyed(cmd, log); err != nil {
 			return err
 		}
 		caveat = "Signatures were checked. 'spanseal verify' also checks that no hold is gone."
 	}
-	scoped, err := retention.ScopeHolds(cmd.Context(), l, acts)
+	scoped, err := retention.ScopeHolds(cmd.Context(), l, adminRecords)
 	if err != nil {
 		return err
 	}
 	defer newPrinter(cmd.ErrOrStderr()).line("%s", caveat)
-	return printHolds(newPrinter(cmd.OutOrStdout()), append(retention.Holds(acts), scoped...), void)
+	return printHolds(newPrinter(cmd.OutOrStdout()), append(retention.Holds(adminRecords), scoped...), void)
 }
 
-// obeyed returns the acts without the releases that are void, and all void ones, of which it warns.
-func (h *holdsCommand) obeyed(cmd *cobra.Command, log *ledger.AdminLog) (acts, void []*record.Event, _ error) {
+// obeyed returns the admin records without the releases that are void, and all void ones, of which it warns.
+func (h *holdsCommand) obeyed(cmd *cobra.Command, log *ledger.AdminLog) (adminRecords, void []*record.Event, _ error) {
 	registry, err := h.keys.load(cmd.Context())
 	if err != nil {
 		return nil, nil, err
@@ -77,18 +77,18 @@ func (h *holdsCommand) obeyed(cmd *cobra.Command, log *ledger.AdminLog) (acts, v
 	if err != nil {
 		return nil, nil, withHint(err, "--keys takes this ledger's registry, as it is since the last rotation")
 	}
-	acts, stderr := log.Events(), newPrinter(cmd.ErrOrStderr())
-	for _, act := range void {
-		switch act.EventType {
+	adminRecords, stderr := log.Events(), newPrinter(cmd.ErrOrStderr())
+	for _, adminRecord := range void {
+		switch adminRecord.EventType {
 		case record.EventTypeLedgerHold:
-			stderr.line("warning: the hold %s is not validly signed, but is obeyed until it is released", act.EventID)
+			stderr.line("warning: the hold %s is not validly signed, but is obeyed until it is released", adminRecord.EventID)
 		case record.EventTypeLedgerRelease:
-			stderr.line("warning: the release %s is not validly signed, and ends no hold", act.EventID)
-			acts = slices.DeleteFunc(acts, func(e *record.Event) bool { return e == act })
+			stderr.line("warning: the release %s is not validly signed, and ends no hold", adminRecord.EventID)
+			adminRecords = slices.DeleteFunc(adminRecords, func(e *record.Event) bool { return e == adminRecord })
 		default:
 		}
 	}
-	return acts, void, nil
+	return adminRecords, void, nil
 }
 
 func printHolds(out *printer, holds []retention.Hold, void []*record.Event) error {

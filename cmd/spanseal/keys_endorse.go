@@ -91,7 +91,7 @@ func (e *endorseCommand) tails(ctx context.Context, registry *keys.Registry, key
 const shownAtEachEnd = 10
 
 // printTails returns the number of records. It lists each of the ledger's own
-// acts, since a forged one could excuse a deletion.
+// admin records, since a forged one could excuse a deletion.
 func printTails(out *printer, tails []verify.Tail) (total int64) {
 	for _, tail := range tails {
 		n := len(tail.Records)

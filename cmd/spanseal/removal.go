@@ -17,12 +17,12 @@ import (
 
 // removal is the course of a command that removes records: plan, show, ask, apply.
 type removal struct {
-	actFlags
+	adminFlags
 	yes yesFlag
 }
 
 func (r *removal) add(cmd *cobra.Command) {
-	r.actFlags.add(cmd)
+	r.adminFlags.add(cmd)
 	r.yes.add(cmd)
 }
 

@@ -19,8 +19,8 @@ import (
 func init() { register(newRestore) }
 
 type restoreCommand struct {
-	actFlags
-	acts string
+	adminFlags
+	adminRecords string
 }
 
 func newRestore() *cobra.Command {
@@ -40,7 +40,7 @@ Running it twice does no harm.`,
 		Args:    cobra.ExactArgs(1),
 		RunE:    r.restore,
 	}
-	addFlag(cmd, &r.acts, "acts", "`DIR` with the latest copy of the ledger's own chains", required)
+	addFlag(cmd, &r.adminRecords, "acts", "`DIR` with the latest copy of the ledger's own chains", required)
 	r.add(cmd)
 	return cmd
 }
@@ -51,27 +51,27 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	acts, void, err := signedActs(ctx, r.acts, settings.Signer)
+	adminRecords, void, err := signedAdminRecords(ctx, r.adminRecords, settings.Signer)
 	if err != nil {
 		return withHint(fmt.Errorf("--acts: %w", err), "nothing was changed; name a whole copy of this ledger's folders ledger-*")
 	}
-	for _, act := range void {
-		stderr.line("warning: the %s %s is not validly signed, and is not repeated", act.EventType, act.EventID)
+	for _, adminRecord := range void {
+		stderr.line("warning: the %s %s is not validly signed, and is not repeated", adminRecord.EventType, adminRecord.EventID)
 	}
-	repeated, err := retention.Restore(ctx, settings, query.Finder, acts)
+	repeated, err := retention.Restore(ctx, settings, query.Finder, adminRecords)
 	if errors.Is(err, writer.ErrBehind) {
 		return withHint(err, "put back the anchors of the same backup, and keep the newer ones apart")
 	} else if err != nil {
 		return err
 	}
-	for _, act := range repeated {
-		out.line("Repeated %s %s of %s (%s).", act.EventType, act.EventID, act.OccurredAt, act.Ledger.Reason)
+	for _, adminRecord := range repeated {
+		out.line("Repeated %s %s of %s (%s).", adminRecord.EventType, adminRecord.EventID, adminRecord.OccurredAt, adminRecord.Ledger.Reason)
 	}
-	out.line("Repeated %s.", count(int64(len(repeated)), "act"))
+	out.line("Repeated %s.", count(int64(len(repeated)), "admin record"))
 	if out.err != nil {
 		return out.err
 	}
-	again := removal{actFlags: r.actFlags, yes: true}
+	again := removal{adminFlags: r.adminFlags, yes: true}
 	plan, err := again.run(cmd, args[0], func(keeper *retention.Keeper) (*retention.Plan, error) { return keeper.PlanRestored(ctx) })
 	if err == nil && plan.Held+plan.Mandatory.Records() > 0 {
 		return reportKept(stderr, plan)
@@ -79,8 +79,8 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-// signedActs returns the acts at a location that the signer's registry vouches for, and the others.
-func signedActs(ctx context.Context, location string, signer signer.Signer) (valid, void []*record.Event, _ error) {
+// signedAdminRecords returns the admin records at a location that the signer's registry vouches for, and the others.
+func signedAdminRecords(ctx context.Context, location string, signer signer.Signer) (valid, void []*record.Event, _ error) {
 	registry, err := signer.Registry()
 	if err != nil {
 		return nil, nil, err
@@ -99,5 +99,5 @@ func signedActs(ctx context.Context, location string, signer signer.Signer) (val
 	if err != nil {
 		return nil, nil, err
 	}
-	return slices.DeleteFunc(log.Events(), func(act *record.Event) bool { return slices.Contains(void, act) }), void, nil
+	return slices.DeleteFunc(log.Events(), func(adminRecord *record.Event) bool { return slices.Contains(void, adminRecord) }), void, nil
 }

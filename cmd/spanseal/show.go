@@ -99,7 +99,7 @@ func show(cmd *cobra.Command, location string, flags *filterFlags, registry *key
 	return cmp.Or(out.err, text.Flush(), from.finish())
 }
 
-// besideActions finds an approval whose action has no record yet, or the act
+// besideActions finds an approval whose action has no record yet, or the admin record
 // that erased an action.
 func besideActions(ctx context.Context, d *query.Reader, filter ledger.Filter) ([]ledger.Entry, int, error) {
 	filter.Types = slices.DeleteFunc(record.EventTypeValues(), record.EventType.IsAction)

@@ -65,7 +65,7 @@ func printReport(w io.Writer, r *verify.Report) error {
 func printOmissions(out *printer, omissions []verify.Omission) {
 	const shown = 10
 	if earlier := len(omissions) - shown; earlier > 0 {
-		out.line("Omitted: by %s before these; --json lists them", count(int64(earlier), "act"))
+		out.line("Omitted: by %s before these; --json lists them", count(int64(earlier), "admin record"))
 		omissions = omissions[earlier:]
 	}
 	for _, o := range omissions {

@@ -14,13 +14,13 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// AdminLog follows the ledger's own acts as they are written. It checks their
+// AdminLog follows the ledger's admin records as they are written. It checks their
 // hashes and links, and no signature. It is not safe for concurrent use.
 //
-// Everyone writes acts to one chain, named for the writer in ledger.json. A
+// Everyone writes admin records to one chain, named for the writer in ledger.json. A
 // ledger has further ones only after a restore, or if that file was once lost.
 type AdminLog struct {
-	// Records holds every act read so far, without its Bytes.
+	// Records holds every admin record read so far, without its Bytes.
 	Records []Entry
 	// Cursors has one for each chain. The last is the one to write to.
 	Cursors []*AdminCursor
@@ -30,7 +30,7 @@ type AdminLog struct {
 
 // AdminCursor says how far one chain was read.
 type AdminCursor struct {
-	// segment is the one that holds the next act, or will, and size how much of it was read.
+	// segment is the one that holds the next admin record, or will, and size how much of it was read.
 	segment Segment
 	size    int64
 	listed  bool
@@ -72,7 +72,7 @@ func (a *AdminLog) Events() []*record.Event {
 	return events
 }
 
-// Update reads the acts that are new. If there are none, it costs about one
+// Update reads the admin records that are new. If there are none, it costs about one
 // read of nothing, so a writer can afford it for each batch.
 func (a *AdminLog) Update(ctx context.Context) error {
 	for _, c := range a.Cursors {
@@ -106,7 +106,7 @@ func (a *AdminLog) Advance(ctx context.Context, c *AdminCursor) error {
 	}
 }
 
-// catchUp reads a bucket's acts so far, many at once: each is an object, and every
+// catchUp reads a bucket's admin records so far, many at once: each is an object, and every
 // start of a replica or a command needs them all.
 func (a *AdminLog) catchUp(ctx context.Context, c *AdminCursor) error {
 	parts, err := a.ledger.Parts(ctx, Segment{Chain: c.segment.Chain, First: c.segment.First, Until: endless})
@@ -118,14 +118,14 @@ func (a *AdminLog) catchUp(ctx context.Context, c *AdminCursor) error {
 	return inorder.Collect(parts, read, func(content Content) error { return a.take(c, content) })
 }
 
-// take adds the new acts of a segment, and moves the cursor past them.
+// take adds the new admin records of a segment, and moves the cursor past them.
 func (a *AdminLog) take(c *AdminCursor, content Content) error {
 	for line := range content.Lines() {
 		if line.Sequence < c.At.Size {
 			continue
 		}
 		if line.IsTombstone() {
-			return line.Damaged(errors.New("an act of the ledger was removed"))
+			return line.Damaged(errors.New("an admin record was removed"))
 		}
 		entry, err := line.Follow(&c.At)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 
 // IDs yields the ids by which an event can be found: its own, those of the
 // events it replaces, and its action, execution, correlation, decision, call,
-// request, trace and producers' event ids; for an act, those that it names. An
+// request, trace and producers' event ids; for an admin record, those that it names. An
 // id can come more than once.
 func IDs(e *record.Event) iter.Seq[string] {
 	return func(yield func(string) bool) {

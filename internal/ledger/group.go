@@ -3,13 +3,12 @@ package ledger
 import (
 	"context"
 	"encoding/binary"
-	"hash/crc32"
 	"slices"
 
 	"github.com/spanseal/spanseal/internal/ledger/inorder"
 )
 
-// A volume has the form of an index, with the keys of its runs' indexes and no
+// A group index has the form of an index, with the keys of its runs' indexes and no
 // line numbers. A search that finds no key there skips all those runs.
 
 // EncodeGroupIndex fails with errNoIndex unless each of the runs has a usable index.
@@ -34,24 +33,22 @@ func (l *Ledger) indexKeys(ctx context.Context, run Segment) (keys []uint64, err
 	if err != nil {
 		return nil, err
 	}
-	data, err := l.Backend.Read(ctx, x.name, 0, MaxSegmentBytes)
-	if err != nil {
+	if x.whole, err = l.Backend.Read(ctx, x.name, 0, MaxSegmentBytes); err != nil {
 		return nil, err
 	}
-	start := uint32(headerBytes)
-	for i, section := range x.Sections[:buckets] {
-		if section.End < start || int(section.End) > len(data) || crc32.Checksum(data[start:section.End], castagnoli) != section.Checksum {
-			return nil, ErrNoIndex
+	for i := range buckets {
+		entries, err := x.section(ctx, i)
+		if err != nil {
+			return nil, err
 		}
-		for entries := data[start:section.End]; len(entries) >= entryBytes; entries = entries[entryBytes:] {
+		for ; len(entries) >= entryBytes; entries = entries[entryBytes:] {
 			keys = append(keys, uint64(i)<<32|uint64(binary.BigEndian.Uint32(entries)))
 		}
-		start = section.End
 	}
 	return keys, nil
 }
 
-// sift leaves out the segments that a volume shows to hold none of the keys.
+// sift leaves out the segments that a group index shows to hold none of the keys.
 func (l *Ledger) sift(ctx context.Context, keys []uint64, segments []Segment) (left []Segment) {
 	var groups [][]Segment
 	for len(segments) > 0 {
@@ -62,7 +59,7 @@ func (l *Ledger) sift(ctx context.Context, keys []uint64, segments []Segment) (l
 		}
 		groups, segments = append(groups, segments[:n]), segments[n:]
 	}
-	// Neither function fails: without its volume, a group is searched.
+	// Neither function fails: without its group index, a group is searched.
 	_ = inorder.Collect(groups, func(group []Segment) ([]Segment, error) {
 		if first := group[0]; first.Group.Until > 0 && len(group) > 1 {
 			if x, err := l.readIndex(ctx, first.Chain, first.Group.First, first.Group.File(first.Chain, GroupSuffix)); err == nil {

@@ -27,7 +27,7 @@ import (
 const (
 	// ClassDefault takes the records of every class that is not configured.
 	ClassDefault = "default"
-	// ClassLedger takes the ledger's own acts.
+	// ClassLedger takes the ledger's admin records.
 	ClassLedger = "ledger"
 )
 

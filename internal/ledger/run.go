@@ -15,7 +15,7 @@ import (
 
 // In a bucket each batch is an object of its own, and locked objects cannot be
 // merged. So that nobody need list or fetch them all, a Segment there is a run of
-// consecutive objects, its parts, with one index; and a volume says which ids
+// consecutive objects, its parts, with one index; and a group index says which ids
 // occur in many runs. Both lie in a folder of their own, named for the sequences
 // that they cover. Like any index they are no evidence: the runs of a chain
 // cover every sequence, whatever that folder holds.
@@ -30,7 +30,7 @@ const (
 	unindexedRunRecords = 4096
 )
 
-// Range is the sequences from first up to, and without, until.
+// Range is the sequences from First up to, and without, Until.
 type Range struct{ First, Until int64 }
 
 // File returns the name of a chain's index or group index for the range.
@@ -52,7 +52,7 @@ func ParseRange(name, suffix string) (s Range, ok bool) {
 	return s, s.First < s.Until && s.File("", suffix) == IndexFolder+"/"+name
 }
 
-// ranges returns the spans of the files with a suffix, in order and without
+// ranges returns the ranges of the files with a suffix, in order and without
 // overlaps. Of two with the same start it takes the longer.
 func ranges(names []string, suffix string) (found []Range) {
 	ends := map[int64]int64{}
@@ -99,12 +99,12 @@ func listRuns(ctx context.Context, b blob.Bucket, id string) (Chain, error) {
 	return chain, chain.addUnindexed(ctx, b, Range{at, endless})
 }
 
-// addUnindexed adds the objects within a span, as runs of a bearable size.
+// addUnindexed adds the objects within a range, as runs of a bearable size.
 func (c *Chain) addUnindexed(ctx context.Context, b blob.Bucket, within Range) error {
 	var parts, size int64
 	return eachPart(ctx, b, c.ID, within, blob.PageSize, func(part Segment, bytes int64) {
 		if parts > 0 && part.First < c.Segments[len(c.Segments)-1].Until {
-			return // It is a twin.
+			return // A copied directory can have a segment both open and closed.
 		}
 		if parts == 0 || parts == RunParts || size+bytes > unindexedRunBytes || part.First-c.Segments[len(c.Segments)-1].First > unindexedRunRecords {
 			c.Segments, parts, size = append(c.Segments, Segment{Chain: c.ID, First: part.First, Closed: true}), 0, 0
@@ -133,7 +133,7 @@ func namesAfter(ctx context.Context, backend blob.Reader, folder, after string, 
 	}
 }
 
-// eachPart visits the objects that are named for a sequence within a span.
+// eachPart visits the objects that are named for a sequence within a range.
 func eachPart(ctx context.Context, b blob.Bucket, chain string, within Range, page int32, visit func(part Segment, bytes int64)) error {
 	if within.First >= within.Until {
 		return nil
@@ -159,7 +159,7 @@ func (l *Ledger) Parts(ctx context.Context, s Segment) (parts []Segment, err err
 	}
 	page := int32(min(s.Until-s.First, RunParts) + 1)
 	err = eachPart(ctx, b, s.Chain, s.Range(), page, func(part Segment, _ int64) {
-		// A directory that was copied here can have an open file, and its closed twin.
+		// A directory that was copied here can have a segment both open and closed.
 		if n := len(parts); n > 0 && parts[n-1].First == part.First {
 			parts = parts[:n-1]
 		}

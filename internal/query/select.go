@@ -39,7 +39,7 @@ func (s Set) Has(key Key) bool {
 }
 
 // All yields every record that meets the filter, amended ones, approvals and the
-// ledger's own acts included. Each event comes once, by chain and sequence.
+// ledger's admin records included. Each event comes once, by chain and sequence.
 func (r *Reader) All(ctx context.Context, f ledger.Filter) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		f, err := r.followIDs(ctx, f)

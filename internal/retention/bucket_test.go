@@ -187,7 +187,7 @@ func TestBucketHoldsBecomeLegalHolds(t *testing.T) {
 	firsts := []record.Event{events[0], events[2], events[4], events[6]}
 	assert.Equal(t, []bool{false, false, true, false}, s.held(firsts...))
 
-	// A command knows neither the lock mode nor the classes, and still locks its act.
+	// A command knows neither the lock mode nor the classes, and still locks its admin record.
 	command := s.Settings
 	command.RetainUntil, command.Held = nil, nil
 	var err error
@@ -253,7 +253,7 @@ func TestBucketRestoreRepeatsHoldsAndErasures(t *testing.T) {
 	s := newBucketSite(t, testserver.StartS3(t))
 	s.Settings.SegmentBytes = 0
 	require.NoError(t, s.start(events).Close(t.Context()))
-	_, err := retention.Restore(t.Context(), s.Settings, query.Finder, lost.acts())
+	_, err := retention.Restore(t.Context(), s.Settings, query.Finder, lost.adminRecords())
 	require.NoError(t, err)
 	s.run(func(k *retention.Keeper) (*retention.Plan, error) { return k.PlanRestored(t.Context()) })
 	assert.Equal(t, ids(events[0], events[1], events[3]), s.kept())

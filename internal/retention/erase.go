@@ -67,27 +67,27 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 			}
 		}
 	}
-	act := record.Act{Reason: reason}
+	adminRecord := record.Act{Reason: reason}
 	var members []*member
 	for _, m := range k.members {
 		// An approval that was recorded before it could be placed has an action id of its own.
 		linked := !hasAction[k.action(m)] && slices.ContainsFunc(m.links, func(link ledger.ApprovalLink) bool { return links[link] })
 		if linked || chosen[k.action(m)] {
 			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided[m.place] {
-				act.ActionIDs = append(append(act.ActionIDs, m.action), m.aliases...)
+				adminRecord.ActionIDs = append(append(adminRecord.ActionIDs, m.action), m.aliases...)
 			}
 		}
 	}
-	act.ActionIDs = slices.Compact(slices.Sorted(slices.Values(act.ActionIDs)))
-	return p.erase(ctx, k, act, members)
+	adminRecord.ActionIDs = slices.Compact(slices.Sorted(slices.Values(adminRecord.ActionIDs)))
+	return p.erase(ctx, k, adminRecord, members)
 }
 
 // planStragglers plans the removal of records that earlier erasures cover but
 // did not see.
 func (p *planner) planStragglers(ctx context.Context, reason string) error {
 	var ids []string
-	for _, act := range p.history {
-		ids = append(ids, slices.Concat(act.Ledger.EventIDs, act.Ledger.ActionIDs, act.Ledger.Withheld)...)
+	for _, adminRecord := range p.history {
+		ids = append(ids, slices.Concat(adminRecord.Ledger.EventIDs, adminRecord.Ledger.ActionIDs, adminRecord.Ledger.Withheld)...)
 	}
 	covered := func(entry *ledger.Entry, m *member) bool {
 		return p.erased.Covers(&entry.Record.AuditEvent) && !p.isDeclared(m.place)
@@ -99,7 +99,7 @@ func (p *planner) planStragglers(ctx context.Context, reason string) error {
 }
 
 // erase declares the removal of those members that neither a hold nor a duty keeps.
-func (p *planner) erase(ctx context.Context, k *kin, act record.Act, members []*member) error {
+func (p *planner) erase(ctx context.Context, k *kin, adminRecord record.Act, members []*member) error {
 	var going []*member
 	for _, m := range members {
 		if p.decided[m.place] {
@@ -118,10 +118,10 @@ func (p *planner) erase(ctx context.Context, k *kin, act record.Act, members []*
 		if err := p.lockOn(ctx, m.place); err != nil {
 			return err
 		}
-		if act.EventIDs = append(act.EventIDs, m.EventID); !p.isDeclared(m.place) {
+		if adminRecord.EventIDs = append(adminRecord.EventIDs, m.EventID); !p.isDeclared(m.place) {
 			going = append(going, m)
 		}
 	}
-	act.EventIDs = slices.Compact(slices.Sorted(slices.Values(act.EventIDs)))
-	return p.declare(act, going)
+	adminRecord.EventIDs = slices.Compact(slices.Sorted(slices.Values(adminRecord.EventIDs)))
+	return p.declare(adminRecord, going)
 }

@@ -172,7 +172,7 @@ func tombstoneOf(t *testing.T, n int, edit func(*ledger.Tombstone)) func(string)
 }
 
 func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
-	const segment, acts = "long-*/*.jsonl", "ledger-*/*.jsonl"
+	const segment, adminRecords = "long-*/*.jsonl", "ledger-*/*.jsonl"
 	asItIs := func(*ledger.Tombstone) {}
 	for name, test := range map[string]struct {
 		harm func(site)
@@ -192,10 +192,10 @@ func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
 			})
 		}, verify.CodeMalformedRecord},
 		"the declaration changed": {func(s site) {
-			s.edit(acts, func(text string) string { return strings.Replace(text, `"count":1`, `"count":2`, 1) })
+			s.edit(adminRecords, func(text string) string { return strings.Replace(text, `"count":1`, `"count":2`, 1) })
 		}, verify.CodeUndeclaredGap},
-		"the declaration entombed": {func(s site) { s.edit(acts, tombstoneOf(s.t, 0, asItIs)) }, verify.CodeUndeclaredGap},
-		"the declaration gone":     {func(s site) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, verify.CodeUndeclaredGap},
+		"the declaration removed": {func(s site) { s.edit(adminRecords, tombstoneOf(s.t, 0, asItIs)) }, verify.CodeUndeclaredGap},
+		"the declaration gone":    {func(s site) { require.NoError(s.t, os.RemoveAll(s.file("ledger-*"))) }, verify.CodeUndeclaredGap},
 		"declared with a stranger's key": {func(s site) {
 			forge(s, record.EventTypeLedgerErase, func() record.Act {
 				var digest ledger.RangeDigest
@@ -217,8 +217,8 @@ func TestVerifyAcceptsOnlyDeclaredGaps(t *testing.T) {
 	}
 }
 
-// forge appends an act that is well linked, and signed by another site's key.
-func forge(s site, kind record.EventType, act record.Act) {
+// forge appends an admin record that is well linked, and signed by another site's key.
+func forge(s site, kind record.EventType, adminRecord record.Act) {
 	signer := newSite(s.t).Settings.Signer
 	key, err := signer.Key(s.t.Context())
 	require.NoError(s.t, err)
@@ -233,7 +233,7 @@ func forge(s site, kind record.EventType, act record.Act) {
 		}
 		var batch writer.Batch
 		batch.Reset(chain, &at, key, s.Now)
-		_, err := batch.Add(&record.Event{EventID: "evt_" + strings.Repeat("f", 32), EventType: kind, OccurredAt: record.Time(s.Now), Ledger: act})
+		_, err := batch.Add(&record.Event{EventID: "evt_" + strings.Repeat("f", 32), EventType: kind, OccurredAt: record.Time(s.Now), Ledger: adminRecord})
 		require.NoError(s.t, err)
 		require.NoError(s.t, batch.Sign(s.t.Context(), signer))
 		return text + string(batch.Lines)

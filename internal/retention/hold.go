@@ -17,7 +17,7 @@ var ErrNoSuchHold = errors.New("no hold in force has these filters or this id")
 // Hold keeps from pruning and erasure the records that meet its filter, now or
 // later, and the records that belong with those.
 type Hold struct {
-	// ID is the event id of the act that placed it, or of a scope hold's first record.
+	// ID is the event id of the admin record that placed it, or of a scope hold's first record.
 	ID       string
 	PlacedAt string
 	Reason   string
@@ -28,11 +28,11 @@ type Hold struct {
 // with scope.legal_hold.
 type released map[string]bool
 
-func releasedBy(acts []*record.Event) released {
+func releasedBy(adminRecords []*record.Event) released {
 	ids := released{}
-	for _, act := range acts {
-		if act.EventType == record.EventTypeLedgerRelease {
-			for _, id := range act.Ledger.Holds {
+	for _, adminRecord := range adminRecords {
+		if adminRecord.EventType == record.EventTypeLedgerRelease {
+			for _, id := range adminRecord.Ledger.Holds {
 				ids[id] = true
 			}
 		}
@@ -40,12 +40,12 @@ func releasedBy(acts []*record.Event) released {
 	return ids
 }
 
-// Holds returns the placed holds that are in force after the given acts.
-func Holds(acts []*record.Event) (holds []Hold) {
-	ended := releasedBy(acts)
-	for _, act := range acts {
-		if act.EventType == record.EventTypeLedgerHold && !ended[act.EventID] {
-			holds = append(holds, Hold{act.EventID, act.OccurredAt, act.Ledger.Reason, readFilter(&act.Ledger.Filter)})
+// Holds returns the placed holds that are in force after the given admin records.
+func Holds(adminRecords []*record.Event) (holds []Hold) {
+	ended := releasedBy(adminRecords)
+	for _, adminRecord := range adminRecords {
+		if adminRecord.EventType == record.EventTypeLedgerHold && !ended[adminRecord.EventID] {
+			holds = append(holds, Hold{adminRecord.EventID, adminRecord.OccurredAt, adminRecord.Ledger.Reason, readFilter(&adminRecord.Ledger.Filter)})
 		}
 	}
 	return holds
@@ -115,12 +115,12 @@ func (v *view) release(ctx context.Context, reason string, placed []Hold, flagge
 	if ids == nil {
 		return nil, ErrNoSuchHold
 	}
-	var acts []record.Act
+	var adminRecords []record.Act
 	for some := range slices.Chunk(set(ids), roundSize) {
-		acts = append(acts, record.Act{Reason: reason, Holds: some})
+		adminRecords = append(adminRecords, record.Act{Reason: reason, Holds: some})
 	}
 	ended := slices.Concat(placed, scoped.holds)
-	if _, err := v.editor.Declare(ctx, record.EventTypeLedgerRelease, acts...); err != nil || !v.editor.HasHolds() {
+	if _, err := v.editor.Declare(ctx, record.EventTypeLedgerRelease, adminRecords...); err != nil || !v.editor.HasHolds() {
 		return ended, err
 	}
 	for _, id := range ids {
@@ -173,7 +173,7 @@ func (v *view) setHolds(ctx context.Context, touched, held bySegment) error {
 	return nil
 }
 
-// recordFilter returns a filter as an act records it, with its values sorted.
+// recordFilter returns a filter as an admin record stores it, with its values sorted.
 func recordFilter(f *ledger.Filter) record.HoldFilter {
 	at := func(t time.Time) string {
 		if t.IsZero() {

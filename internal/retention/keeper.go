@@ -38,30 +38,30 @@ func Open(ctx context.Context, settings writer.Settings, find OpenFinder) (_ *Ke
 // Publish records the classes, sorted by name, unless they are those in force.
 // Pruning obeys only what is so recorded, and the ledger shows who said so when.
 func (k *Keeper) Publish(ctx context.Context, classes []record.RetentionClass) error {
-	acts, err := k.editor.AdminRecords(ctx)
-	if err != nil || slices.EqualFunc(classesOf(acts), classes, sameClass) {
+	adminRecords, err := k.editor.AdminRecords(ctx)
+	if err != nil || slices.EqualFunc(classesOf(adminRecords), classes, sameClass) {
 		return err
 	}
 	_, err = k.editor.Declare(ctx, record.EventTypeLedgerRetention, record.Act{Reason: "the exporter's configuration", Classes: classes})
 	return err
 }
 
-func classesOf(acts []*record.Event) []record.RetentionClass {
-	for _, act := range slices.Backward(acts) {
-		if act.EventType == record.EventTypeLedgerRetention {
-			return act.Ledger.Classes
+func classesOf(adminRecords []*record.Event) []record.RetentionClass {
+	for _, adminRecord := range slices.Backward(adminRecords) {
+		if adminRecord.EventType == record.EventTypeLedgerRetention {
+			return adminRecord.Ledger.Classes
 		}
 	}
 	return nil
 }
 
 // Apply declares a plan's removals and carries them out. The plan must be this
-// Keeper's latest. It returns the event ids of the acts that it wrote.
+// Keeper's latest. It returns the event ids of the admin records that it wrote.
 //
 // If it fails or is killed, the ledger still verifies, and the next plan takes
 // up what was declared and not done.
 func (k *Keeper) Apply(ctx context.Context, plan *Plan) (ids []string, err error) {
-	if ids, err = k.apply(ctx, plan); err != nil || plan.kind != record.EventTypeLedgerErase || len(plan.acts) == 0 {
+	if ids, err = k.apply(ctx, plan); err != nil || plan.kind != record.EventTypeLedgerErase || len(plan.adminRecords) == 0 {
 		return ids, err
 	}
 	// From its declaration on, writers withhold an erased action's amendments.
@@ -80,8 +80,8 @@ func (k *Keeper) Apply(ctx context.Context, plan *Plan) (ids []string, err error
 }
 
 func (k *Keeper) apply(ctx context.Context, plan *Plan) (ids []string, err error) {
-	if len(plan.acts) > 0 || plan.Pending > 0 {
-		ids, err = k.editor.Declare(ctx, plan.kind, plan.acts...)
+	if len(plan.adminRecords) > 0 || plan.Pending > 0 {
+		ids, err = k.editor.Declare(ctx, plan.kind, plan.adminRecords...)
 	}
 	for i := 0; i < len(plan.work) && err == nil; i++ {
 		err = k.editor.Remove(ctx, plan.work[i].segment, plan.work[i].ranges)

@@ -38,9 +38,9 @@ type Plan struct {
 	// At is the time that the plan goes by.
 	At time.Time
 
-	kind record.EventType
-	acts []record.Act
-	work []work
+	kind         record.EventType
+	adminRecords []record.Act
+	work         []work
 }
 
 // Tally counts the records of a class. End is when the last of them expires, and
@@ -111,7 +111,7 @@ func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*p
 	return new(p.Plan), nil
 }
 
-// planPending takes up what earlier acts declared and did not finish, except
+// planPending takes up what earlier admin records declared and did not finish, except
 // what has come under a hold or a mandatory class since.
 func (p *planner) planPending(ctx context.Context) error {
 	declared := map[int]int64{}
@@ -147,12 +147,12 @@ func (p *planner) lockOn(ctx context.Context, at place) (err error) {
 	return p.locks[i](at.sequence)
 }
 
-// declare adds an act that removes the members.
-func (p *planner) declare(act record.Act, members []*member) (err error) {
-	if act.Ranges, err = p.remove(members); err != nil || act.Ranges == nil && act.EventIDs == nil {
+// declare adds an admin record that removes the members.
+func (p *planner) declare(adminRecord record.Act, members []*member) (err error) {
+	if adminRecord.Ranges, err = p.remove(members); err != nil || adminRecord.Ranges == nil && adminRecord.EventIDs == nil {
 		return err
 	}
-	p.acts = append(p.acts, act)
+	p.adminRecords = append(p.adminRecords, adminRecord)
 	for _, m := range members {
 		p.Records++
 		p.ByClass.add(m)

@@ -10,7 +10,7 @@ import (
 )
 
 // Restore readies a ledger that was restored from a backup. It begins new chains,
-// and repeats those holds, releases and erasures among the later acts that the
+// and repeats those holds, releases and erasures among the later admin records that the
 // ledger lacks, which it returns. The caller has checked their signatures.
 // PlanRestored then finds the records that must go again.
 func Restore(ctx context.Context, settings writer.Settings, find OpenFinder, later []*record.Event) (repeated []*record.Event, _ error) {
@@ -19,18 +19,18 @@ func Restore(ctx context.Context, settings writer.Settings, find OpenFinder, lat
 		return nil, err
 	}
 	known, classes, since := map[string]bool{}, classesOf(before.history), time.Time{}
-	for _, act := range before.history {
-		if known[act.EventID] = true; act.EventType == record.EventTypeLedgerRetention {
-			since = act.Occurred()
+	for _, adminRecord := range before.history {
+		if known[adminRecord.EventID] = true; adminRecord.EventType == record.EventTypeLedgerRetention {
+			since = adminRecord.Occurred()
 		}
 	}
-	for _, act := range later {
+	for _, adminRecord := range later {
 		switch {
-		case known[act.EventID] || act.EventType == record.EventTypeLedgerPrune:
-		case act.EventType != record.EventTypeLedgerRetention:
-			known[act.EventID], repeated = true, append(repeated, act)
-		case !act.Occurred().Before(since):
-			classes, since = act.Ledger.Classes, act.Occurred()
+		case known[adminRecord.EventID] || adminRecord.EventType == record.EventTypeLedgerPrune:
+		case adminRecord.EventType != record.EventTypeLedgerRetention:
+			known[adminRecord.EventID], repeated = true, append(repeated, adminRecord)
+		case !adminRecord.Occurred().Before(since):
+			classes, since = adminRecord.Ledger.Classes, adminRecord.Occurred()
 		}
 	}
 
@@ -38,7 +38,7 @@ func Restore(ctx context.Context, settings writer.Settings, find OpenFinder, lat
 		return nil, err
 	}
 	v, err := openView(ctx, settings, find)
-	// The ended chains of acts have no order among them, so the new one says which classes are in force.
+	// The ended chains of admin records have no order among them, so the new one says which classes are in force.
 	if err == nil && !since.IsZero() {
 		_, err = v.editor.Declare(ctx, record.EventTypeLedgerRetention, record.Act{Reason: "carried over a restore", Classes: classes})
 	}

@@ -31,12 +31,12 @@ func (s site) backUp() (putBack func()) {
 	}
 }
 
-func (s site) acts() []*record.Event {
+func (s site) adminRecords() []*record.Event {
 	editor, err := writer.OpenEditor(s.t.Context(), s.Settings)
 	require.NoError(s.t, err)
-	acts, err := editor.AdminRecords(s.t.Context())
+	adminRecords, err := editor.AdminRecords(s.t.Context())
 	require.NoError(s.t, err)
-	return acts
+	return adminRecords
 }
 
 func TestARestoreRepeatsWhatWasDecidedSinceTheBackup(t *testing.T) {
@@ -62,7 +62,7 @@ func TestARestoreRepeatsWhatWasDecidedSinceTheBackup(t *testing.T) {
 	changed := slices.Clone(classes)
 	changed[0].Mandatory = new(true)
 	s.publish(changed...)
-	later, rerun := s.acts(), events[6]
+	later, rerun := s.adminRecords(), events[6]
 	rerun.Correlation, rerun.OccurredAt = events[0].Correlation, record.Time(s.Now.Add(time.Minute))
 
 	putBack()

@@ -41,15 +41,15 @@ func (s *scopeHolds) add(hold Hold) {
 	}
 }
 
-// ScopeHolds returns the scope holds that the given acts leave in force. It reads
+// ScopeHolds returns the scope holds that the given admin records leave in force. It reads
 // every segment, as no index knows them.
-func ScopeHolds(ctx context.Context, l *ledger.Ledger, acts []*record.Event) ([]Hold, error) {
+func ScopeHolds(ctx context.Context, l *ledger.Ledger, adminRecords []*record.Event) ([]Hold, error) {
 	chains, err := l.Chains(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var found scopeHolds
-	ended, mark := releasedBy(acts), []byte(`"legal_hold":true`)
+	ended, mark := releasedBy(adminRecords), []byte(`"legal_hold":true`)
 	for _, chain := range chains {
 		for entry, err := range scan(ctx, l, chain.Segments, func(line ledger.Line) bool { return bytes.Contains(line.Bytes, mark) }) {
 			if err != nil {

@@ -14,10 +14,10 @@ import (
 // listed returns the ids of the holds in force, of both kinds.
 func (s site) listed() (ids []string) {
 	s.t.Helper()
-	acts := s.acts()
-	scoped, err := retention.ScopeHolds(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger}, acts)
+	adminRecords := s.adminRecords()
+	scoped, err := retention.ScopeHolds(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger}, adminRecords)
 	require.NoError(s.t, err)
-	for _, hold := range append(retention.Holds(acts), scoped...) {
+	for _, hold := range append(retention.Holds(adminRecords), scoped...) {
 		ids = append(ids, hold.ID)
 	}
 	return ids

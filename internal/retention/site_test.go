@@ -149,7 +149,7 @@ func (s site) valid() *verify.Report {
 	return report
 }
 
-// kept returns the event ids of the records that are there, without the acts.
+// kept returns the event ids of the records that are there, without the admin records.
 func (s site) kept() (ids []string) {
 	s.t.Helper()
 	d, err := query.Open(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger})

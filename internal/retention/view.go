@@ -29,16 +29,16 @@ type view struct {
 	editor *writer.Editor
 	reader ledger.Finder // nil if the Keeper has none
 	now    time.Time
-	// segments are those of all chains but the acts', in order of place.
+	// segments are those of all chains but the admin records', in order of place.
 	segments []ledger.Segment
 
-	history   []*record.Event // the acts so far
+	history   []*record.Event // the admin records so far
 	holds     []Hold
 	released  released
 	erased    writer.Erased
 	durations map[string]Duration
 	mandatory map[string]bool
-	// declared holds the ranges of earlier acts, in order of place.
+	// declared holds the ranges of earlier admin records, in order of place.
 	declared []record.Range
 }
 
@@ -54,9 +54,9 @@ func (k *Keeper) view(ctx context.Context) (v *view, err error) {
 			return nil, err
 		}
 	}
-	for _, act := range v.history {
-		v.erased.Add(act)
-		v.declared = append(v.declared, act.Ledger.Ranges...)
+	for _, adminRecord := range v.history {
+		v.erased.Add(adminRecord)
+		v.declared = append(v.declared, adminRecord.Ledger.Ranges...)
 	}
 	slices.SortFunc(v.declared, func(a, b record.Range) int { return startOf(a).compare(startOf(b)) })
 
@@ -84,7 +84,7 @@ func (v *view) segmentOf(p place) int {
 	return i
 }
 
-// isDeclared reports whether an earlier act has declared a record removed.
+// isDeclared reports whether an earlier admin record has declared a record removed.
 func (v *view) isDeclared(p place) bool {
 	i := sort.Search(len(v.declared), func(i int) bool { return p.compare(startOf(v.declared[i])) < 0 }) - 1
 	return i >= 0 && v.declared[i].ChainID == p.chain && p.sequence < v.declared[i].Sequence+v.declared[i].Count

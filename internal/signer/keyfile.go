@@ -15,29 +15,6 @@ import (
 	"github.com/spanseal/spanseal/keys"
 )
 
-// memorySigner holds one private key.
-type memorySigner struct {
-	private  ed25519.PrivateKey
-	registry *keys.Registry
-}
-
-// New returns a Signer for one key, which continues no other key's chain.
-func New(private ed25519.PrivateKey) Signer {
-	return &memorySigner{private: private, registry: registryOf(private)}
-}
-
-func registryOf(private ed25519.PrivateKey) *keys.Registry {
-	return &keys.Registry{Keys: []keys.Key{keys.NewKey(keys.PublicOf(private))}}
-}
-
-func (s *memorySigner) Key(context.Context) (keys.Key, error) { return s.registry.Keys[0], nil }
-
-func (s *memorySigner) Sign(_ context.Context, _ keys.Key, messages [][]byte) ([][]byte, error) {
-	return signAll(s.private, messages), nil
-}
-
-func (s *memorySigner) Registry() (*keys.Registry, error) { return s.registry, nil }
-
 // fileSigner signs with what a key file holds at the time.
 type fileSigner struct {
 	mu       sync.Mutex // guards all below
@@ -86,7 +63,8 @@ func (s *fileSigner) look() (keys.Key, *keys.Registry, error) {
 		return keys.Key{}, nil, err
 	}
 	if !private.Equal(s.current) {
-		s.current, s.previous, s.alone = private, s.current, registryOf(private)
+		s.current, s.previous = private, s.current
+		s.alone = &keys.Registry{Keys: []keys.Key{keys.NewKey(keys.PublicOf(private))}}
 	}
 	registry, err := s.registry.Get()
 	if errors.Is(err, fs.ErrNotExist) && !s.mustList {

@@ -88,7 +88,7 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 		t.add(entry)
 	}
 	if t.actions == 0 && settings.Bundle != nil {
-		// A bundle may hold nothing but approvals, or acts of the ledger.
+		// A bundle may hold nothing but approvals, or admin records.
 		if others, _, err = query.Collect(settings.Reader.All(ctx, filter), listedRecent); err != nil {
 			return err
 		}

@@ -6,11 +6,11 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// listedIDs is how many ids of an act are told; its record has them all.
+// listedIDs is how many ids of an admin record are told; the record has them all.
 const listedIDs = 20
 
-// act answers what one of the ledger's own acts did.
-func act(a *record.Act) []Answer {
+// adminRecord answers what one of the ledger's admin records did.
+func adminRecord(a *record.Act) []Answer {
 	var removed, classes []string
 	for _, r := range a.Ranges {
 		removed = append(removed, phrase(Count(r.Count, "record"), "of chain", r.ChainID, "from", Number(r.Sequence), "on"))

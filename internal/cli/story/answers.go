@@ -13,7 +13,7 @@ func answers(d *query.History) []Answer {
 	e := &d.Latest.Record.AuditEvent
 	approved := answer("Who approved what?", approvals(d)...)
 	if !e.EventType.IsAction() {
-		return slices.DeleteFunc(append([]Answer{answer("Who asked?", asked(e)...), approved}, act(&e.Ledger)...), func(a Answer) bool { return a.Unknown })
+		return slices.DeleteFunc(append([]Answer{answer("Who asked?", asked(e)...), approved}, adminRecord(&e.Ledger)...), func(a Answer) bool { return a.Unknown })
 	}
 	return []Answer{
 		answer("Who asked?", asked(e)...),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/base64"
+	"path/filepath"
 	"testing"
 
 	"github.com/gowebpki/jcs"
@@ -18,8 +19,12 @@ import (
 	"github.com/spanseal/spanseal/record/recordtest"
 )
 
-func fixedSigner(tb testing.TB) (signer.Signer, keys.Key) {
-	s := signer.New(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+func newSigner(tb testing.TB) (signer.Signer, keys.Key) {
+	folder := filepath.Join(tb.TempDir(), "keys")
+	_, err := keys.Init(folder)
+	require.NoError(tb, err)
+	s, err := signer.OpenKeyFile(filepath.Join(folder, keys.SigningFile))
+	require.NoError(tb, err)
 	key, err := s.Key(tb.Context())
 	require.NoError(tb, err)
 	return s, key
@@ -27,7 +32,7 @@ func fixedSigner(tb testing.TB) (signer.Signer, keys.Key) {
 
 // Values that imitate the members at which a record is spliced must not move the splice.
 func TestBatchWritesCanonicalSignedRecords(t *testing.T) {
-	s, key := fixedSigner(t)
+	s, key := newSigner(t)
 	text := rapid.OneOf(rapid.StringN(1, 20, -1), rapid.SampledFrom([]string{`"signature":{"`, `},"verification":{"`, "signature"}))
 	var batch Batch
 	rapid.Check(t, func(t *rapid.T) {

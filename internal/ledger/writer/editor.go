@@ -18,7 +18,7 @@ import (
 // looked, so what it decided may no longer be allowed.
 var ErrStale = errors.New("another hold, release, prune or erasure came in between")
 
-// Editor writes the ledger's own acts, and carries out the removals that they
+// Editor writes the ledger's admin records, and carries out the removals that they
 // declare, also while a Writer is running. It is not safe for concurrent use.
 type Editor struct {
 	Ledger *ledger.Ledger
@@ -27,13 +27,13 @@ type Editor struct {
 	settings  *Settings
 	log       *ledger.AdminLog
 	effective effective
-	// seen is how many of the log's acts the caller knows.
+	// seen is how many of the log's admin records the caller knows.
 	seen int
-	// reindexed holds the chains that lack volumes since Remove.
+	// reindexed holds the chains that lack group indexes since Remove.
 	reindexed []string
 }
 
-// OpenEditor opens an existing ledger for acts. It changes nothing.
+// OpenEditor opens an existing ledger for admin records. It changes nothing.
 func OpenEditor(ctx context.Context, settings Settings) (_ *Editor, err error) {
 	settings.setDefaults()
 	if settings.Anchors != nil {
@@ -59,7 +59,7 @@ func newEditor(ctx context.Context, settings *Settings) (e *Editor, err error) {
 	return e, err
 }
 
-// Known returns the acts that were read so far.
+// Known returns the admin records that were read so far.
 func (e *Editor) Known() []*record.Event { return e.log.Events() }
 
 // Now returns the time by the editor's clock.
@@ -76,7 +76,7 @@ func locked(ctx context.Context, s segments, edit func() error) error {
 	return edit()
 }
 
-// AdminRecords returns the acts that stand, oldest first. It fails if any was removed or forged,
+// AdminRecords returns the admin records in effect, oldest first. It fails if any was removed or forged,
 // or if the signer may not sign this ledger.
 func (e *Editor) AdminRecords(ctx context.Context) ([]*record.Event, error) {
 	err := locked(ctx, e.segments, func() error {
@@ -93,10 +93,10 @@ func (e *Editor) AdminRecords(ctx context.Context) ([]*record.Event, error) {
 		return err
 	})
 	e.seen = len(e.log.Records)
-	return e.effective.admins, err
+	return e.effective.adminRecords, err
 }
 
-// checkKey holds the signer against the ledger's last. One act under a wrong
+// checkKey holds the signer against the ledger's last. One admin record under a wrong
 // key would keep the ledger from ever verifying again.
 func (e *Editor) checkKey(ctx context.Context, c *chainWriter) error {
 	ids, err := ledger.ChainIDs(ctx, e.Ledger.Backend)
@@ -112,7 +112,7 @@ func (e *Editor) checkKey(ctx context.Context, c *chainWriter) error {
 	return err
 }
 
-// openChains reads new acts, and holds their chains against the anchors. The
+// openChains reads new admin records, and holds their chains against the anchors. The
 // last chain is the one to write to.
 func (e *Editor) openChains(ctx context.Context) (chains []*chainWriter, err error) {
 	for _, cursor := range e.log.Cursors {
@@ -126,7 +126,7 @@ func (e *Editor) openChains(ctx context.Context) (chains []*chainWriter, err err
 		if cursor.At.Size > c.end.Size {
 			return nil, ErrStale
 		} else if cursor.At.Head != c.end.Head {
-			return nil, fmt.Errorf("%w: chain %s lacks an act", ledger.ErrDamaged, c.id)
+			return nil, fmt.Errorf("%w: chain %s lacks an admin record", ledger.ErrDamaged, c.id)
 		}
 		if !c.anchored() {
 			if err := e.checkSignature(cursor.Last); err != nil {
@@ -144,46 +144,46 @@ func (c *chainWriter) anchored() bool {
 	return c.end.Size == 0 || last != nil && last.Size == c.end.Size
 }
 
-// checkSignature checks an act that no anchor vouches for. Otherwise whoever
+// checkSignature checks an admin record that no anchor vouches for. Otherwise whoever
 // can write the files could have the key's holder obey it, and anchor it.
-func (e *Editor) checkSignature(admin *record.Record) error {
+func (e *Editor) checkSignature(adminRecord *record.Record) error {
 	registry, err := e.settings.Signer.Registry()
 	if err != nil {
 		return err
 	}
-	signed := &admin.Integrity.Signature
+	signed := &adminRecord.Integrity.Signature
 	key := registry.Key(signed.KeyID)
 	if key == nil {
 		return errUnlisted(signed.KeyID)
 	}
-	hash, _ := record.ParseHash(admin.Integrity.RecordHash) // The schema has checked its form.
-	if !ledger.SignedBy(admin, hash, key.PublicKey) {
-		return fmt.Errorf("%w: the act %s is neither anchored nor signed by this ledger's key", ledger.ErrDamaged, admin.AuditEvent.EventID)
+	hash, _ := record.ParseHash(adminRecord.Integrity.RecordHash) // The schema has checked its form.
+	if !ledger.SignedBy(adminRecord, hash, key.PublicKey) {
+		return fmt.Errorf("%w: the admin record %s is neither anchored nor signed by this ledger's key", ledger.ErrDamaged, adminRecord.AuditEvent.EventID)
 	}
 	return nil
 }
 
 func errUnlisted(keyID string) error {
-	return fmt.Errorf("%w: %s has signed an act of this ledger, and the signer's registry does not list that key", signer.ErrWrongKey, keyID)
+	return fmt.Errorf("%w: %s has signed an admin record of this ledger, and the signer's registry does not list that key", signer.ErrWrongKey, keyID)
 }
 
-// current fails if there are acts that the caller does not know, other than a
+// current fails if there are admin records that the caller does not know, other than a
 // writer's notes of withheld events.
 func (e *Editor) current(ctx context.Context) error {
 	if err := e.log.Update(ctx); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(e.log.Records[e.seen:], func(admin ledger.Entry) bool { return admin.Record.AuditEvent.Ledger.Withheld == nil }) {
+	if slices.ContainsFunc(e.log.Records[e.seen:], func(adminRecord ledger.Entry) bool { return adminRecord.Record.AuditEvent.Ledger.Withheld == nil }) {
 		return ErrStale
 	}
 	return nil
 }
 
-// Declare signs, stores and anchors acts of one type, and returns their event
-// ids. With no acts, it anchors the earlier ones again: a killed command may
+// Declare signs, stores and anchors admin records of one type, and returns their event
+// ids. With no admin records, it anchors the earlier ones again: a killed command may
 // have left no anchor, or one that is not durable.
-func (e *Editor) Declare(ctx context.Context, kind record.EventType, admins ...record.Act) ([]string, error) {
-	events, err := e.events(kind, admins...)
+func (e *Editor) Declare(ctx context.Context, kind record.EventType, adminRecords ...record.Act) ([]string, error) {
+	events, err := e.events(kind, adminRecords...)
 	if err != nil {
 		return nil, err
 	}
@@ -206,8 +206,8 @@ func (e *Editor) declare(ctx context.Context, events []*record.Event) (ids []str
 			return err
 		}
 		err = e.log.Update(ctx)
-		for i, admin := range e.log.Records {
-			if slices.Contains(ids, admin.Claims.EventID) {
+		for i, adminRecord := range e.log.Records {
+			if slices.Contains(ids, adminRecord.Claims.EventID) {
 				e.seen = i + 1
 			}
 		}
@@ -216,11 +216,11 @@ func (e *Editor) declare(ctx context.Context, events []*record.Event) (ids []str
 	return ids, err
 }
 
-// write appends acts and anchors them. It returns their ids if they are stored,
+// write appends admin records and anchors them. It returns their ids if they are stored,
 // even if not anchored. The caller holds the change lock.
 func (e *Editor) write(ctx context.Context, chains []*chainWriter, events []*record.Event) (ids []string, err error) {
 	for i, c := range chains {
-		// A bucket has no change lock. There, an act counts only if it takes the
+		// A bucket has no change lock. There, an admin record counts only if it takes the
 		// very sequence after those that were checked.
 		checked := c.end.Size
 		if err := c.recover(ctx); err != nil {
@@ -265,12 +265,12 @@ func (c *chainWriter) checkpointAndAnchor(ctx context.Context) error {
 	return c.anchor(ctx)
 }
 
-func (e *Editor) events(kind record.EventType, admins ...record.Act) (events []*record.Event, _ error) {
-	for _, admin := range admins {
+func (e *Editor) events(kind record.EventType, adminRecords ...record.Act) (events []*record.Event, _ error) {
+	for _, adminRecord := range adminRecords {
 		random, now := make([]byte, 16), record.Time(e.Now().Truncate(time.Millisecond))
 		rand.Read(random)
-		event := &record.Event{EventID: fmt.Sprintf("evt_%x", random), EventType: kind, OccurredAt: now, RecordedAt: now, Ledger: admin}
-		// No stand-in may take an act's place.
+		event := &record.Event{EventID: fmt.Sprintf("evt_%x", random), EventType: kind, OccurredAt: now, RecordedAt: now, Ledger: adminRecord}
+		// No stand-in may take an admin record's place.
 		if !event.Valid() || len(event.AppendJSON(nil)) > ledger.MaxRecordBytes/2 {
 			return nil, fmt.Errorf("this %s is too large or does not satisfy the schema", kind)
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// effective holds the acts that may be obeyed. Were a thief's release or erasure
+// effective holds the admin records that may be obeyed. Were a thief's release or erasure
 // obeyed after the revocation, the new key would sign the deletion for them.
 //
-// A void act may also be an honest one that awaits its endorsement. So it
+// A void admin record may also be an honest one that awaits its endorsement. So it
 // counts only for keeping records: a hold stands, and classes keep everything.
 type effective struct {
 	registry *keys.Registry
@@ -22,12 +22,12 @@ type effective struct {
 	pinned map[[2]string]int64
 	judged int
 
-	admins []*record.Event
-	// unlisted is a key that signed one of acts, and that the registry lacks.
+	adminRecords []*record.Event
+	// unlisted is a key that signed one of adminRecords, and that the registry lacks.
 	unlisted string
 }
 
-// update judges the acts that are new. If the registry has changed, it judges
+// update judges the admin records that are new. If the registry has changed, it judges
 // them all again and reports that.
 func (s *effective) update(log *ledger.AdminLog, by signer.Signer) (anew bool, err error) {
 	if len(log.Records) == 0 {
@@ -41,24 +41,24 @@ func (s *effective) update(log *ledger.AdminLog, by signer.Signer) (anew bool, e
 		*s = effective{registry: registry, pinned: pinnedSizes(log.Records, registry)}
 	}
 	for ; s.judged < len(log.Records); s.judged++ {
-		admin := &log.Records[s.judged]
-		switch event := &admin.Record.AuditEvent; {
-		case s.valid(admin) || event.EventType == record.EventTypeLedgerHold:
-			s.admins = append(s.admins, event)
+		adminRecord := &log.Records[s.judged]
+		switch event := &adminRecord.Record.AuditEvent; {
+		case s.valid(adminRecord) || event.EventType == record.EventTypeLedgerHold:
+			s.adminRecords = append(s.adminRecords, event)
 		case event.EventType == record.EventTypeLedgerRetention:
 			blank := *event
-			blank.Ledger.Classes = duties(append(slices.Clip(s.admins), event))
-			s.admins = append(s.admins, &blank)
+			blank.Ledger.Classes = duties(append(slices.Clip(s.adminRecords), event))
+			s.adminRecords = append(s.adminRecords, &blank)
 		}
 	}
 	return anew, nil
 }
 
 // duties returns the classes that either of the last two lists makes mandatory, without an end.
-func duties(admins []*record.Event) (classes []record.RetentionClass) {
-	lists := slices.DeleteFunc(admins, func(admin *record.Event) bool { return admin.EventType != record.EventTypeLedgerRetention })
-	for _, admin := range lists[max(0, len(lists)-2):] {
-		for _, class := range admin.Ledger.Classes {
+func duties(adminRecords []*record.Event) (classes []record.RetentionClass) {
+	lists := slices.DeleteFunc(adminRecords, func(adminRecord *record.Event) bool { return adminRecord.EventType != record.EventTypeLedgerRetention })
+	for _, adminRecord := range lists[max(0, len(lists)-2):] {
+		for _, class := range adminRecord.Ledger.Classes {
 			if class.IsMandatory() && !slices.ContainsFunc(classes, func(c record.RetentionClass) bool { return c.Name == class.Name }) {
 				class.Duration = "forever"
 				classes = append(classes, class)
@@ -72,27 +72,27 @@ func duties(admins []*record.Event) (classes []record.RetentionClass) {
 func Void(a *ledger.AdminLog, registry *keys.Registry) (void []*record.Event, _ error) {
 	s := effective{registry: registry, pinned: pinnedSizes(a.Records, registry)}
 	for i := range a.Records {
-		if admin := &a.Records[i]; !s.valid(admin) {
-			void = append(void, &admin.Record.AuditEvent)
+		if adminRecord := &a.Records[i]; !s.valid(adminRecord) {
+			void = append(void, &adminRecord.Record.AuditEvent)
 		}
 	}
 	if s.unlisted != "" {
-		return nil, fmt.Errorf("%s has signed an act of this ledger, and the registry does not list that key", s.unlisted)
+		return nil, fmt.Errorf("%s has signed an admin record of this ledger, and the registry does not list that key", s.unlisted)
 	}
 	return void, nil
 }
 
-func (s *effective) valid(admin *ledger.Entry) bool {
-	signed := &admin.Record.Integrity.Signature
+func (s *effective) valid(adminRecord *ledger.Entry) bool {
+	signed := &adminRecord.Record.Integrity.Signature
 	key := s.registry.Key(signed.KeyID)
 	if key == nil {
 		s.unlisted = signed.KeyID
 		return true
 	}
-	return ledger.SignedBy(admin.Record, admin.Signed, key.PublicKey) && (!key.Revoked() || admin.Sequence < s.pinned[[2]string{key.ID, admin.Chain}])
+	return ledger.SignedBy(adminRecord.Record, adminRecord.Signed, key.PublicKey) && (!key.Revoked() || adminRecord.Sequence < s.pinned[[2]string{key.ID, adminRecord.Chain}])
 }
 
-func pinnedSizes(admins []ledger.Entry, registry *keys.Registry) map[[2]string]int64 {
+func pinnedSizes(adminRecords []ledger.Entry, registry *keys.Registry) map[[2]string]int64 {
 	type place struct {
 		chain string
 		size  int64
@@ -104,13 +104,13 @@ func pinnedSizes(admins []ledger.Entry, registry *keys.Registry) map[[2]string]i
 		}
 	}
 	chains := map[string]ledger.Position{}
-	for _, admin := range admins {
-		at := chains[admin.Chain]
-		at.Add(admin.Signed)
-		chains[admin.Chain] = at
-		if _, wanted := roots[place{admin.Chain, at.Size}]; wanted {
+	for _, adminRecord := range adminRecords {
+		at := chains[adminRecord.Chain]
+		at.Add(adminRecord.Signed)
+		chains[adminRecord.Chain] = at
+		if _, wanted := roots[place{adminRecord.Chain, at.Size}]; wanted {
 			root := at.Root()
-			roots[place{admin.Chain, at.Size}] = root[:]
+			roots[place{adminRecord.Chain, at.Size}] = root[:]
 		}
 	}
 	pinned := map[[2]string]int64{}

@@ -10,26 +10,26 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// adminSeen says how many acts were read and judged, and by which registry. A
-// revocation can void a release without any new act.
+// adminSeen says how many admin records were read and judged, and by which registry. A
+// revocation can void a release without any new admin record.
 type adminSeen struct {
 	read, judged int
 	registry     *keys.Registry
 }
 
-// followAdminRecords brings a writer in a bucket up to date with the acts it has read.
-// New records are held as the standing holds say, and the index of an open run is built
+// followAdminRecords brings a writer in a bucket up to date with the admin records it has read.
+// New records are held as the holds in effect say, and the index of an open run is built
 // anew, since removed records must not be in it.
 func (w *Writer) followAdminRecords(ctx context.Context) error {
-	admins, effective := w.admins.log.Records, &w.admins.effective
-	now := adminSeen{len(admins), effective.judged, effective.registry}
+	adminRecords, effective := w.adminRecords.log.Records, &w.adminRecords.effective
+	now := adminSeen{len(adminRecords), effective.judged, effective.registry}
 	if !w.segments.shared() || w.followed == now {
 		return nil
 	}
-	removes := slices.ContainsFunc(admins[w.followed.read:], func(admin ledger.Entry) bool { return admin.Record.AuditEvent.Ledger.Ranges != nil })
+	removes := slices.ContainsFunc(adminRecords[w.followed.read:], func(adminRecord ledger.Entry) bool { return adminRecord.Record.AuditEvent.Ledger.Ranges != nil })
 	var held func(*record.Event) bool
 	if w.settings.Held != nil {
-		held = w.settings.Held(effective.admins)
+		held = w.settings.Held(effective.adminRecords)
 	}
 	for _, c := range w.chains {
 		c.held, c.sound = held, c.sound && !removes

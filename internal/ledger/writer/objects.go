@@ -63,7 +63,7 @@ func (c *chainWriter) markActive(ctx context.Context, now time.Time) error {
 	return err
 }
 
-// close writes the index of the open run, and now and then a volume.
+// close writes the index of the open run, and now and then a group index.
 func (o objects) close(ctx context.Context, c *chainWriter) error {
 	if c.size == 0 {
 		return nil
@@ -101,7 +101,7 @@ func (o objects) repair(ctx context.Context, found tail) error {
 func (o objects) create(ctx context.Context, chain, name string, data []byte, lock blob.Lock) (err error) {
 	if ledger.ClassOf(chain) == ledger.ClassLedger && !lock.Until.IsZero() {
 		// A command is not told the mode, and takes that of the collector which began the chain.
-		// Acts also speak for records that only the bucket's default locks.
+		// Admin records also speak for records that only the bucket's default locks.
 		if lock, err = o.LockLike(ctx, ledger.CheckpointFile(chain, 1), lock); err != nil {
 			return err
 		}

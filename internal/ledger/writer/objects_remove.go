@@ -73,7 +73,7 @@ func (v versioned) check(ctx context.Context, o objects) error {
 	return o.CheckUnlocked(ctx, v.history)
 }
 
-// unlockedIndexes returns every index and volume that overlaps a span, in use or
+// unlockedIndexes returns every index and group index that overlaps a range, in use or
 // not, or fails with blob.ErrLocked.
 func unlockedIndexes(ctx context.Context, o objects, chain string, within ledger.Range) (found []string, err error) {
 	names, err := blob.List(ctx, o, chain+ledger.IndexFolder)
@@ -90,8 +90,8 @@ func unlockedIndexes(ctx context.Context, o objects, chain string, within ledger
 	}))
 }
 
-// remove gives each object a new version, and takes away
-// its old one. The index comes last, so after a crash the run is Unfinished.
+// remove gives each object a new version, and takes away its old one.
+// The index comes last, so after a crash the run is Unfinished.
 func (o objects) remove(ctx context.Context, e *Editor, run ledger.Segment, ranges []record.Range) error {
 	before, err := e.Ledger.Read(ctx, run, nil)
 	if err != nil {
@@ -153,8 +153,8 @@ func withTombstones(part ledger.Segment, compressed []byte, wanted []ledger.Line
 	return encoder().EncodeAll(edited, nil), nil
 }
 
-// reindexRuns replaces all indexes that overlap a span. It lists the chain again,
-// as the span may have become part of other runs.
+// reindexRuns replaces all indexes that overlap a range. It lists the chain again,
+// as the range may have become part of other runs.
 func (e *Editor) reindexRuns(ctx context.Context, o objects, id string, within ledger.Range) error {
 	chain, err := e.Ledger.Chain(ctx, id)
 	if err != nil {
@@ -170,7 +170,7 @@ func (e *Editor) reindexRuns(ctx context.Context, o objects, id string, within l
 		}
 	}
 	stale, err := unlockedIndexes(ctx, o, id, within)
-	// The volumes go first: once its run has no index, nothing would lead to one.
+	// The group indexes go first: once its run has no index, nothing would lead to one.
 	slices.SortStableFunc(stale, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for i := 0; i < len(stale) && err == nil; i++ {
 		err = o.Remove(ctx, stale[i])
@@ -186,7 +186,7 @@ func (e *Editor) reindexRuns(ctx context.Context, o objects, id string, within l
 	return err
 }
 
-// Tidy writes the volumes that Remove took away. Searches are right without them.
+// Tidy writes the group indexes that Remove took away. Searches are right without them.
 func (e *Editor) Tidy(ctx context.Context) (err error) {
 	for ; len(e.reindexed) > 0 && err == nil; e.reindexed = e.reindexed[1:] {
 		err = addGroupIndexes(ctx, e.segments, e.reindexed[0])

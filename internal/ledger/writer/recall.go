@@ -19,7 +19,7 @@ const recallFirst = 2
 // action to its latest record that is not erased.
 func (w *Writer) Recall(ctx context.Context, ids []string) (found map[string]string, err error) {
 	err = w.change(ctx, func() error {
-		if err := w.admins.update(ctx); err != nil {
+		if err := w.adminRecords.update(ctx); err != nil {
 			return err
 		}
 		chains, err := w.ledger.Chains(ctx)
@@ -43,7 +43,7 @@ func (w *Writer) Recall(ctx context.Context, ids []string) (found map[string]str
 func (w *Writer) recallIn(ctx context.Context, ids []string, segments []ledger.Segment) (map[string]string, error) {
 	found, query := map[string]string{}, ledger.NewQuery(ids...)
 	for _, id := range ids {
-		if w.admins.erased.saw(id) {
+		if w.adminRecords.erased.saw(id) {
 			found[id] = id
 		}
 	}
@@ -59,7 +59,7 @@ func (w *Writer) recallIn(ctx context.Context, ids []string, segments []ledger.S
 		if query.Has(id) {
 			found[id] = id
 		}
-		if entry.Record != nil && entry.Record.AuditEvent.EventType.IsAction() && !w.admins.erased.Has(id) {
+		if entry.Record != nil && entry.Record.AuditEvent.EventType.IsAction() && !w.adminRecords.erased.Has(id) {
 			actions = append(actions, &entry.Record.AuditEvent)
 			for _, id := range entry.Record.AuditEvent.Replaces() {
 				replaced[id] = true
@@ -78,6 +78,6 @@ func (w *Writer) recallIn(ctx context.Context, ids []string, segments []ledger.S
 func (w *Writer) Erasures(ctx context.Context) (map[string]time.Time, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	err := w.admins.update(ctx)
-	return maps.Clone(w.admins.erased.actions), err
+	err := w.adminRecords.update(ctx)
+	return maps.Clone(w.adminRecords.erased.actions), err
 }

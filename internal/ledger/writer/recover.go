@@ -89,8 +89,8 @@ func (c *chainWriter) repair(ctx context.Context, found tail) error {
 }
 
 // readToChange is Read for those who will write what they read. It refuses a
-// closed file that lacks records of its open twin, as when somebody compressed a
-// copy of a growing segment: dropping the twin would destroy them.
+// closed file that lacks records of the leftover open one, as when somebody compressed a
+// copy of a growing segment: dropping that would destroy them.
 func readToChange(ctx context.Context, l *ledger.Ledger, s ledger.Segment) (ledger.Content, error) {
 	content, err := l.Read(ctx, s, nil)
 	if err != nil || !s.Leftover {

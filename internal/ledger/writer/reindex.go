@@ -70,7 +70,7 @@ func buildIndex(ctx context.Context, tree *ledger.Tree, i int, content ledger.Co
 	return index.Encode(content.Chain, &at)
 }
 
-// addGroupIndexes writes volumes for the indexed runs of a chain that are in none.
+// addGroupIndexes writes group indexes for the indexed runs of a chain that are in none.
 func addGroupIndexes(ctx context.Context, store blob.Store, id string) error {
 	l := &ledger.Ledger{Backend: store}
 	chain, err := l.Chain(ctx, id)
@@ -97,7 +97,7 @@ func addGroupIndexes(ctx context.Context, store blob.Store, id string) error {
 	return nil
 }
 
-// renewGroupIndexes builds a chain's volumes again, if it is in a bucket.
+// renewGroupIndexes builds a chain's group indexes again, if it is in a bucket.
 func renewGroupIndexes(ctx context.Context, store blob.Store, id string) error {
 	names, err := blob.List(ctx, store, id+ledger.IndexFolder)
 	for _, name := range names {

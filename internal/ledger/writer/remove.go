@@ -10,7 +10,7 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// Unfinished reports whether a segment, of which acts declare so many records
+// Unfinished reports whether a segment, of which admin records declare so many records
 // removed, may still need Remove. Remove writes the index last.
 func (e *Editor) Unfinished(ctx context.Context, s ledger.Segment, declared int64) bool {
 	summary, ok := e.Ledger.Summary(ctx, s)
@@ -18,7 +18,7 @@ func (e *Editor) Unfinished(ctx context.Context, s ledger.Segment, declared int6
 }
 
 // Remove turns records of one segment into tombstones, and takes them out of
-// its index. Anchored acts must have declared them. A crash leaves all of them
+// its index. Anchored admin records must have declared them. A crash leaves all of them
 // or none, and at worst no index.
 func (e *Editor) Remove(ctx context.Context, s ledger.Segment, ranges []record.Range) error {
 	return locked(ctx, e.segments, func() error {
@@ -35,12 +35,12 @@ func (e *Editor) Obstacles(ctx context.Context, s ledger.Segment) (func(sequence
 	return e.segments.obstacles(ctx, s)
 }
 
-// syncNamed makes durable the chains that acts are about to name. A power cut
+// syncNamed makes durable the chains that admin records are about to name. A power cut
 // could otherwise give their sequences to other records.
-func (e *Editor) syncNamed(ctx context.Context, admins []*record.Event) (err error) {
+func (e *Editor) syncNamed(ctx context.Context, adminRecords []*record.Event) (err error) {
 	synced := map[string]bool{}
-	for _, admin := range admins {
-		for _, r := range admin.Ledger.Ranges {
+	for _, adminRecord := range adminRecords {
+		for _, r := range adminRecord.Ledger.Ranges {
 			if err == nil && !synced[r.ChainID] {
 				synced[r.ChainID], err = true, e.segments.sync(ctx, r.ChainID)
 			}

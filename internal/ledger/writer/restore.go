@@ -31,13 +31,13 @@ func BeginChains(ctx context.Context, settings Settings) error {
 	return errors.Join(err, w.Abandon())
 }
 
-// Repeat is Declare for acts that were first written elsewhere. They keep their ids
+// Repeat is Declare for admin records that were first written elsewhere. They keep their ids
 // and occurred_at, so that a release finds its hold and an erasure covers no later
 // run. Their ranges name places in other chains, and are left out.
-func (e *Editor) Repeat(ctx context.Context, admins []*record.Event) error {
-	events := make([]*record.Event, len(admins))
-	for i, admin := range admins {
-		events[i] = new(*admin)
+func (e *Editor) Repeat(ctx context.Context, adminRecords []*record.Event) error {
+	events := make([]*record.Event, len(adminRecords))
+	for i, adminRecord := range adminRecords {
+		events[i] = new(*adminRecord)
 		events[i].Ledger.Ranges, events[i].Ledger.Repeated = nil, new(true)
 	}
 	_, err := e.declare(ctx, events)

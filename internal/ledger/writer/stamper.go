@@ -29,7 +29,7 @@ type Stamper struct {
 }
 
 // Stamper returns a Stamper for the writer's chains, those of the ledger's own
-// acts, and those that Adopt finds finished: their writer may have ended before
+// admin records, and those that Adopt finds finished: their writer may have ended before
 // its last timestamp. It still works after Close.
 func (w *Writer) Stamper(authority *timestamp.Authority) *Stamper {
 	w.mu.Lock()
@@ -41,7 +41,7 @@ func (w *Writer) Stamper(authority *timestamp.Authority) *Stamper {
 	for _, c := range w.chains {
 		s.chains = append(s.chains, c.id)
 	}
-	for _, cursor := range w.admins.log.Cursors {
+	for _, cursor := range w.adminRecords.log.Cursors {
 		s.chains = append(s.chains, cursor.Chain())
 	}
 	return s

@@ -16,27 +16,27 @@ const ReasonLate = "late evidence of an erased action"
 
 // Erased is the events and actions that erasures cover. The zero value is empty.
 type Erased struct {
-	// events is false for those that only a repeated act names: this ledger never saw them.
+	// events is false for those that only a repeated admin record names: this ledger never saw them.
 	events map[eventKey]bool
 	// actions holds the time of each action's latest erasure, by its id.
 	actions map[string]time.Time
 }
 
-// Add takes note of an act.
-func (e *Erased) Add(admin *record.Event) {
-	if admin.EventType != record.EventTypeLedgerErase {
+// Add takes note of an admin record.
+func (e *Erased) Add(adminRecord *record.Event) {
+	if adminRecord.EventType != record.EventTypeLedgerErase {
 		return
 	}
 	if e.events == nil {
 		e.events, e.actions = map[eventKey]bool{}, map[string]time.Time{}
 	}
-	for _, id := range slices.Concat(admin.Ledger.EventIDs, admin.Ledger.Withheld) {
+	for _, id := range slices.Concat(adminRecord.Ledger.EventIDs, adminRecord.Ledger.Withheld) {
 		if key, ok := keyOf(id); ok {
-			e.events[key] = e.events[key] || admin.Ledger.Repeated == nil
+			e.events[key] = e.events[key] || adminRecord.Ledger.Repeated == nil
 		}
 	}
-	at, _ := record.ParseTime(admin.OccurredAt) // The schema has checked its form.
-	for _, id := range admin.Ledger.ActionIDs {
+	at, _ := record.ParseTime(adminRecord.OccurredAt) // The schema has checked its form.
+	for _, id := range adminRecord.Ledger.ActionIDs {
 		if at.After(e.actions[id]) {
 			e.actions[id] = at
 		}
@@ -57,7 +57,7 @@ func (e *Erased) saw(eventID string) bool {
 }
 
 // Covers reports whether an event is erased, replaces an erased event, or has a
-// Range of an erased action that began before the erasure. A later run may use the
+// span of an erased action that began before the erasure. A later run may use the
 // same ids, and is not covered.
 func (e *Erased) Covers(event *record.Event) bool {
 	if erased, ok := e.actions[event.Correlation.ActionID]; ok {
@@ -72,11 +72,11 @@ func (e *Erased) Covers(event *record.Event) bool {
 type withholder struct {
 	*Editor
 	erased Erased
-	// noted and anchored count the standing acts that are in erased, and the acts in the anchors.
+	// noted and anchored count the admin records in effect that are in erased, and the admin records in the anchors.
 	noted, anchored int
 }
 
-// open reads the acts, and refuses a ledger that has lost some.
+// open reads the admin records, and refuses a ledger that has lost some.
 func (w *withholder) open(ctx context.Context, settings *Settings) (err error) {
 	if w.Editor, err = newEditor(ctx, settings); err != nil {
 		return err
@@ -96,14 +96,14 @@ func (w *withholder) update(ctx context.Context) error {
 	if anew {
 		w.erased, w.noted = Erased{}, 0
 	}
-	for ; w.noted < len(w.effective.admins); w.noted++ {
-		w.erased.Add(w.effective.admins[w.noted])
+	for ; w.noted < len(w.effective.adminRecords); w.noted++ {
+		w.erased.Add(w.effective.adminRecords[w.noted])
 	}
 	return err
 }
 
 // filter returns the events that may be stored. The ids of the others go into
-// an act first: nothing is dropped unseen, and their own amendments are known
+// an admin record first: nothing is dropped unseen, and their own amendments are known
 // for what they are, in this process or the next.
 func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*record.Event, error) {
 	if err := w.update(ctx); err != nil || w.erased.events == nil {
@@ -142,18 +142,18 @@ func (w *withholder) filter(ctx context.Context, events []*record.Event) ([]*rec
 	return events, nil
 }
 
-// anchor anchors the acts that a failure or a killed command left unanchored.
+// anchor anchors the admin records that a failure or a killed command left unanchored.
 func (w *withholder) anchor(ctx context.Context) error {
 	if err := w.update(ctx); err != nil || w.anchored == len(w.log.Records) {
 		return err
 	}
-	admins := len(w.log.Records)
+	adminRecords := len(w.log.Records)
 	chains, err := w.openChains(ctx)
 	if err == nil {
 		_, err = w.write(ctx, slices.DeleteFunc(chains, (*chainWriter).anchored), nil)
 	}
 	if err == nil {
-		w.anchored = admins
+		w.anchored = adminRecords
 	} else if errors.Is(err, ErrStale) || errors.Is(err, fs.ErrExist) {
 		return nil // Somebody else is at it. The next checkpoint looks again.
 	}

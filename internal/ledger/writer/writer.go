@@ -35,8 +35,8 @@ type Settings struct {
 	// RetainUntil, if set, says how long a bucket locks what is signed for a class
 	// at a given time. The zero time sets no lock.
 	RetainUntil func(class string, at time.Time) time.Time
-	// Held, if set, returns the test for events that the acts put under a hold.
-	Held func(admins []*record.Event) func(*record.Event) bool
+	// Held, if set, returns the test for events that the admin records put under a hold.
+	Held func(adminRecords []*record.Event) func(*record.Event) bool
 
 	// Now, Host and SegmentBytes are for tests to set.
 	Now          func() time.Time
@@ -72,9 +72,9 @@ type Writer struct {
 	byClass map[string]*chainWriter
 	// former holds a directory's chains from before its FormatFile was lost. They
 	// are checked and searched, and never written.
-	former []*chainWriter
-	recent recentIDs
-	admins withholder
+	former       []*chainWriter
+	recent       recentIDs
+	adminRecords withholder
 	// followed is what followActs last went by.
 	followed adminSeen
 	closed   bool
@@ -149,7 +149,7 @@ func (w *Writer) open(ctx context.Context) (err error) {
 			w.byClass[class] = c
 		}
 	}
-	if err := w.admins.open(ctx, s); err != nil {
+	if err := w.adminRecords.open(ctx, s); err != nil {
 		return err
 	}
 	for _, c := range w.chains {
@@ -201,7 +201,7 @@ func (w *Writer) Append(ctx context.Context, events []record.Event, repeatSince 
 	return w.change(ctx, func() error {
 		fresh, err := w.dropRepeats(ctx, events, repeatSince)
 		if err == nil {
-			fresh, err = w.admins.filter(ctx, fresh)
+			fresh, err = w.adminRecords.filter(ctx, fresh)
 		}
 		if err == nil {
 			err = w.followAdminRecords(ctx)
@@ -255,7 +255,7 @@ func (w *Writer) checkpoint(ctx context.Context, occasion ledger.Occasion) error
 				return err
 			}
 		}
-		err := w.admins.anchor(ctx)
+		err := w.adminRecords.anchor(ctx)
 		if err == nil {
 			err = w.followAdminRecords(ctx)
 		}

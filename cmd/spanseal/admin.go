@@ -20,18 +20,18 @@ import (
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
-// actFlags are the flags of every command that writes an act of the ledger.
-type actFlags struct {
+// adminFlags are the flags of every command that writes an admin record.
+type adminFlags struct {
 	signer  signerFlag
 	anchors anchorsFlag
 }
 
-func (f *actFlags) add(cmd *cobra.Command) {
+func (f *adminFlags) add(cmd *cobra.Command) {
 	f.signer.add(cmd)
 	f.anchors.add(cmd, required)
 }
 
-func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper, error) {
+func (f *adminFlags) open(ctx context.Context, location string) (*retention.Keeper, error) {
 	settings, err := f.settings(ctx, location)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (f *actFlags) open(ctx context.Context, location string) (*retention.Keeper
 	return retention.Open(ctx, settings, query.Finder)
 }
 
-func (f *actFlags) settings(ctx context.Context, location string) (settings writer.Settings, err error) {
+func (f *adminFlags) settings(ctx context.Context, location string) (settings writer.Settings, err error) {
 	if settings.Ledger, err = openLedgerToChange(ctx, location); err != nil {
 		return settings, err
 	}
@@ -55,7 +55,7 @@ func (f *actFlags) settings(ctx context.Context, location string) (settings writ
 	return settings, err
 }
 
-// checkAnchorsOf refuses a place that is not this ledger's anchors. An act would be
+// checkAnchorsOf refuses a place that is not this ledger's anchors. An admin record would be
 // anchored where no auditor looks, and a deleted hold would go unnoticed.
 func checkAnchorsOf(ctx context.Context, l, anchors blob.Store) error {
 	chains, err := ledger.ChainIDs(ctx, l)
@@ -102,7 +102,7 @@ func (f *reasonFlag) get() (string, error) {
 	return reason, checkLasting("reason", reason)
 }
 
-// checkLasting refuses a value that must not go into an act, which nothing can erase.
+// checkLasting refuses a value that must not go into an admin record, which nothing can erase.
 func checkLasting(flag, value string) error {
 	if !utf8.ValidString(value) || len(value) > redact.MaxLen {
 		return fmt.Errorf("--%s must be UTF-8 text of at most %d bytes", flag, redact.MaxLen)
