@@ -51,7 +51,7 @@ func TestBucketPermissionsAreAsDocumented(t *testing.T) {
 	require.Len(t, s.kept(), 10)
 	require.ErrorContains(t, s.Settings.Ledger.Create(ctx, "any", nil), "AccessDenied")
 
-	become("Keeper")
+	become("Admin")
 	id, _ := s.hold(byResource(events[0]))
 	_, err = s.keeper().Release(ctx, ledger.Filter{IDs: []string{id}}, "case closed")
 	require.NoError(t, err)

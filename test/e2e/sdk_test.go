@@ -25,7 +25,7 @@ var invoiceActions = map[string]string{
 	"dec_inv_1001": "agent.action.completed succeeded",
 	"dec_inv_1002": "agent.action.denied",
 	"dec_inv_1003": "agent.action.completed succeeded",
-	"dec_inv_1004": "agent.action.violation succeeded approval_mismatch",
+	"dec_inv_1004": "agent.action.violation succeeded approval_mismatch policy_mismatch",
 	// The bank confirmed this call later, but its answer never came.
 	"dec_inv_1005": "agent.action.completed succeeded missing [tool_calls[].result_digest]",
 }
