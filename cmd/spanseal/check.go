@@ -17,8 +17,6 @@ import (
 	"github.com/spanseal/spanseal/internal/redact"
 )
 
-func init() { register(newCheck) }
-
 type checkFlags struct {
 	config, processor           string
 	defaults, set, allowMissing []string

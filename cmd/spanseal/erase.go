@@ -8,8 +8,6 @@ import (
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
-func init() { register(newErase) }
-
 type eraseCommand struct {
 	removal
 	filters filterFlags

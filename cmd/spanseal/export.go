@@ -13,8 +13,6 @@ import (
 	"github.com/spanseal/spanseal/internal/timestamp"
 )
 
-func init() { register(newExport) }
-
 type exportCommand struct {
 	filters   filterFlags
 	signer    signerFlag

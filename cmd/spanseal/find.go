@@ -16,8 +16,6 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-func init() { register(newFind) }
-
 type findCommand struct {
 	filters filterFlags
 	keys    keysFlag

@@ -9,11 +9,6 @@ import (
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
-func init() {
-	register(newHold)
-	register(newRelease)
-}
-
 // holdAction places or releases a hold.
 type holdAction func(cmd *cobra.Command, keeper *retention.Keeper, filter ledger.Filter, reason string) error
 

@@ -14,8 +14,6 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-func init() { register(newHolds) }
-
 type holdsCommand struct{ keys keysFlag }
 
 func newHolds() *cobra.Command {

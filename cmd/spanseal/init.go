@@ -11,8 +11,6 @@ import (
 	"github.com/spanseal/spanseal/keys"
 )
 
-func init() { register(newInit) }
-
 func newInit() *cobra.Command {
 	var signer string
 	cmd := &cobra.Command{

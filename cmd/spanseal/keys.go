@@ -15,8 +15,6 @@ import (
 	"github.com/spanseal/spanseal/keys"
 )
 
-func init() { register(newKeys) }
-
 func newKeys() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keys",

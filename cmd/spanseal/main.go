@@ -20,12 +20,6 @@ import (
 // version is set by the linker in release builds.
 var version string
 
-// commands is filled by the init function of each command's file.
-var commands []func() *cobra.Command
-
-// register adds a command to the root.
-func register(command func() *cobra.Command) { commands = append(commands, command) }
-
 // exitStatus ends a command that has already said all there is to say.
 type exitStatus int //nolint:errname // it is a verdict as often as a failure
 
@@ -87,9 +81,8 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(newCheck(), newErase(), newExport(), newFind(), newHold(), newHolds(), newInit(), newKeys(),
+		newPrune(), newPseudonym(), newReconcile(), newReindex(), newRelease(), newReport(), newRestore(), newShow(), newVerify())
 	return root
 }
 

@@ -9,8 +9,6 @@ import (
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
-func init() { register(newPrune) }
-
 func newPrune() *cobra.Command {
 	var r removal
 	cmd := &cobra.Command{

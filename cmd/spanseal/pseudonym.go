@@ -19,8 +19,6 @@ import (
 // maxListLine is the longest line of a list. It is what an OTLP/HTTP request may hold.
 const maxListLine = 20 << 20
 
-func init() { register(newPseudonym) }
-
 func newPseudonym() *cobra.Command {
 	var keyFile, list string
 	var job pseudonymJob

@@ -13,8 +13,6 @@ import (
 	"github.com/spanseal/spanseal/internal/query"
 )
 
-func init() { register(newReconcile) }
-
 type reconcileCommand struct {
 	filters  filterFlags
 	keys     keysFlag

@@ -7,8 +7,6 @@ import (
 	"github.com/spanseal/spanseal/internal/ledger/writer"
 )
 
-func init() { register(newReindex) }
-
 func newReindex() *cobra.Command {
 	return &cobra.Command{
 		Use:   "reindex LEDGER",

@@ -12,8 +12,6 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/report"
 )
 
-func init() { register(newReport) }
-
 type reportCommand struct {
 	verifyCommand
 	filters filterFlags

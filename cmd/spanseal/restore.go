@@ -16,8 +16,6 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-func init() { register(newRestore) }
-
 type restoreCommand struct {
 	adminFlags
 	adminRecords string

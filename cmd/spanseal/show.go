@@ -17,8 +17,6 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-func init() { register(newShow) }
-
 // How much show tells.
 const (
 	shownActions = 100

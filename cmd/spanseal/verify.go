@@ -18,8 +18,6 @@ import (
 	"github.com/spanseal/spanseal/verify"
 )
 
-func init() { register(newVerify) }
-
 type verifyCommand struct {
 	keys    keysFlag
 	anchors anchorsFlag
