@@ -9,13 +9,6 @@ type Record struct {
 	SchemaVersion string    `json:"schema_version,omitzero"`
 }
 
-// IsZero reports whether no field is set.
-func (v *Record) IsZero() bool {
-	return !(!v.AuditEvent.IsZero() ||
-		!v.Integrity.IsZero() ||
-		v.SchemaVersion != "")
-}
-
 // Act is what a ledger.* event did.
 type Act struct {
 	// The actions that an erasure removes.
@@ -225,27 +218,6 @@ type Call struct {
 	ToolVersion          string            `json:"tool_version,omitzero"`
 }
 
-// IsZero reports whether no field is set.
-func (v *Call) IsZero() bool {
-	return !(v.ArgumentsDigest != "" ||
-		v.Attempts != 0 ||
-		v.CallID != "" ||
-		v.Confirmation != "" ||
-		v.DownstreamEffects != nil ||
-		v.EndedAt != "" ||
-		v.ErrorCode != "" ||
-		v.IdempotencyKeyDigest != "" ||
-		v.Parameters != nil ||
-		v.ProviderStatus != "" ||
-		!v.ReadBack.IsZero() ||
-		v.ReconciledStatus != "" ||
-		v.ResultDigest != "" ||
-		v.StartedAt != "" ||
-		v.Status != "" ||
-		v.Tool != "" ||
-		v.ToolVersion != "")
-}
-
 // CallStatus is how a call ended.
 type CallStatus string
 
@@ -273,14 +245,6 @@ type Claim struct {
 	Policy   Policy   `json:"policy,omitzero"`
 	Sender   string   `json:"sender,omitzero"`
 	SpanID   string   `json:"span_id,omitzero"`
-}
-
-// IsZero reports whether no field is set.
-func (v *Claim) IsZero() bool {
-	return !(!v.Approval.IsZero() ||
-		!v.Policy.IsZero() ||
-		v.Sender != "" ||
-		v.SpanID != "")
 }
 
 // Component is one versioned part.
@@ -339,17 +303,6 @@ type Correlation struct {
 	TraceID    string   `json:"trace_id,omitzero"`
 }
 
-// IsZero reports whether no field is set.
-func (v *Correlation) IsZero() bool {
-	return !(v.ActionID != "" ||
-		v.CorrelationID != "" ||
-		v.ExecutionID != "" ||
-		v.ParentEventID != "" ||
-		v.SpanID != "" ||
-		v.Supersedes != nil ||
-		v.TraceID != "")
-}
-
 // Effect is a change in another system.
 type Effect struct {
 	AfterDigest  string `json:"after_digest,omitzero"`
@@ -395,34 +348,6 @@ type Event struct {
 	Sequence        int64   `json:"sequence"`
 	ToolCalls       []Call  `json:"tool_calls"`
 	UntrustedClaims []Claim `json:"untrusted_claims,omitzero"`
-}
-
-// IsZero reports whether no field is set.
-func (v *Event) IsZero() bool {
-	return !(!v.Actors.IsZero() ||
-		!v.Approval.IsZero() ||
-		!v.Components.IsZero() ||
-		!v.Correlation.IsZero() ||
-		v.Defaulted != nil ||
-		v.EventID != "" ||
-		v.EventType != "" ||
-		!v.Evidence.IsZero() ||
-		!v.Execution.IsZero() ||
-		v.Findings != nil ||
-		!v.Ledger.IsZero() ||
-		!v.Lineage.IsZero() ||
-		v.Missing != nil ||
-		v.OccurredAt != "" ||
-		v.OtherApprovals != nil ||
-		!v.Policy.IsZero() ||
-		!v.Privacy.IsZero() ||
-		v.RecordedAt != "" ||
-		v.RefusedCalls != nil ||
-		!v.RequestedAction.IsZero() ||
-		!v.Scope.IsZero() ||
-		v.Sequence != 0 ||
-		v.ToolCalls != nil ||
-		v.UntrustedClaims != nil)
 }
 
 // EventType is whether an action was authorised and what came of it.
@@ -631,17 +556,6 @@ type Integrity struct {
 	RecordHash        string       `json:"record_hash,omitzero"`
 	Signature         Signature    `json:"signature"`
 	Verification      Verification `json:"verification"`
-}
-
-// IsZero reports whether no field is set.
-func (v *Integrity) IsZero() bool {
-	return !(v.Canonicalization != "" ||
-		v.ChainID != "" ||
-		v.HashAlgorithm != "" ||
-		v.PreviousEventHash != "" ||
-		v.RecordHash != "" ||
-		!v.Signature.IsZero() ||
-		!v.Verification.IsZero())
 }
 
 // Lineage is the spans of a record, earliest first.
@@ -992,20 +906,6 @@ type Step struct {
 	TraceID   string     `json:"trace_id,omitzero"`
 }
 
-// IsZero reports whether no field is set.
-func (v *Step) IsZero() bool {
-	return !(v.CallID != "" ||
-		v.EndedAt != "" ||
-		v.ParentSpanID != "" ||
-		v.Roles != nil ||
-		v.Sender != "" ||
-		v.Service != "" ||
-		v.SpanID != "" ||
-		v.StartedAt != "" ||
-		v.Status != "" ||
-		v.TraceID != "")
-}
-
 // StepStatus is the status of a span.
 type StepStatus string
 
@@ -1030,13 +930,6 @@ type Verification struct {
 	FailureCodes    []string           `json:"failure_codes"`
 	Status          VerificationStatus `json:"status"`
 	VerifierVersion string             `json:"verifier_version,omitzero"`
-}
-
-// IsZero reports whether no field is set.
-func (v *Verification) IsZero() bool {
-	return !(v.FailureCodes != nil ||
-		v.Status != "" ||
-		v.VerifierVersion != "")
 }
 
 // VerificationStatus is the result of a verification.

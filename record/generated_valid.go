@@ -4,8 +4,7 @@ package record
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Record) Valid() bool {
-	return (v.SchemaVersion != "" &&
-		v.AuditEvent.Valid() &&
+	return (v.AuditEvent.Valid() &&
 		v.Integrity.Valid() &&
 		(v.SchemaVersion == "spanseal/1.0.0" || v.SchemaVersion == "spanseal/1.1.0") &&
 		(!(!(v.SchemaVersion != "") || v.SchemaVersion == "spanseal/1.0.0") ||
@@ -98,7 +97,6 @@ func (v *Artifact) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Call) Valid() bool {
 	return (v.CallID != "" &&
-		v.Status != "" &&
 		(!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(v.Attempts >= 0 &&
 			v.Attempts <= 9007199254740991) &&
@@ -156,7 +154,6 @@ func (v *Effect) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Event) Valid() bool {
 	return (v.EventID != "" &&
-		v.EventType != "" &&
 		v.OccurredAt != "" &&
 		v.RecordedAt != "" &&
 		(!(!v.Actors.IsZero()) || v.Actors.Valid()) &&
@@ -278,8 +275,7 @@ func (v *Event) Valid() bool {
 			}) ||
 				some(v.Missing, func(item *string) bool { return *item == "tool_calls[].result_digest" }))) &&
 		(!(!v.Approval.IsZero() &&
-			(v.Approval.Decision != "" &&
-				v.Approval.Decision == "approved")) ||
+			v.Approval.Decision == "approved") ||
 			(((!v.Approval.IsZero() &&
 				v.Approval.RequestID != "") ||
 				some(v.Missing, func(item *string) bool { return *item == "approval.request_id" })) &&
@@ -305,18 +301,14 @@ func (v *Event) Valid() bool {
 			len(v.ToolCalls) <= 0) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.denied")) ||
 			(!v.Execution.IsZero() &&
-				(v.Execution.BusinessOutcome != "" &&
-					v.Execution.BusinessOutcome == "not_achieved"))) &&
+				v.Execution.BusinessOutcome == "not_achieved")) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed")) ||
 			((!v.Policy.IsZero() &&
-				(v.Policy.Decision != "" &&
-					(v.Policy.Decision == "allow" || v.Policy.Decision == "warn"))) ||
+				(v.Policy.Decision == "allow" || v.Policy.Decision == "warn")) ||
 				((!v.Policy.IsZero() &&
-					(v.Policy.Decision != "" &&
-						v.Policy.Decision == "require_approval")) &&
+					v.Policy.Decision == "require_approval") &&
 					(!v.Approval.IsZero() &&
-						(v.Approval.Decision != "" &&
-							v.Approval.Decision == "approved"))))) &&
+						v.Approval.Decision == "approved")))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied")) ||
 			!(some(v.Findings, func(item *Finding) bool {
 				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "ambiguous_id" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "evidence_lost" || item.Code == "schema_invalid"))
@@ -335,9 +327,7 @@ func (v *Evidence) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Execution) Valid() bool {
-	return (v.Status != "" &&
-		v.BusinessOutcome != "" &&
-		(v.BusinessOutcome == "achieved" || v.BusinessOutcome == "partially_achieved" || v.BusinessOutcome == "not_achieved" || v.BusinessOutcome == "unknown") &&
+	return ((v.BusinessOutcome == "achieved" || v.BusinessOutcome == "partially_achieved" || v.BusinessOutcome == "not_achieved" || v.BusinessOutcome == "unknown") &&
 		(!(v.CallCount != nil) || (*v.CallCount >= 0 &&
 			*v.CallCount <= 9007199254740991)) &&
 		(!(!v.Rollback.IsZero()) || v.Rollback.Valid()) &&
@@ -346,8 +336,7 @@ func (v *Execution) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Finding) Valid() bool {
-	return (v.Code != "" &&
-		(v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "evidence_lost" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
+	return ((v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "evidence_lost" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
 		(!(v.Count != 0) || (v.Count >= 1 &&
 			v.Count <= 9007199254740991)))
 }
@@ -376,9 +365,7 @@ func (v *HoldFilter) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Integrity) Valid() bool {
-	return (v.Canonicalization != "" &&
-		v.HashAlgorithm != "" &&
-		v.ChainID != "" &&
+	return (v.ChainID != "" &&
 		v.RecordHash != "" &&
 		v.Canonicalization == "RFC8785" &&
 		v.HashAlgorithm == "sha256" &&
@@ -414,8 +401,7 @@ func (v *Policy) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Privacy) Valid() bool {
-	return (v.RedactionStatus != "" &&
-		(!(!v.Fingerprint.IsZero()) || v.Fingerprint.Valid()) &&
+	return ((!(!v.Fingerprint.IsZero()) || v.Fingerprint.Valid()) &&
 		(v.RedactionStatus == "none" || v.RedactionStatus == "redacted") &&
 		every(v.Redactions, func(item *Redaction) bool { return item.Valid() }) &&
 		(!(!(v.RedactionStatus != "") || v.RedactionStatus == "none") ||
@@ -446,7 +432,6 @@ func (v *ReadBack) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Redaction) Valid() bool {
 	return (v.Path != "" &&
-		v.Method != "" &&
 		(v.Method == "fingerprint" || v.Method == "mask" || v.Method == "pseudonym"))
 }
 
@@ -489,8 +474,7 @@ func (v *Scope) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Signature) Valid() bool {
-	return (v.Algorithm != "" &&
-		v.KeyID != "" &&
+	return (v.KeyID != "" &&
 		v.PublicKey != "" &&
 		v.Value != "" &&
 		v.Algorithm == "Ed25519" &&
@@ -502,7 +486,6 @@ func (v *Signature) Valid() bool {
 func (v *Step) Valid() bool {
 	return (v.StartedAt != "" &&
 		v.EndedAt != "" &&
-		v.Status != "" &&
 		isTime(v.EndedAt) &&
 		(!(v.ParentSpanID != "") || (isSpanID(v.ParentSpanID) &&
 			!(v.ParentSpanID == "0000000000000000"))) &&
@@ -519,76 +502,40 @@ func (v *Step) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Verification) Valid() bool {
-	return (v.Status != "" &&
-		v.VerifierVersion != "" &&
+	return (v.VerifierVersion != "" &&
 		every(v.FailureCodes, func(item *string) bool { return *item != "" }) &&
 		(v.Status == "valid" || v.Status == "failed" || v.Status == "not_performed"))
 }
 
 // isActionID checks ^act_[0-9a-f]{32}$.
-func isActionID(s string) bool {
-	i := 0
-	i = literal(s, i, "act_")
-	i = set0.exactly(s, i, 32)
-	return i == len(s)
-}
+func isActionID(s string) bool { return set0.exactly(s, literal(s, 0, "act_"), 32) == len(s) }
 
 // isCurrency checks ^[A-Z]{3}$.
-func isCurrency(s string) bool {
-	i := 0
-	i = set1.exactly(s, i, 3)
-	return i == len(s)
-}
+func isCurrency(s string) bool { return set1.exactly(s, 0, 3) == len(s) }
 
 // isDecimal checks ^-?[0-9]+(\.[0-9]+)?$.
 func isDecimal(s string) bool {
-	i := 0
-	i = max(i, literal(s, i, "-"))
-	i = set2.upTo(s, i, len(s))
-	i = max(i, set2.upTo(s, literal(s, i, "."), len(s)))
-	return i == len(s)
+	return max(set2.upTo(s, max(0, literal(s, 0, "-")), len(s)), set2.upTo(s, literal(s, set2.upTo(s, max(0, literal(s, 0, "-")), len(s)), "."), len(s))) == len(s)
 }
 
 // isDigest checks ^sha256:[0-9a-f]{64}$.
-func isDigest(s string) bool {
-	i := 0
-	i = literal(s, i, "sha256:")
-	i = set0.exactly(s, i, 64)
-	return i == len(s)
-}
+func isDigest(s string) bool { return set0.exactly(s, literal(s, 0, "sha256:"), 64) == len(s) }
 
 // isEventID checks ^evt_[0-9a-f]{32}$.
-func isEventID(s string) bool {
-	i := 0
-	i = literal(s, i, "evt_")
-	i = set0.exactly(s, i, 32)
-	return i == len(s)
-}
+func isEventID(s string) bool { return set0.exactly(s, literal(s, 0, "evt_"), 32) == len(s) }
 
 // isFingerprint checks ^(hmac-)?sha256:[0-9a-f]{64}$.
 func isFingerprint(s string) bool {
-	i := 0
-	i = max(i, literal(s, i, "hmac-"))
-	i = literal(s, i, "sha256:")
-	i = set0.exactly(s, i, 64)
-	return i == len(s)
+	return set0.exactly(s, literal(s, max(0, literal(s, 0, "hmac-")), "sha256:"), 64) == len(s)
 }
 
 // isPublicKey checks ^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$.
 func isPublicKey(s string) bool {
-	i := 0
-	i = set3.exactly(s, i, 42)
-	i = set4.one(s, i)
-	i = literal(s, i, "=")
-	return i == len(s)
+	return literal(s, set4.one(s, set3.exactly(s, 0, 42)), "=") == len(s)
 }
 
 // isSpanID checks ^[0-9a-f]{16}$.
-func isSpanID(s string) bool {
-	i := 0
-	i = set0.exactly(s, i, 16)
-	return i == len(s)
-}
+func isSpanID(s string) bool { return set0.exactly(s, 0, 16) == len(s) }
 
 // isTime checks ^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?Z$.
 func isTime(s string) bool {
@@ -612,20 +559,10 @@ func isTime(s string) bool {
 }
 
 // isTraceID checks ^[0-9a-f]{32}$.
-func isTraceID(s string) bool {
-	i := 0
-	i = set0.exactly(s, i, 32)
-	return i == len(s)
-}
+func isTraceID(s string) bool { return set0.exactly(s, 0, 32) == len(s) }
 
 // isValue checks ^[A-Za-z0-9+/]{85}[AQgw]==$.
-func isValue(s string) bool {
-	i := 0
-	i = set3.exactly(s, i, 85)
-	i = set11.one(s, i)
-	i = literal(s, i, "==")
-	return i == len(s)
-}
+func isValue(s string) bool { return literal(s, set11.one(s, set3.exactly(s, 0, 85)), "==") == len(s) }
 
 var set0 = setOf("09af")
 var set1 = setOf("AZ")

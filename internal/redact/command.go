@@ -5,7 +5,7 @@ import "strings"
 // passwordOptions lists, for each short option, the commands that take a password with it.
 var passwordOptions = map[byte][]string{
 	'p': strings.Fields("mysql mariadb mongo sshpass login cqlsh 7z rar unrar cypher-shell rdesktop security"),
-	'P': strings.Fields("sqlcmd osql isql tsql bcp mssql-cli mosquitto_ ipmitool zip unzip ssh-keygen security"),
+	'P': strings.Fields("sqlcmd osql isql tsql bcp mssql-cli mosquitto_ ipmitool zip unzip ssh-keygen security"), //nolint:misspell // a program's name
 	'a': {"redis-cli", "redis-benchmark", "valkey-cli"},
 	'w': {"ldap", "security"},
 	'k': {"openssl"},

@@ -93,10 +93,12 @@ func example(re *syntax.Regexp, source string, random *rand.Rand) string {
 		return example(re.Sub[random.IntN(len(re.Sub))], source, random)
 	}
 	times := 1
-	if re.Op == syntax.OpRepeat {
+	switch re.Op {
+	case syntax.OpRepeat:
 		times = re.Min
-	} else if re.Op == syntax.OpPlus {
+	case syntax.OpPlus:
 		times = 12
+	default:
 	}
 	for range times {
 		for _, sub := range re.Sub {

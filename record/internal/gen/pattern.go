@@ -15,8 +15,14 @@ func (c *checks) writePattern(out *source, name, expr string) {
 	if err != nil || re.Op != syntax.OpConcat || re.Sub[0].Op != syntax.OpBeginText || re.Sub[len(re.Sub)-1].Op != syntax.OpEndText {
 		panic(expr + " is not a pattern that is anchored at both ends")
 	}
+	re.Sub = re.Sub[1 : len(re.Sub)-1]
+	// A long pattern gets a line a piece: nested, each choice would repeat all before it.
+	if len(re.Sub) <= 3 {
+		out.printf("// %s checks %s.\nfunc %[1]s(s string) bool { return %[3]s == len(s) }\n", name, expr, c.after(re, "0"))
+		return
+	}
 	out.printf("// %s checks %s.\nfunc %[1]s(s string) bool {\ni := 0", name, expr)
-	for _, piece := range re.Sub[1 : len(re.Sub)-1] {
+	for _, piece := range re.Sub {
 		out.printf("i = %s", c.after(piece, "i"))
 	}
 	out.printf("return i == len(s)\n}\n")
@@ -34,7 +40,8 @@ func (c *checks) after(re *syntax.Regexp, from string) string {
 	case syntax.OpRepeat:
 		if re.Min == re.Max {
 			return fmt.Sprintf("%s.exactly(s, %s, %d)", c.set(re.Sub[0]), from, re.Max)
-		} else if re.Min == 1 {
+		}
+		if re.Min == 1 {
 			return fmt.Sprintf("%s.upTo(s, %s, %d)", c.set(re.Sub[0]), from, re.Max)
 		}
 	case syntax.OpQuest:

@@ -6,10 +6,14 @@ import (
 )
 
 func writeTypes(out *source, defs []*schema) {
+	optional := map[*schema]bool{}
+	for _, def := range defs {
+		def.markOptional(optional, false)
+	}
 	for _, def := range defs {
 		switch {
 		case def.isStruct():
-			writeStruct(out, def)
+			writeStruct(out, def, optional[def])
 		case def.Enum != nil:
 			writeEnum(out, def)
 		}
@@ -20,7 +24,17 @@ func writeComment(out *source, def *schema) {
 	out.printf("// %s is %s", def.name, strings.ToLower(def.Description[:1])+def.Description[1:])
 }
 
-func writeStruct(out *source, def *schema) {
+// markOptional finds the structs that can be absent, or are part of one that can. They need IsZero.
+func (s *schema) markOptional(optional map[*schema]bool, within bool) {
+	for _, f := range s.fields() {
+		if t := f.schema.resolved(); t.isStruct() && (within || !f.required) {
+			optional[t] = true
+			t.markOptional(optional, true)
+		}
+	}
+}
+
+func writeStruct(out *source, def *schema, optional bool) {
 	writeComment(out, def)
 	out.printf("type %s struct {", def.name)
 	var set []string
@@ -39,6 +53,9 @@ func writeStruct(out *source, def *schema) {
 		set = append(set, f.set("v"))
 	}
 	out.printf("}\n")
+	if !optional && !def.isComparable() {
+		return
+	}
 	out.printf("// IsZero reports whether no field is set.")
 	if def.isComparable() {
 		out.printf("func (v *%[1]s) IsZero() bool { return *v == %[1]s{} }\n", def.name)

@@ -48,7 +48,10 @@ func (c *checks) condition(rule, shape *schema, value string) string {
 
 func (c *checks) members(rule, shape *schema, value string) (all []string) {
 	for _, key := range rule.Required {
-		all = append(all, shape.field(key).present(value))
+		// A list of values refuses the empty string by itself.
+		if own := rule.Properties[key]; own == nil || own.resolved().Enum == nil && own.Const == "" {
+			all = append(all, shape.field(key).present(value))
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(rule.Properties)) {
 		f := shape.field(key)
