@@ -1,0 +1,88 @@
+"""Each recipe on its real framework: one record for each call, with nothing missing."""
+
+import difflib
+
+import pytest
+from conftest import SDK
+
+ORDERS = {"small": 40, "approved": 900, "rejected": 5000, "unanswered": 700}
+REVIEW = {"approved": True, "rejected": False}
+REFUNDED, BLOCKED = "small completed succeeded", "negative denied not_started blocked"
+APPROVED = "approved completed approved usr_cfo succeeded"
+REJECTED = "rejected denied rejected usr_cfo"
+REFUSED = REJECTED + " not_started approval_rejected"
+
+
+def pause_and_resume(collector, command, orders, *summaries, **env):
+    """Starts the refunds in one process, and answers them in another after the collector has restarted."""
+    first = collector.run(*command, input={"start": orders}, **env)
+    assert first["refunded"] == {"small": 40}
+    waiting = [f"{order} pending pending" for order in ("approved", "rejected", "unanswered")]
+    collector.expect(REFUNDED, *waiting, *([BLOCKED] if "negative" in orders else []))
+    collector.stop()
+    collector.start()
+    second = collector.run(*command, input={"paused": first["paused"], "review": REVIEW}, **env)
+    assert second["refunded"] == {"approved": 900}
+    records = collector.expect(REFUNDED, APPROVED, "unanswered pending pending", *summaries)
+    approved = records["approved"]
+    assert approved["actors"]["requester"]["id"] == "usr_4821"
+    assert approved["requested_action"]["amount"] == {"value": "900", "currency": "EUR"}
+    assert approved["tool_calls"][0]["downstream_effects"][0]["receipt_ref"].startswith("rf_")
+    return records
+
+
+def steps(record):
+    return len(record["lineage"]["steps"])
+
+
+@pytest.mark.parametrize("instrumentation", ["openinference", "traceloop", "none"])
+def test_langgraph(collector, instrumentation):
+    # With no instrumentation, the application's own settings would lose or cut every span.
+    hostile = {
+        "OTEL_TRACES_SAMPLER": "always_off",
+        "OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT": "5",
+        "OTEL_ATTRIBUTE_COUNT_LIMIT": "3",
+    }
+    env = hostile if instrumentation == "none" else {}
+    records = pause_and_resume(collector, ["run_langgraph.py", instrumentation], ORDERS, REFUSED, **env)
+    call = records["approved"]["tool_calls"][0]
+    assert (call["call_id"], call["confirmation"]) == ("call_0", "verified")
+    assert records["approved"]["correlation"]["execution_id"] == "case_approved"
+    # Request, decision, call and read-back, and the framework's span of the tool.
+    assert steps(records["small"]) == 4 + (instrumentation != "none")
+
+
+def test_langgraph_recipe_adds_ten_lines_at_most():
+    before, after = (
+        (SDK / path).read_text().replace(", interrupt", "").splitlines()
+        for path in ("tests/langgraph_before.py", "recipes/langgraph_refunds.py")
+    )
+    added = [line for line in difflib.ndiff(before, after) if line.startswith("+") and line[1:].strip()]
+    assert 0 < len(added) <= 10, "\n".join(added)
+
+
+@pytest.mark.parametrize("instrumentation", ["openinference", "traceloop"])
+def test_openai_agents(collector, instrumentation):
+    command = ["run_openai_agents.py", instrumentation]
+    records = pause_and_resume(collector, command, ORDERS | {"negative": -1}, REJECTED, BLOCKED)
+    assert steps(records["small"]) == 4
+
+
+def test_pydantic_ai(collector):
+    records = pause_and_resume(collector, ["run_pydantic_ai.py"], ORDERS | {"negative": -1}, REJECTED, BLOCKED)
+    assert steps(records["small"]) == 4
+
+
+def test_mcp_middleware(collector):
+    orders = {"small": 40, "approved": 900, "rejected": 5000, "negative": -1}
+    done = collector.run("run_mcp.py", input={"start": orders, "review": REVIEW})
+    assert done["refunded"] == {"small": 40, "approved": 900}
+    records = collector.expect(REFUNDED, APPROVED, REFUSED, BLOCKED, "lost completed failed tool_error")
+    assert records["small"]["actors"]["requester"]["id"] == "usr_4821"
+
+
+def test_vercel(collector):
+    command = ["node", SDK / "typescript/test/run-vercel.js"]
+    records = pause_and_resume(collector, command, ORDERS | {"negative": -1}, REFUSED, BLOCKED)
+    assert records["approved"]["tool_calls"][0]["confirmation"] == "verified"
+    assert steps(records["small"]) == 5
