@@ -126,7 +126,7 @@ func (a *Action) authorize(ctx context.Context, call Call) error {
 			RequiredRole: call.Decision.Role, RequestedAt: time.Now().UTC(), Attributes: a.described,
 		}
 		sent, stop = append(sent, a.send(ctx, "ask for approval of", request.approval("pending"))), &PendingError{request}
-		a.tag(texts{attr.RequestID: request.RequestID, attr.ApprovalDecision: "pending"})
+		a.tag(texts{attr.RequestID: request.RequestID, attr.ApprovalDecision: "pending", attr.ToolCallStatus: "not_started"})
 	case VerdictBlock:
 		return &RefusedError{Tool: a.tool, Code: "blocked"}
 	default:

@@ -1,6 +1,7 @@
 """An MCP server that puts each call to a policy, and large refunds to a person."""
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 import shop
 from mcp.server.mcpserver import MCPServer
@@ -17,7 +18,7 @@ def refund(order: str, amount: int) -> str:
     return f"Refunded, with receipt {receipt}."
 
 
-def build(ask_reviewer: Callable[[Request], Awaitable[tuple[bool, str, list[str]]]]) -> MCPServer:
+def build(ask_reviewer: Callable[[Request], Awaitable[tuple[bool, str, list[str]]]], **settings: Any) -> MCPServer:
     """`ask_reviewer` returns a person's answer, id and roles. The requester is the subject of the access token."""
 
     async def ask(request: Request) -> Answer:
@@ -25,6 +26,6 @@ def build(ask_reviewer: Callable[[Request], Awaitable[tuple[bool, str, list[str]
         return await audit.answer_async(request, approved, reviewer=user, roles=roles)
 
     guard = middleware(audit, policy=decide, ask=ask, resource="{order}", amount="{amount}", currency="EUR")
-    server = MCPServer("shop", middleware=[guard])
+    server = MCPServer("shop", middleware=[guard], **settings)
     server.add_tool(refund)
     return server

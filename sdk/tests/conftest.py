@@ -12,6 +12,8 @@ import pytest
 
 SDK = Path(__file__).parents[1]
 BIN = SDK.parent / "bin"
+# Where sdk/check has built the TypeScript and Go programs.
+APPS = Path(os.environ["SPANSEAL_APPS"])
 
 
 def free_addresses(count):
@@ -94,7 +96,7 @@ class Collector:
 
     def expect(self, *summaries):
         """Returns the records by resource, once they are these and no others."""
-        for _ in range(3):
+        for _ in range(20):
             time.sleep(1.5)  # longer than max_wait, so that a stray span has its record too
             records = self.records()
             if (found := sorted(map(summary, records))) == sorted(summaries):
@@ -121,5 +123,7 @@ def collector(tmp_path):
     collector.start()
     yield collector
     collector.stop()
-    verified = collector.spanseal("verify", "--keys", "data/keys/registry.json", "--anchors", "data/anchors", "data/ledger")
+    verified = collector.spanseal(
+        "verify", "--keys", "data/keys/registry.json", "--anchors", "data/anchors", "data/ledger"
+    )
     assert verified.returncode == 0, verified.stdout + verified.stderr

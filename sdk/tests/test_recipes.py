@@ -1,9 +1,10 @@
 """Each recipe on its real framework: one record for each call, with nothing missing."""
 
 import difflib
+import re
 
 import pytest
-from conftest import SDK
+from conftest import APPS, SDK
 
 ORDERS = {"small": 40, "approved": 900, "rejected": 5000, "unanswered": 700}
 REVIEW = {"approved": True, "rejected": False}
@@ -82,7 +83,39 @@ def test_mcp_middleware(collector):
 
 
 def test_vercel(collector):
-    command = ["node", SDK / "typescript/test/run-vercel.js"]
+    command = ["node", APPS / "app/run-vercel.js"]
     records = pause_and_resume(collector, command, ORDERS | {"negative": -1}, REFUSED, BLOCKED)
     assert records["approved"]["tool_calls"][0]["confirmation"] == "verified"
     assert steps(records["small"]) == 5
+
+
+def test_go_example(collector):
+    assert collector.run(APPS / "go/app") == {"small": 40, "approved": 900}
+    records = collector.expect(REFUNDED, APPROVED, REFUSED)
+    assert records["approved"]["tool_calls"][0]["confirmation"] == "verified"
+
+
+def test_how_calls_end(collector):
+    collector.run("run_endings.py", input={})
+    collector.expect(
+        "raised completed failed KeyError",
+        "returned_error completed failed declined",
+        "wrapped_timeout completed unknown RuntimeError",
+        "raised_after_receipt completed unknown KeyError",
+        "other_state completed succeeded !state_mismatch",
+        "cancelled completed unknown asyncio.exceptions.CancelledError",
+    )
+    assert not [path for path in collector.folder.rglob("*") if path.is_file() and b"CANARY" in path.read_bytes()]
+
+
+def test_plain_function(collector):
+    assert collector.run(SDK / "recipes/plain_refunds.py") == {"ord_7": 900}
+    collector.expect("ord_7 completed approved usr_cfo succeeded")
+
+
+def test_the_manuals_code_comes_from_the_recipes():
+    sources = [*SDK.glob("recipes/*.py"), *SDK.glob("typescript/recipes/*.ts"), SDK / "go/example/main.go"]
+    tested = {line.strip() for source in sources for line in source.read_text().splitlines()}
+    for page in (SDK.parent / "docs/start/libraries.md", SDK / "python/README.md"):
+        for block in re.findall(r"^```(?:python|ts|go)\n(.*?)^```", page.read_text(), re.S | re.M):
+            assert {line.strip() for line in block.splitlines()} - tested == set(), page

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { type Attributes, type Context, type Span, type Tracer } from "@opentelemetry/api";
+import type { Attributes, Context, Span, Tracer } from "@opentelemetry/api";
 import { ExportResultCode, unsuppressTracing } from "@opentelemetry/core";
 import type { Resource } from "@opentelemetry/resources";
 import { AlwaysOnSampler, BasicTracerProvider, type ReadableSpan, type SpanExporter } from "@opentelemetry/sdk-trace-base";
@@ -32,13 +32,13 @@ export class Sender {
     this.tracer = new BasicTracerProvider({ sampler: new AlwaysOnSampler(), resource, spanLimits }).getTracer("spanseal");
   }
 
-  start(name: string, parent: Context, attributes: Attributes): Span {
-    return this.tracer.startSpan(name, { attributes }, unsuppressTracing(parent));
+  start(name: string, parent: Context, attributes: Attributes, startTime?: number): Span {
+    return this.tracer.startSpan(name, { attributes, startTime }, unsuppressTracing(parent));
   }
 
   /** Takes the span even if the buffer is full: it may tell of a call that has run. */
-  end(started: Span): Promise<void> {
-    started.end();
+  end(started: Span, endTime?: number): Promise<void> {
+    started.end(endTime);
     const span = started as Span & ReadableSpan;
     const size = Object.values(span.attributes).reduce<number>((sum, value) => sum + String(value).length, SPAN_OVERHEAD);
     const ack = new Promise<void>((resolve) => {

@@ -22,6 +22,9 @@ export interface Action {
   set(attributes: Attributes): void;
 }
 
+/** Spans start on whole milliseconds. Without this margin, a quick call could lie beside its framework's span, as a second attempt. */
+const CLOCK_STEP = 1;
+
 export const currentAction = new AsyncLocalStorage<Action>();
 
 /** Returns the attributes that name an action. */
@@ -115,7 +118,7 @@ export class Steps<A> implements Action {
   }
 
   pause(request: Request): never {
-    this.tag({ [attr.REQUEST_ID]: request.request_id, [attr.APPROVAL_DECISION]: "pending" });
+    this.tag({ [attr.REQUEST_ID]: request.request_id, [attr.APPROVAL_DECISION]: "pending", [attr.TOOL_CALL_STATUS]: "not_started" });
     throw new Pending(request);
   }
 
@@ -150,7 +153,8 @@ export class Steps<A> implements Action {
       const types = typesOf(error);
       span.setStatus({ code: SpanStatusCode.ERROR });
       for (const type of types) span.addEvent("exception", { "exception.type": type });
-      this.end(span, signal?.aborted || this.hasReceipt || error instanceof Pending ? "unknown" : undefined, types[0]);
+      const cutOff = signal?.aborted || types.some((type) => ["AbortError", "TimeoutError", "Pending"].includes(type));
+      this.end(span, cutOff || this.hasReceipt ? "unknown" : undefined, types[0]);
       throw error;
     }
   }
@@ -171,13 +175,13 @@ export class Steps<A> implements Action {
   /** The span is never the active one: spans of the tool's own requests stay under the framework's. */
   private start(): Span {
     const call = { [attr.TOOL_CALL_TOOL]: this.call.tool, [attr.TOOL_CALL_ARGUMENTS]: this.arguments };
-    return (this.span = this.sender.start(this.call.tool, this.parent, { ...this.ids, ...call }));
+    return (this.span = this.sender.start(this.call.tool, this.parent, { ...this.ids, ...call }, Date.now() - CLOCK_STEP));
   }
 
   private end(span: Span, status?: string, code?: string): void {
     span.setAttributes({ [attr.TOOL_CALL_STATUS]: status, [attr.TOOL_CALL_ERROR_CODE]: code });
     this.tag({ [attr.TOOL_CALL_STATUS]: status });
-    void this.sender.end(span);
+    void this.sender.end(span, Date.now() + CLOCK_STEP);
   }
 }
 

@@ -1,4 +1,5 @@
-// Runs the recipe with a scripted model. It reads a job as JSON, and writes what happened.
+// Runs the recipe with a scripted model, in the application that sdk/check installs.
+// It reads a job as JSON, and writes what happened.
 
 import { json } from "node:stream/consumers";
 
@@ -9,7 +10,7 @@ import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace
 import { registerTelemetry } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 
-import * as recipe from "../recipes/dist/vercel-refunds.js";
+import * as recipe from "./dist/vercel-refunds.js";
 
 const provider = new NodeTracerProvider({
   resource: detectResources({ detectors: [envDetector] }),

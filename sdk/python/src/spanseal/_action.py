@@ -146,18 +146,26 @@ class Steps:
         return request
 
     def pause(self, request: Request) -> NoReturn:
-        self._tag({attr.REQUEST_ID: request["request_id"], attr.APPROVAL_DECISION: "pending"})
+        self._tag(
+            {
+                attr.REQUEST_ID: request["request_id"],
+                attr.APPROVAL_DECISION: "pending",
+                attr.TOOL_CALL_STATUS: "not_started",
+            }
+        )
         if run := current_run.get():
             run.requests.append(request)
         raise Pending(request)
 
-    def accept(self, answer: Answer) -> None:
+    def accept(self, answer: Answer, used: bool) -> None:
         request = answer["request"]
         if answer["approved"] is not True:
             self._refuse("approval_rejected", "the reviewer rejected it")
         asked = (self._ids[attr.DECISION_ID], self.call.tool, json.loads(self._arguments))
         if (request["request_id"], request["tool"], request["arguments"]) != asked:
             self._refuse("approval_mismatch", "the approval is for another call")
+        if used:
+            raise Refused(f"{self.call.tool} may have run already, so it was not run again.", "approval_used")
 
     def _refuse(self, code: str, why: str) -> NoReturn:
         raise Refused(f"{self.call.tool} did not run: {why}.", code)

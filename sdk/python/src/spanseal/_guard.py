@@ -58,6 +58,7 @@ class Origin:
     requester: str | None = None
     span: trace.Span | None = None
     answer: Answer | None = None
+    answer_is_used: bool = False
     decision: Decision | None = None
 
 
@@ -163,7 +164,7 @@ class Guard:
                     self._wait(steps)
                     answer = cast(Answer, ask(request)) if ask else steps.pause(request)
             if answer:
-                steps.accept(answer)
+                steps.accept(answer, attempt.origin.answer_is_used)
             self._wait(steps)
         with steps.running(self._pauses):
             result = body()
@@ -192,7 +193,7 @@ class Guard:
                     await self._wait_async(steps)
                     answer = await _settled(ask(request)) if ask else steps.pause(request)
             if answer:
-                steps.accept(answer)
+                steps.accept(answer, attempt.origin.answer_is_used)
             await self._wait_async(steps)
 
     def _wait(self, steps: Steps) -> None:

@@ -99,7 +99,10 @@ def _origin(tool: str, config: RunnableConfig) -> Origin:
             count = _counters.setdefault(scratchpad.get_null_resume, defaultdict(lambda: itertools.count(1)))
             origin.decision_id = f"{task}/{name}/{next(count[name])}"
             origin.call_id = origin.call_id or origin.decision_id
-            origin.answer = _answer(origin.decision_id, [*scratchpad.resume, scratchpad.get_null_resume(False)])
+            given = [value for value in (*scratchpad.resume, scratchpad.get_null_resume(False)) if value is not None]
+            origin.answer = _answer(origin.decision_id, given)
+            # Each answer starts the node once, so an older one has had its call.
+            origin.answer_is_used = bool(origin.answer) and origin.answer != given[-1]
     return origin
 
 
