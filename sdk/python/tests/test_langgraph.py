@@ -5,7 +5,7 @@ import json
 
 import pytest
 from langchain_core.messages import AIMessage
-from langchain_core.tools import tool
+from langchain_core.tools import StructuredTool, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, ToolRuntime
@@ -100,3 +100,13 @@ def test_equal_calls_with_no_id_each_need_an_approval(audit):
     assert agent.ran == [900]
     agent.resume(audit.answer(second, True, **CFO))
     assert agent.ran == [900, 900]
+
+
+def test_a_tool_with_a_json_schema_is_judged_on_all_that_it_gets(collector, audit):
+    def remote(runtime=None, **arguments):
+        return "done"
+
+    schema = {"type": "object", "properties": {"amount": {"type": "integer"}}}
+    pay = StructuredTool(name="pay", description="Pay.", args_schema=schema, func=remote)
+    assert guard(audit, policy=lambda call: RULES.allow())(pay).invoke({"amount": 1, "cls": "first"}) == "done"
+    assert json.loads(*collector.values(attr.TOOL_CALL_ARGUMENTS)) == {"amount": 1, "cls": "first"}

@@ -208,7 +208,7 @@ class Steps:
     def returned(self, result: object) -> None:
         self.set({attr.TOOL_CALL_RESULT: evidence(result)})
         match result:  # the errors that MCP and LangChain return
-            case {"isError": True} | object(is_error=True) | object(type="tool", status="error"):  # type: ignore[misc]
+            case {"isError": True} | object(is_error=True) | object(type="tool", status="error"):
                 self.fail("tool_error")
 
     def _start(self) -> None:

@@ -93,7 +93,9 @@ class Guard:
         def bind(args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, Any]:
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            arguments = {name: value for name, value in bound.arguments.items() if name not in ("self", "cls")}
+            arguments = dict(bound.arguments)
+            if (first := next(iter(arguments), None)) in ("self", "cls"):
+                del arguments[first]
             for name, parameter in signature.parameters.items():
                 if parameter.kind is parameter.VAR_KEYWORD:
                     arguments.update(arguments.pop(name))

@@ -1,6 +1,7 @@
 """Guards LangChain's tools, and asks for approval by LangGraph's `interrupt()`."""
 
 import contextlib
+import inspect
 import itertools
 import logging
 import sys
@@ -33,13 +34,18 @@ def guard(audit: Audit, **options: Unpack[Options]) -> Callable[[BaseTool], Base
         if not isinstance(tool, StructuredTool):
             raise TypeError("put @guard above @tool, or give it a StructuredTool")
 
+        # What the function takes and the model is not asked for, the graph injects.
+        asked = getattr(tool.tool_call_schema, "model_fields", None) or tool.args
+        functions = {name: function for name in ("func", "coroutine") if (function := getattr(tool, name))}
+        injected = {name for one in functions.values() for name in inspect.signature(one).parameters} - asked.keys()
+
         def around(arguments: dict[str, Any]) -> contextlib.AbstractContextManager[Origin]:
-            for name in arguments.keys() - tool.args.keys():  # what the graph injects
-                del arguments[name]
+            for name in injected:
+                arguments.pop(name, None)
             return _in_node(tool.name)
 
         fields: dict[str, Any] = dict(tool, handle_tool_error=tool.handle_tool_error or True)
-        fields.update({name: steps.wrap(fields[name], around) for name in ("func", "coroutine") if fields[name]})
+        fields.update({name: steps.wrap(function, around) for name, function in functions.items()})
         return _GuardedTool(**fields)
 
     return decorate
