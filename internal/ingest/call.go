@@ -74,7 +74,7 @@ func (d *Draft) report(roles fact.Role, decides, ofParent bool) fact.Report {
 	switch {
 	case roles&(fact.RoleCall|fact.RoleFollowUp) == 0 && (decides || ofParent):
 		return fact.ReportNone
-	case d.refuses() && d.Get(fact.CallStatus) == "":
+	case d.refuses() && d.Get(fact.CallStatus) == "", d.waits():
 		return fact.ReportNone
 	case roles&fact.RoleFollowUp != 0 && roles&fact.RoleCall == 0:
 		return fact.ReportFollowUp
@@ -95,8 +95,14 @@ func (d *Draft) report(roles fact.Role, decides, ofParent bool) fact.Report {
 
 // refuses reports whether the span itself says that nothing may run.
 func (d *Draft) refuses() bool {
-	return d.Get(fact.PolicyDecision) == string(record.PolicyDecisionBlock) ||
+	return d.Get(fact.PolicyDecision) == string(record.PolicyDecisionBlock) || d.waits() ||
 		d.DecidesApproval() && d.Get(fact.ApprovalDecision) != string(record.ApprovalDecisionApproved)
+}
+
+// waits reports whether the span itself says that its call stopped short, to wait for an approval.
+func (d *Draft) waits() bool {
+	return d.Get(fact.ApprovalDecision) == string(record.ApprovalDecisionPending) && d.Get(fact.CallStatus) == string(record.CallStatusNotStarted) &&
+		!d.Has(fact.Result) && !d.Has(fact.EffectReceipt) && !d.Has(fact.EffectAfter)
 }
 
 // asks reports whether the span itself says that the call must wait for an approval.
