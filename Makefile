@@ -13,7 +13,7 @@ SHIPPED   := LICENSE *.md config deploy docs processor/*/*.md exporter/*/*.md ex
 BIN       := bin
 CONFIG    := config/default.yaml
 
-.PHONY: build command cross generate test test-integration lint demo run bench dist clean help
+.PHONY: build command cross generate test test-integration test-sdk lint demo run bench dist clean help
 
 # -mod=mod lets the generated module follow new imports of our own packages.
 build: command .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
@@ -32,18 +32,21 @@ cross: ## Check that the verifier builds for Windows and browsers, and spanseal 
 	cp $< $@
 
 # Nothing uses mdatagen's test helpers, so they are not kept.
-generate: ## Write the code and documentation.md that come from each metadata.yaml, and from record/schema.json
+generate: ## Write the code and documentation.md that come from each metadata.yaml, from record/schema.json and from the table of fields
 	set -e; for file in */*/metadata.yaml; do \
 	  go tool -modfile tools/generate.mod mdatagen $$file; \
 	  rm -r $${file%/*}/internal/metadatatest; \
 	done
-	go generate ./record
+	go generate ./record ./sdk/generate
 
 test: ## Run the tests that need only Go
 	go test ./...
 
 test-integration: build ## Run the tests that start the binaries and real servers (see .ci/run for the programs)
 	go test -tags integration -count=1 -timeout 30m -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build.*integration' ./*)))
+
+test-sdk: build ## Lint, pack and test the libraries, and run their recipes (needs Node.js and uv)
+	LINT='$(LINT)' sdk/check
 
 lint: ## Run golangci-lint
 	$(LINT) run
