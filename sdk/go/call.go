@@ -29,7 +29,7 @@ type Call struct {
 	// ID is the model's id for the call. ExecutionID names the run, and defaults to the trace id.
 	ID, ExecutionID string
 	Requester       string
-	// Action and Resource say what is done, and to what. Both default to Tool.
+	// Action and Resource say what is done, and to what. Action defaults to Tool.
 	Action, Resource string
 	// Amount is a decimal number, and Currency an ISO 4217 code.
 	Amount, Currency string
@@ -82,7 +82,7 @@ func (a *Audit) begin(ctx context.Context, call Call) (*Action, error) {
 		attr.DecisionID:                    rand.Text(),
 		attr.ActorsRequesterID:             call.Requester,
 		attr.RequestedActionAction:         cmp.Or(call.Action, call.Tool),
-		attr.RequestedActionResourceID:     cmp.Or(call.Resource, call.Tool),
+		attr.RequestedActionResourceID:     call.Resource,
 		attr.RequestedActionAmountValue:    call.Amount,
 		attr.RequestedActionAmountCurrency: call.Currency,
 	}).with(call.Attributes)

@@ -110,6 +110,14 @@ def test_ask_gets_an_answer_while_the_call_waits(audit, guard):
     assert pay.ran == [900]
 
 
+@pytest.mark.parametrize("junk", [None, False, True])
+def test_ask_must_return_an_answer(audit, guard, junk):
+    pay = guard(audit, policy=needs_approval, ask=lambda _: junk)
+    with pytest.raises(TypeError, match="needs what"):
+        pay(900)
+    assert not pay.ran
+
+
 def test_an_answer_needs_a_boolean_and_the_role(collector, audit, guard):
     request = request_of(guard(audit, policy=needs_approval), 900)
     with pytest.raises(TypeError):

@@ -11,7 +11,7 @@ import { idsOf, plainArguments, Steps } from "./steps.js";
 
 /** What an auditor should be able to read of a call. */
 interface Description {
-  /** What it is done to. The default is the tool's name. */
+  /** What it is done to. */
   resource?: string;
   amount?: string | number;
   /** An ISO 4217 code. */
@@ -71,7 +71,7 @@ export class Guard<A> {
       [attr.DECISION_ID]: randomUUID(),
       [attr.ACTORS_REQUESTER_ID]: call.requester,
       [attr.REQUESTED_ACTION_ACTION]: this.options.action ?? this.tool,
-      [attr.REQUESTED_ACTION_RESOURCE_ID]: resource ?? this.tool,
+      [attr.REQUESTED_ACTION_RESOURCE_ID]: resource,
       [attr.REQUESTED_ACTION_AMOUNT_VALUE]: amount,
       [attr.REQUESTED_ACTION_AMOUNT_CURRENCY]: currency,
       ...Object.fromEntries(Object.entries(parameters ?? {}).map(([name, value]) => [attr.REQUESTED_ACTION_PARAMETERS + name, value])),
@@ -82,20 +82,19 @@ export class Guard<A> {
 
   async run<R>(args: A, origin: Origin, body: () => R | PromiseLike<R>): Promise<R> {
     const call = this.call(args);
-    let answer = takeAnswer(call, origin.callId);
+    const answer = takeAnswer(call, origin.callId);
     const steps = this.begin(call, origin.callId, answer);
     await steps.authorizing(async () => {
-      if (!answer) {
+      if (answer) {
+        steps.accept(answer);
+      } else {
         steps.request();
         const request = steps.decide(origin.decision ?? (await this.options.policy(call)));
         if (request) {
           steps.ask(request);
           await this.wait(steps);
-          answer = this.options.ask ? await this.options.ask(request) : steps.pause(request);
-          steps.accept(answer);
+          steps.accept(this.options.ask ? await this.options.ask(request) : steps.pause(request));
         }
-      } else {
-        steps.accept(answer);
       }
       await this.wait(steps);
       origin.signal?.throwIfAborted();

@@ -79,6 +79,9 @@ test("ask gets an answer while the call waits", async () => {
   const pay = guard({ policy: () => rules.requireApproval("finance"), ask: (request) => audit.answer(request, request.arguments.amount < 1000, cfo) });
   await pay({ amount: 900 });
   await assert.rejects(pay({ amount: 9000 }), /rejected/);
+  for (const junk of [undefined, false, true]) {
+    await assert.rejects(guard({ policy: () => rules.requireApproval("finance"), ask: () => junk })({ amount: 1 }));
+  }
   assert.deepEqual(ran, [900]);
 });
 

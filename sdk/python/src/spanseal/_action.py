@@ -3,7 +3,7 @@
 import contextlib
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import NoReturn, Protocol
@@ -12,7 +12,7 @@ from opentelemetry import trace
 
 from spanseal import attr
 from spanseal._errors import Pending, Refused
-from spanseal._policy import Answer, Call, Decision, Request
+from spanseal._policy import Call, Decision, Request
 from spanseal._run import current_run
 from spanseal._sender import Ack, Sender
 from spanseal._values import MAX_TEXT, Attributes, encode, evidence, sendable
@@ -157,7 +157,9 @@ class Steps:
             run.requests.append(request)
         raise Pending(request)
 
-    def accept(self, answer: Answer, used: bool) -> None:
+    def accept(self, answer: object, used: bool = False) -> None:
+        if not isinstance(answer, Mapping):
+            raise TypeError(f"{self.call.tool} needs what audit.answer() returns, not {type(answer).__name__}")
         request = answer["request"]
         if answer["approved"] is not True:
             self._refuse("approval_rejected", "the reviewer rejected it")

@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
     action: str
     """What the tool does, such as "order.refund". The default is the tool's name."""
     resource: str
-    """A template for what it is done to, such as "{order}". The default is the tool's name."""
+    """A template for what it is done to, such as "{order}"."""
     amount: str
     """A template for a decimal number."""
     currency: str
@@ -147,7 +147,6 @@ class Guard:
             attr.DECISION_ID: origin.decision_id or new_id(),
             attr.ACTORS_REQUESTER_ID: call.requester,
             attr.REQUESTED_ACTION_ACTION: self._options.get("action", call.tool),
-            attr.REQUESTED_ACTION_RESOURCE_ID: call.tool,
             **{name: fill(template, call.arguments) for name, template in self._templates.items()},
         } | dict(self._options.get("attributes", {}))
         if origin.answer:
@@ -160,13 +159,13 @@ class Guard:
     def _run(self, attempt: Attempt, body: Callable[[], R]) -> R:
         steps, answer, ask = attempt.steps, attempt.origin.answer, self._options.get("ask")
         with steps.authorizing():
-            if not answer:
+            if answer:
+                steps.accept(answer, attempt.origin.answer_is_used)
+            else:
                 steps.request()
                 if request := steps.decide(attempt.origin.decision or self._options["policy"](steps.call)):
                     self._wait(steps)
-                    answer = cast(Answer, ask(request)) if ask else steps.pause(request)
-            if answer:
-                steps.accept(answer, attempt.origin.answer_is_used)
+                    steps.accept(ask(request) if ask else steps.pause(request))
             self._wait(steps)
         with steps.running(self._pauses):
             result = body()
@@ -189,13 +188,13 @@ class Guard:
     async def authorize_async(self, attempt: Attempt) -> None:
         steps, answer, ask = attempt.steps, attempt.origin.answer, self._options.get("ask")
         with steps.authorizing():
-            if not answer:
+            if answer:
+                steps.accept(answer, attempt.origin.answer_is_used)
+            else:
                 steps.request()
                 if request := steps.decide(attempt.origin.decision or await self.decide_async(steps.call)):
                     await self._wait_async(steps)
-                    answer = await _settled(ask(request)) if ask else steps.pause(request)
-            if answer:
-                steps.accept(answer, attempt.origin.answer_is_used)
+                    steps.accept(await _settled(ask(request)) if ask else steps.pause(request))
             await self._wait_async(steps)
 
     def _wait(self, steps: Steps) -> None:
