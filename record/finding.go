@@ -20,7 +20,8 @@ func (c FindingCode) Severity() Severity {
 		FindingCodeApprovalReused, FindingCodePolicyMismatch, FindingCodeViolationDisputed:
 		return SeverityViolation
 	case FindingCodeApprovalNotSeen, FindingCodeConflictingEvidence, FindingCodeAmbiguousID, FindingCodeCallsMissing,
-		FindingCodeOutcomeWithoutEffect, FindingCodeLimitExceeded, FindingCodeEvidenceLost, FindingCodeSchemaInvalid:
+		FindingCodeOutcomeWithoutEffect, FindingCodeLimitExceeded, FindingCodeEvidenceLost, FindingCodeSchemaInvalid,
+		FindingCodePolicyNotSeen, FindingCodeRuleNotEvaluated:
 		return SeverityIncomplete
 	default:
 		return SeverityInforms

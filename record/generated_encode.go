@@ -94,6 +94,9 @@ func (v *Appeal) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Approval) AppendJSON(b []byte) []byte {
 	start := len(b)
+	if !v.Amount.IsZero() {
+		b = v.Amount.AppendJSON(append(b, `,"amount":`...))
+	}
 	if !v.Appeal.IsZero() {
 		b = v.Appeal.AppendJSON(append(b, `,"appeal":`...))
 	}
@@ -120,6 +123,9 @@ func (v *Approval) AppendJSON(b []byte) []byte {
 	b = appendText(b, `,"request_id":`, v.RequestID)
 	b = appendText(b, `,"requested_at":`, v.RequestedAt)
 	b = appendText(b, `,"required_role":`, v.RequiredRole)
+	if !v.Resource.IsZero() {
+		b = v.Resource.AppendJSON(append(b, `,"resource":`...))
+	}
 	if !v.Reviewer.IsZero() {
 		b = v.Reviewer.AppendJSON(append(b, `,"reviewer":`...))
 	}
@@ -137,6 +143,9 @@ func (v *Artifact) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Call) AppendJSON(b []byte) []byte {
 	start := len(b)
+	if !v.Amount.IsZero() {
+		b = v.Amount.AppendJSON(append(b, `,"amount":`...))
+	}
 	b = appendText(b, `,"arguments_digest":`, v.ArgumentsDigest)
 	b = strconv.AppendInt(append(b, `,"attempts":`...), v.Attempts, 10)
 	b = appendText(b, `,"call_id":`, v.CallID)
@@ -155,11 +164,22 @@ func (v *Call) AppendJSON(b []byte) []byte {
 		b = v.ReadBack.AppendJSON(append(b, `,"read_back":`...))
 	}
 	b = appendText(b, `,"reconciled_status":`, string(v.ReconciledStatus))
+	if !v.Resource.IsZero() {
+		b = v.Resource.AppendJSON(append(b, `,"resource":`...))
+	}
 	b = appendText(b, `,"result_digest":`, v.ResultDigest)
 	b = appendText(b, `,"started_at":`, v.StartedAt)
 	b = appendText(b, `,"status":`, string(v.Status))
 	b = appendText(b, `,"tool":`, v.Tool)
 	b = appendText(b, `,"tool_version":`, v.ToolVersion)
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *CatalogEntry) AppendJSON(b []byte) []byte {
+	start := len(b)
+	b = appendText(b, `,"digest":`, v.Digest)
+	b = appendText(b, `,"name":`, v.Name)
 	return enclose(b, start, '{', '}')
 }
 
@@ -237,6 +257,9 @@ func (v *Event) AppendJSON(b []byte) []byte {
 	}
 	if !v.Approval.IsZero() {
 		b = v.Approval.AppendJSON(append(b, `,"approval":`...))
+	}
+	if v.Catalog != nil {
+		b = appendObjects(append(b, `,"catalog":`...), v.Catalog, (*CatalogEntry).AppendJSON)
 	}
 	if !v.Components.IsZero() {
 		b = v.Components.AppendJSON(append(b, `,"components":`...))
@@ -388,6 +411,9 @@ func (v *Override) AppendJSON(b []byte) []byte {
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Policy) AppendJSON(b []byte) []byte {
 	start := len(b)
+	if !v.Amount.IsZero() {
+		b = v.Amount.AppendJSON(append(b, `,"amount":`...))
+	}
 	b = appendText(b, `,"arguments_digest":`, v.ArgumentsDigest)
 	b = appendText(b, `,"attestation":`, string(v.Attestation))
 	b = appendText(b, `,"decision":`, string(v.Decision))
@@ -397,11 +423,17 @@ func (v *Policy) AppendJSON(b []byte) []byte {
 	if v.MatchedRuleIDs != nil {
 		b = appendTexts(append(b, `,"matched_rule_ids":`...), v.MatchedRuleIDs)
 	}
+	if v.Parameters != nil {
+		b = appendMap(append(b, `,"parameters":`...), v.Parameters)
+	}
 	b = appendText(b, `,"policy_digest":`, v.PolicyDigest)
 	b = appendText(b, `,"policy_id":`, v.PolicyID)
 	b = appendText(b, `,"policy_version":`, v.PolicyVersion)
 	if v.ReasonCodes != nil {
 		b = appendTexts(append(b, `,"reason_codes":`...), v.ReasonCodes)
+	}
+	if !v.Resource.IsZero() {
+		b = v.Resource.AppendJSON(append(b, `,"resource":`...))
 	}
 	return enclose(b, start, '{', '}')
 }

@@ -107,6 +107,8 @@ func (v *Appeal) IsZero() bool { return *v == Appeal{} }
 
 // Approval is a request for review, and its decision.
 type Approval struct {
+	// As the catalog read it from those arguments.
+	Amount          Amount           `json:"amount,omitzero"`
 	Appeal          Appeal           `json:"appeal,omitzero"`
 	ArgumentsDigest string           `json:"arguments_digest,omitzero"`
 	Attestation     Attestation      `json:"attestation,omitzero"`
@@ -124,12 +126,15 @@ type Approval struct {
 	RequestID               string            `json:"request_id,omitzero"`
 	RequestedAt             string            `json:"requested_at,omitzero"`
 	RequiredRole            string            `json:"required_role,omitzero"`
-	Reviewer                Reviewer          `json:"reviewer,omitzero"`
+	// As the catalog read it from those arguments.
+	Resource Resource `json:"resource,omitzero"`
+	Reviewer Reviewer `json:"reviewer,omitzero"`
 }
 
 // IsZero reports whether no field is set.
 func (v *Approval) IsZero() bool {
-	return !(!v.Appeal.IsZero() ||
+	return !(!v.Amount.IsZero() ||
+		!v.Appeal.IsZero() ||
 		v.ArgumentsDigest != "" ||
 		v.Attestation != "" ||
 		v.DecidedAt != "" ||
@@ -145,6 +150,7 @@ func (v *Approval) IsZero() bool {
 		v.RequestID != "" ||
 		v.RequestedAt != "" ||
 		v.RequiredRole != "" ||
+		!v.Resource.IsZero() ||
 		!v.Reviewer.IsZero())
 }
 
@@ -199,6 +205,8 @@ func AttestationValues() []Attestation {
 
 // Call is one tool call, with all its attempts.
 type Call struct {
+	// As the catalog read it from those arguments.
+	Amount               Amount            `json:"amount,omitzero"`
 	ArgumentsDigest      string            `json:"arguments_digest,omitzero"`
 	Attempts             int64             `json:"attempts"`
 	CallID               string            `json:"call_id,omitzero"`
@@ -211,11 +219,13 @@ type Call struct {
 	ProviderStatus       string            `json:"provider_status,omitzero"`
 	ReadBack             ReadBack          `json:"read_back,omitzero"`
 	ReconciledStatus     CallStatus        `json:"reconciled_status,omitzero"`
-	ResultDigest         string            `json:"result_digest,omitzero"`
-	StartedAt            string            `json:"started_at,omitzero"`
-	Status               CallStatus        `json:"status"`
-	Tool                 string            `json:"tool,omitzero"`
-	ToolVersion          string            `json:"tool_version,omitzero"`
+	// As the catalog read it from those arguments.
+	Resource     Resource   `json:"resource,omitzero"`
+	ResultDigest string     `json:"result_digest,omitzero"`
+	StartedAt    string     `json:"started_at,omitzero"`
+	Status       CallStatus `json:"status"`
+	Tool         string     `json:"tool,omitzero"`
+	ToolVersion  string     `json:"tool_version,omitzero"`
 }
 
 // CallStatus is how a call ended.
@@ -238,6 +248,16 @@ func CallStatusValues() []CallStatus {
 		CallStatusNotStarted,
 	}
 }
+
+// CatalogEntry is one entry of the operator's catalog of tools.
+type CatalogEntry struct {
+	// The SHA-256 of the entry in the form of RFC 8785.
+	Digest string `json:"digest,omitzero"`
+	Name   string `json:"name,omitzero"`
+}
+
+// IsZero reports whether no field is set.
+func (v *CatalogEntry) IsZero() bool { return *v == CatalogEntry{} }
 
 // Claim is what a sender said about policy or approval without being trusted for it. It authorises nothing.
 type Claim struct {
@@ -318,9 +338,11 @@ func (v *Effect) IsZero() bool { return *v == Effect{} }
 type Event struct {
 	Actors Actors `json:"actors,omitzero"`
 	// The approval that governs the action.
-	Approval    Approval    `json:"approval,omitzero"`
-	Components  Components  `json:"components,omitzero"`
-	Correlation Correlation `json:"correlation"`
+	Approval Approval `json:"approval,omitzero"`
+	// The entries of the operator's catalog that were used.
+	Catalog     []CatalogEntry `json:"catalog,omitzero"`
+	Components  Components     `json:"components,omitzero"`
+	Correlation Correlation    `json:"correlation"`
 	// The paths of fields that the operator's defaults supplied, and no span.
 	Defaulted []string  `json:"defaulted,omitzero"`
 	EventID   string    `json:"event_id,omitzero"`
@@ -356,6 +378,7 @@ type EventType string
 // The values of EventType.
 const (
 	EventTypeActionCompleted  EventType = "agent.action.completed"
+	EventTypeActionObserved   EventType = "agent.action.observed"
 	EventTypeActionDenied     EventType = "agent.action.denied"
 	EventTypeActionPending    EventType = "agent.action.pending"
 	EventTypeActionIncomplete EventType = "agent.action.incomplete"
@@ -372,6 +395,7 @@ const (
 func EventTypeValues() []EventType {
 	return []EventType{
 		EventTypeActionCompleted,
+		EventTypeActionObserved,
 		EventTypeActionDenied,
 		EventTypeActionPending,
 		EventTypeActionIncomplete,
@@ -459,6 +483,8 @@ const (
 	FindingCodePolicyMismatch          FindingCode = "policy_mismatch"
 	FindingCodeViolationDisputed       FindingCode = "violation_disputed"
 	FindingCodeApprovalNotSeen         FindingCode = "approval_not_seen"
+	FindingCodePolicyNotSeen           FindingCode = "policy_not_seen"
+	FindingCodeRuleNotEvaluated        FindingCode = "rule_not_evaluated"
 	FindingCodeConflictingEvidence     FindingCode = "conflicting_evidence"
 	FindingCodeAmbiguousID             FindingCode = "ambiguous_id"
 	FindingCodeCallsMissing            FindingCode = "calls_missing"
@@ -493,6 +519,8 @@ func FindingCodeValues() []FindingCode {
 		FindingCodePolicyMismatch,
 		FindingCodeViolationDisputed,
 		FindingCodeApprovalNotSeen,
+		FindingCodePolicyNotSeen,
+		FindingCodeRuleNotEvaluated,
 		FindingCodeConflictingEvidence,
 		FindingCodeAmbiguousID,
 		FindingCodeCallsMissing,
@@ -623,33 +651,41 @@ func (v *Override) IsZero() bool { return *v == Override{} }
 
 // Policy is the decision of the policy engine.
 type Policy struct {
+	// As the catalog read it from those arguments.
+	Amount Amount `json:"amount,omitzero"`
 	// The arguments of the call that was judged.
-	ArgumentsDigest string         `json:"arguments_digest,omitzero"`
-	Attestation     Attestation    `json:"attestation,omitzero"`
-	Decision        PolicyDecision `json:"decision,omitzero"`
-	DecisionID      string         `json:"decision_id,omitzero"`
-	EvaluatedAt     string         `json:"evaluated_at,omitzero"`
-	InputsDigest    string         `json:"inputs_digest,omitzero"`
-	MatchedRuleIDs  []string       `json:"matched_rule_ids,omitzero"`
-	PolicyDigest    string         `json:"policy_digest,omitzero"`
-	PolicyID        string         `json:"policy_id,omitzero"`
-	PolicyVersion   string         `json:"policy_version,omitzero"`
-	ReasonCodes     []string       `json:"reason_codes,omitzero"`
+	ArgumentsDigest string            `json:"arguments_digest,omitzero"`
+	Attestation     Attestation       `json:"attestation,omitzero"`
+	Decision        PolicyDecision    `json:"decision,omitzero"`
+	DecisionID      string            `json:"decision_id,omitzero"`
+	EvaluatedAt     string            `json:"evaluated_at,omitzero"`
+	InputsDigest    string            `json:"inputs_digest,omitzero"`
+	MatchedRuleIDs  []string          `json:"matched_rule_ids,omitzero"`
+	Parameters      map[string]string `json:"parameters,omitzero"`
+	PolicyDigest    string            `json:"policy_digest,omitzero"`
+	PolicyID        string            `json:"policy_id,omitzero"`
+	PolicyVersion   string            `json:"policy_version,omitzero"`
+	ReasonCodes     []string          `json:"reason_codes,omitzero"`
+	// As the catalog read it from those arguments.
+	Resource Resource `json:"resource,omitzero"`
 }
 
 // IsZero reports whether no field is set.
 func (v *Policy) IsZero() bool {
-	return !(v.ArgumentsDigest != "" ||
+	return !(!v.Amount.IsZero() ||
+		v.ArgumentsDigest != "" ||
 		v.Attestation != "" ||
 		v.Decision != "" ||
 		v.DecisionID != "" ||
 		v.EvaluatedAt != "" ||
 		v.InputsDigest != "" ||
 		v.MatchedRuleIDs != nil ||
+		v.Parameters != nil ||
 		v.PolicyDigest != "" ||
 		v.PolicyID != "" ||
 		v.PolicyVersion != "" ||
-		v.ReasonCodes != nil)
+		v.ReasonCodes != nil ||
+		!v.Resource.IsZero())
 }
 
 // PolicyDecision is a verdict; the values run from the most lenient to the strictest.

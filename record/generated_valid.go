@@ -9,28 +9,50 @@ func (v *Record) Valid() bool {
 		(v.SchemaVersion == "spanseal/1.0.0" || v.SchemaVersion == "spanseal/1.1.0") &&
 		(!(!(v.SchemaVersion != "") || v.SchemaVersion == "spanseal/1.0.0") ||
 			((!(!v.AuditEvent.Approval.IsZero()) || !(v.AuditEvent.Approval.Attestation != "" ||
-				v.AuditEvent.Approval.MaxCalls != nil)) &&
+				v.AuditEvent.Approval.MaxCalls != nil ||
+				!v.AuditEvent.Approval.Resource.IsZero() ||
+				!v.AuditEvent.Approval.Amount.IsZero())) &&
 				every(v.AuditEvent.Findings, func(item *Finding) bool {
-					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "evidence_lost" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute"))
+					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "evidence_lost" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute" || item.Code == "policy_not_seen" || item.Code == "rule_not_evaluated"))
 				}) &&
 				(!(!v.AuditEvent.Ledger.IsZero()) || ((!(v.AuditEvent.Ledger.Classes != nil) || every(v.AuditEvent.Ledger.Classes, func(item *RetentionClass) bool { return !(item.Mandatory != nil) })) &&
-					(!(!v.AuditEvent.Ledger.Filter.IsZero()) || (!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
-						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "evidence_lost" || *item == "violation_withdrawn" || *item == "unknown_attribute")
-					}))) &&
+					(!(!v.AuditEvent.Ledger.Filter.IsZero()) || ((!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
+						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "evidence_lost" || *item == "violation_withdrawn" || *item == "unknown_attribute" || *item == "policy_not_seen" || *item == "rule_not_evaluated")
+					})) &&
+						(!(v.AuditEvent.Ledger.Filter.Type != nil) || every(v.AuditEvent.Ledger.Filter.Type, func(item *EventType) bool { return !(*item == "agent.action.observed") })))) &&
 					!(v.AuditEvent.Ledger.Repeated != nil))) &&
 				(!(v.AuditEvent.OtherApprovals != nil) || every(v.AuditEvent.OtherApprovals, func(item *Approval) bool {
 					return !(item.Attestation != "" ||
-						item.MaxCalls != nil)
+						item.MaxCalls != nil ||
+						!item.Resource.IsZero() ||
+						!item.Amount.IsZero())
 				})) &&
 				(!(!v.AuditEvent.Policy.IsZero()) || !(v.AuditEvent.Policy.Attestation != "" ||
-					v.AuditEvent.Policy.ArgumentsDigest != "")) &&
+					v.AuditEvent.Policy.ArgumentsDigest != "" ||
+					!v.AuditEvent.Policy.Resource.IsZero() ||
+					!v.AuditEvent.Policy.Amount.IsZero() ||
+					v.AuditEvent.Policy.Parameters != nil)) &&
+				(!(v.AuditEvent.RefusedCalls != nil) || every(v.AuditEvent.RefusedCalls, func(item *Call) bool {
+					return !(!item.Resource.IsZero() ||
+						!item.Amount.IsZero())
+				})) &&
+				every(v.AuditEvent.ToolCalls, func(item *Call) bool {
+					return !(!item.Resource.IsZero() ||
+						!item.Amount.IsZero())
+				}) &&
 				(!(v.AuditEvent.UntrustedClaims != nil) || every(v.AuditEvent.UntrustedClaims, func(item *Claim) bool {
 					return ((!(!item.Approval.IsZero()) || !(item.Approval.Attestation != "" ||
-						item.Approval.MaxCalls != nil)) &&
+						item.Approval.MaxCalls != nil ||
+						!item.Approval.Resource.IsZero() ||
+						!item.Approval.Amount.IsZero())) &&
 						(!(!item.Policy.IsZero()) || !(item.Policy.Attestation != "" ||
-							item.Policy.ArgumentsDigest != "")))
+							item.Policy.ArgumentsDigest != "" ||
+							!item.Policy.Resource.IsZero() ||
+							!item.Policy.Amount.IsZero() ||
+							item.Policy.Parameters != nil)))
 				})) &&
-				!(v.AuditEvent.Defaulted != nil))))
+				!(v.AuditEvent.Defaulted != nil ||
+					v.AuditEvent.Catalog != nil))))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -74,7 +96,8 @@ func (v *Appeal) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Approval) Valid() bool {
-	return ((!(!v.Appeal.IsZero()) || v.Appeal.Valid()) &&
+	return ((!(!v.Amount.IsZero()) || v.Amount.Valid()) &&
+		(!(!v.Appeal.IsZero()) || v.Appeal.Valid()) &&
 		(!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(!(v.Attestation != "") || (v.Attestation == "verified_sender" || v.Attestation == "self_reported")) &&
 		(!(v.DecidedAt != "") || isTime(v.DecidedAt)) &&
@@ -86,6 +109,7 @@ func (v *Approval) Valid() bool {
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
 		(!(v.PresentedEvidenceDigest != "") || isDigest(v.PresentedEvidenceDigest)) &&
 		(!(v.RequestedAt != "") || isTime(v.RequestedAt)) &&
+		(!(!v.Resource.IsZero()) || v.Resource.Valid()) &&
 		(!(!v.Reviewer.IsZero()) || v.Reviewer.Valid()))
 }
 
@@ -97,6 +121,7 @@ func (v *Artifact) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Call) Valid() bool {
 	return (v.CallID != "" &&
+		(!(!v.Amount.IsZero()) || v.Amount.Valid()) &&
 		(!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(v.Attempts >= 0 &&
 			v.Attempts <= 9007199254740991) &&
@@ -107,9 +132,17 @@ func (v *Call) Valid() bool {
 		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
 		(!(!v.ReadBack.IsZero()) || v.ReadBack.Valid()) &&
 		(!(v.ReconciledStatus != "") || (v.ReconciledStatus == "succeeded" || v.ReconciledStatus == "failed" || v.ReconciledStatus == "unknown" || v.ReconciledStatus == "not_started")) &&
+		(!(!v.Resource.IsZero()) || v.Resource.Valid()) &&
 		(!(v.ResultDigest != "") || isFingerprint(v.ResultDigest)) &&
 		(!(v.StartedAt != "") || isTime(v.StartedAt)) &&
 		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "unknown" || v.Status == "not_started"))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *CatalogEntry) Valid() bool {
+	return (v.Name != "" &&
+		v.Digest != "" &&
+		isDigest(v.Digest))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -158,12 +191,14 @@ func (v *Event) Valid() bool {
 		v.RecordedAt != "" &&
 		(!(!v.Actors.IsZero()) || v.Actors.Valid()) &&
 		(!(!v.Approval.IsZero()) || v.Approval.Valid()) &&
+		(!(v.Catalog != nil) || (every(v.Catalog, func(item *CatalogEntry) bool { return item.Valid() }) &&
+			len(v.Catalog) >= 1)) &&
 		(!(!v.Components.IsZero()) || v.Components.Valid()) &&
 		v.Correlation.Valid() &&
 		(!(v.Defaulted != nil) || (every(v.Defaulted, func(item *string) bool { return *item != "" }) &&
 			len(v.Defaulted) >= 1)) &&
 		isEventID(v.EventID) &&
-		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention") &&
+		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention") &&
 		(!(!v.Evidence.IsZero()) || v.Evidence.Valid()) &&
 		(!(!v.Execution.IsZero()) || v.Execution.Valid()) &&
 		every(v.Findings, func(item *Finding) bool { return item.Valid() }) &&
@@ -186,7 +221,7 @@ func (v *Event) Valid() bool {
 			!v.Ledger.IsZero()) &&
 			((!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention")) ||
 				!(!v.Ledger.IsZero()))) &&
-		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided")) ||
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided")) ||
 			(!v.Lineage.IsZero() &&
 				!v.Evidence.IsZero() &&
 				!v.Privacy.IsZero() &&
@@ -209,7 +244,7 @@ func (v *Event) Valid() bool {
 				((!v.Privacy.IsZero() &&
 					v.Privacy.AccessPolicyRef != "") ||
 					some(v.Missing, func(item *string) bool { return *item == "privacy.access_policy_ref" })))) &&
-		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation")) ||
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation")) ||
 			(!v.Execution.IsZero() &&
 				((!v.Actors.IsZero() &&
 					(!v.Actors.Requester.IsZero() &&
@@ -242,10 +277,11 @@ func (v *Event) Valid() bool {
 					some(v.Missing, func(item *string) bool { return *item == "requested_action.data_boundary_ref" })) &&
 				((!v.RequestedAction.IsZero() &&
 					v.RequestedAction.Environment != "") ||
-					some(v.Missing, func(item *string) bool { return *item == "requested_action.environment" })) &&
-				((!v.Policy.IsZero() &&
-					v.Policy.DecisionID != "") ||
-					some(v.Missing, func(item *string) bool { return *item == "policy.decision_id" })) &&
+					some(v.Missing, func(item *string) bool { return *item == "requested_action.environment" })))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation")) ||
+			(((!v.Policy.IsZero() &&
+				v.Policy.DecisionID != "") ||
+				some(v.Missing, func(item *string) bool { return *item == "policy.decision_id" })) &&
 				((!v.Policy.IsZero() &&
 					v.Policy.PolicyID != "") ||
 					some(v.Missing, func(item *string) bool { return *item == "policy.policy_id" })) &&
@@ -309,9 +345,14 @@ func (v *Event) Valid() bool {
 					v.Policy.Decision == "require_approval") &&
 					(!v.Approval.IsZero() &&
 						v.Approval.Decision == "approved")))) &&
-		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.denied")) ||
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.observed")) ||
+			(v.Catalog != nil &&
+				!(!v.Policy.IsZero() ||
+					!v.Approval.IsZero() ||
+					v.OtherApprovals != nil))) &&
+		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied")) ||
 			!(some(v.Findings, func(item *Finding) bool {
-				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "approval_not_seen" || item.Code == "conflicting_evidence" || item.Code == "ambiguous_id" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "evidence_lost" || item.Code == "schema_invalid"))
+				return (!(item.Code != "") || (item.Code == "executed_despite_block" || item.Code == "executed_without_approval" || item.Code == "executed_before_approval" || item.Code == "approval_expired" || item.Code == "approval_mismatch" || item.Code == "reviewer_not_human" || item.Code == "reviewer_lacks_role" || item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "approval_not_seen" || item.Code == "policy_not_seen" || item.Code == "rule_not_evaluated" || item.Code == "conflicting_evidence" || item.Code == "ambiguous_id" || item.Code == "calls_missing" || item.Code == "outcome_without_effect" || item.Code == "limit_exceeded" || item.Code == "evidence_lost" || item.Code == "schema_invalid"))
 			}))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.violation")) ||
 			some(v.Findings, func(item *Finding) bool {
@@ -336,7 +377,7 @@ func (v *Execution) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Finding) Valid() bool {
-	return ((v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "evidence_lost" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
+	return ((v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "policy_not_seen" || v.Code == "rule_not_evaluated" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "evidence_lost" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
 		(!(v.Count != 0) || (v.Count >= 1 &&
 			v.Count <= 9007199254740991)))
 }
@@ -351,14 +392,14 @@ func (v *Fingerprinting) Valid() bool {
 func (v *HoldFilter) Valid() bool {
 	return ((!(v.Actor != nil) || every(v.Actor, func(item *string) bool { return *item != "" })) &&
 		(!(v.Finding != nil) || every(v.Finding, func(item *FindingCode) bool {
-			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "approval_not_seen" || *item == "conflicting_evidence" || *item == "ambiguous_id" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "evidence_lost" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim" || *item == "violation_withdrawn" || *item == "unknown_attribute")
+			return (*item == "executed_despite_block" || *item == "executed_without_approval" || *item == "executed_before_approval" || *item == "approval_expired" || *item == "approval_mismatch" || *item == "reviewer_not_human" || *item == "reviewer_lacks_role" || *item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "approval_not_seen" || *item == "policy_not_seen" || *item == "rule_not_evaluated" || *item == "conflicting_evidence" || *item == "ambiguous_id" || *item == "calls_missing" || *item == "outcome_without_effect" || *item == "limit_exceeded" || *item == "evidence_lost" || *item == "schema_invalid" || *item == "invalid_value" || *item == "attributes_dropped" || *item == "state_mismatch" || *item == "retried_while_unknown" || *item == "self_approval" || *item == "reviewer_role_unverified" || *item == "late_evidence" || *item == "values_differ" || *item == "untrusted_claim" || *item == "violation_withdrawn" || *item == "unknown_attribute")
 		})) &&
 		(!(v.ID != nil) || every(v.ID, func(item *string) bool { return *item != "" })) &&
 		(!(v.Organization != nil) || every(v.Organization, func(item *string) bool { return *item != "" })) &&
 		(!(v.Resource != nil) || every(v.Resource, func(item *string) bool { return *item != "" })) &&
 		(!(v.Since != "") || isTime(v.Since)) &&
 		(!(v.Type != nil) || every(v.Type, func(item *EventType) bool {
-			return (*item == "agent.action.completed" || *item == "agent.action.denied" || *item == "agent.action.pending" || *item == "agent.action.incomplete" || *item == "agent.action.violation" || *item == "agent.approval.decided" || *item == "ledger.hold" || *item == "ledger.release" || *item == "ledger.prune" || *item == "ledger.erase" || *item == "ledger.retention")
+			return (*item == "agent.action.completed" || *item == "agent.action.observed" || *item == "agent.action.denied" || *item == "agent.action.pending" || *item == "agent.action.incomplete" || *item == "agent.action.violation" || *item == "agent.approval.decided" || *item == "ledger.hold" || *item == "ledger.release" || *item == "ledger.prune" || *item == "ledger.erase" || *item == "ledger.retention")
 		})) &&
 		(!(v.Until != "") || isTime(v.Until)))
 }
@@ -389,14 +430,17 @@ func (v *Override) Valid() bool {
 
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Policy) Valid() bool {
-	return ((!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
+	return ((!(!v.Amount.IsZero()) || v.Amount.Valid()) &&
+		(!(v.ArgumentsDigest != "") || isFingerprint(v.ArgumentsDigest)) &&
 		(!(v.Attestation != "") || (v.Attestation == "verified_sender" || v.Attestation == "self_reported")) &&
 		(!(v.Decision != "") || (v.Decision == "allow" || v.Decision == "warn" || v.Decision == "require_approval" || v.Decision == "block")) &&
 		(!(v.EvaluatedAt != "") || isTime(v.EvaluatedAt)) &&
 		(!(v.InputsDigest != "") || isFingerprint(v.InputsDigest)) &&
 		(!(v.MatchedRuleIDs != nil) || every(v.MatchedRuleIDs, func(item *string) bool { return *item != "" })) &&
+		(!(v.Parameters != nil) || len(v.Parameters) <= 128) &&
 		(!(v.PolicyDigest != "") || isDigest(v.PolicyDigest)) &&
-		(!(v.ReasonCodes != nil) || every(v.ReasonCodes, func(item *string) bool { return *item != "" })))
+		(!(v.ReasonCodes != nil) || every(v.ReasonCodes, func(item *string) bool { return *item != "" })) &&
+		(!(!v.Resource.IsZero()) || v.Resource.Valid()))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.

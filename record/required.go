@@ -25,6 +25,8 @@ func (e *Event) ListMissing() []string {
 		need("requested_action.resource.id", e.RequestedAction.Resource.ID != "")
 		need("requested_action.data_boundary_ref", e.RequestedAction.DataBoundaryRef != "")
 		need("requested_action.environment", e.RequestedAction.Environment != "")
+	}
+	if e.EventType != EventTypeApprovalDecided && e.EventType != EventTypeActionObserved {
 		need("policy.decision_id", e.Policy.DecisionID != "")
 		need("policy.policy_id", e.Policy.PolicyID != "")
 		need("policy.policy_version", e.Policy.PolicyVersion != "")

@@ -32,7 +32,7 @@ type filterFlags struct {
 func (f *filterFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.ids, "id", nil, "an event, action, execution, decision, call, request, correlation or trace `ID`")
-	flags.StringArrayVar(&f.types, "type", nil, "a `TYPE`: completed, denied, pending, incomplete, violation, or a whole event type")
+	flags.StringArrayVar(&f.types, "type", nil, "a `TYPE`: completed, observed, denied, pending, incomplete, violation, or a whole event type")
 	flags.StringArrayVar(&f.findings, "finding", nil, "a finding's `CODE`")
 	flags.StringArrayVar(&f.actors, "actor", nil, "the `ID` of any actor or reviewer")
 	flags.StringArrayVar(&f.resources, "resource", nil, "a resource's `ID`")

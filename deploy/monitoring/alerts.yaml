@@ -70,8 +70,8 @@ groups:
       - alert: SpansealUnprovenAuthority
         expr: |
           count by (code) (
-            increase(otelcol_exporter_audit_ledger_findings{job="spanseal", code=~"approval_not_seen|untrusted_claim"}[10m]) > 0
-            or (otelcol_exporter_audit_ledger_findings{job="spanseal", code=~"approval_not_seen|untrusted_claim"} > 0
+            increase(otelcol_exporter_audit_ledger_findings{job="spanseal", code=~"approval_not_seen|policy_not_seen|rule_not_evaluated|untrusted_claim"}[10m]) > 0
+            or (otelcol_exporter_audit_ledger_findings{job="spanseal", code=~"approval_not_seen|policy_not_seen|rule_not_evaluated|untrusted_claim"} > 0
               unless otelcol_exporter_audit_ledger_findings{job="spanseal"} offset 10m)
           )
         labels: {severity: warning}

@@ -14,7 +14,7 @@ import (
 
 // outcomes are those of actions, gravest first.
 var outcomes = [...]string{
-	story.OutcomeChanged, story.OutcomeUntrusted, "violation", "incomplete", story.OutcomeUnknown, "pending", "denied", "completed",
+	story.OutcomeChanged, story.OutcomeUntrusted, "violation", "incomplete", story.OutcomeUnknown, "pending", "denied", "observed", "completed",
 }
 
 // counts has a number for each of outcomes.

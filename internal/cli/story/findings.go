@@ -11,6 +11,8 @@ var explanations = map[record.FindingCode]string{
 	record.FindingCodeReviewerNotHuman:        "The approval did not come from a person.",
 	record.FindingCodeReviewerLacksRole:       "The reviewer did not hold the role that the approval required.",
 	record.FindingCodeApprovalNotSeen:         "The tool ran and needed approval, but no decision has arrived. It may be late, lost, or never given.",
+	record.FindingCodePolicyNotSeen:           "The tool ran and the catalog requires a policy decision for it, but none has arrived.",
+	record.FindingCodeRuleNotEvaluated:        "A condition in the catalog could not be evaluated, so it is not known whether the call needed approval, or whether it failed.",
 	record.FindingCodeConflictingEvidence:     "The evidence contradicts itself. Of two policy decisions, the stricter stands.",
 	record.FindingCodeCallsMissing:            "The evidence points to a tool call that was not reported.",
 	record.FindingCodeOutcomeWithoutEffect:    "The goal is said to be achieved, but no tool call was reported.",
@@ -40,6 +42,8 @@ func Explain(code record.FindingCode) string { return explanations[code] }
 var titles = map[record.FindingCode]string{
 	record.FindingCodeViolationWithdrawn:   "Withdrawn violations",
 	record.FindingCodeApprovalNotSeen:      "Calls with no approval seen",
+	record.FindingCodePolicyNotSeen:        "Calls with no policy decision seen",
+	record.FindingCodeRuleNotEvaluated:     "Calls that the catalog could not check",
 	record.FindingCodeConflictingEvidence:  "Conflicting evidence",
 	record.FindingCodeAmbiguousID:          "Evidence that fits several decisions",
 	record.FindingCodeCallsMissing:         "Calls that were not reported",
