@@ -90,7 +90,7 @@ func TestWhatNeedsAttentionIsNotGreen(t *testing.T) {
 	}
 	assert.NotContains(t, lookFirst(page), "inv_000011")
 	assert.Contains(t, page, `id="`+events[0].EventID+`" data-outcome="unknown"`)
-	assert.Contains(t, plain(page), "completed 5 denied 0 pending 0 unknown 1")
+	assert.Contains(t, plain(page), "completed 5 observed 0 denied 0 pending 0 unknown 1")
 	assert.Equal(t, 1, strings.Count(page, `<span class="outcome"><span class="dot completed">`))
 }
 
