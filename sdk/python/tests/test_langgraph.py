@@ -10,6 +10,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, ToolRuntime
 from langgraph.types import Command, interrupt
+from openinference.instrumentation.langchain import LangChainInstrumentor
+from opentelemetry.instrumentation.langchain import LangchainInstrumentor
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from spanseal import Policy, attr
 from spanseal.langgraph import guard
@@ -110,3 +115,21 @@ def test_a_tool_with_a_json_schema_is_judged_on_all_that_it_gets(collector, audi
     pay = StructuredTool(name="pay", description="Pay.", args_schema=schema, func=remote)
     assert guard(audit, policy=lambda call: RULES.allow())(pay).invoke({"amount": 1, "cls": "first"}) == "done"
     assert json.loads(*collector.values(attr.TOOL_CALL_ARGUMENTS)) == {"amount": 1, "cls": "first"}
+
+
+@pytest.mark.parametrize(
+    "instrumentor", [LangChainInstrumentor, LangchainInstrumentor], ids=["openinference", "traceloop"]
+)
+def test_parallel_async_calls_each_join_their_own_span(audit, instrumentor):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    instrumentor().instrument(tracer_provider=provider)
+    try:
+        Agent(audit).start(1, 2)
+    finally:
+        instrumentor().uninstrument()
+    joined = {
+        span.attributes[attr.CALL_ID]: span for span in exporter.get_finished_spans() if attr.CALL_ID in span.attributes
+    }
+    assert sorted(joined) == ["call_1", "call_2"]
+    assert all("pay" in span.name for span in joined.values())
