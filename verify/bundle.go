@@ -112,7 +112,7 @@ func (b *bundleCheck) readManifest(file io.ReaderAt, size int64) *Failure {
 	if refusal != nil {
 		return failure(refusal.Code, refusal.Detail)
 	}
-	if err != nil || !ed25519.Verify(key.PublicKey, text, signature) {
+	if err != nil || !ed25519.Verify(key.PublicKey, b.manifest.Signed(text), signature) {
 		return failure(CodeManifestSignatureInvalid, "the manifest is not as the registry's key "+key.ID+" signed it")
 	}
 	for _, file := range b.manifest.Files {

@@ -122,7 +122,7 @@ func newKeysAdd() *cobra.Command {
 		Use:   "add DIR --signer KEY",
 		Short: "List another key in the registry",
 		Long: `Add lists the public half of a key file, or of the newest version of a key in
-Vault. It retires nothing.`,
+Vault or a KMS. It retires nothing.`,
 		Example: `  spanseal keys add data/keys --signer vault:transit/spanseal
   spanseal keys add data/keys --signer second-collector/signing.pem`,
 		Args:                  cobra.ExactArgs(1),
@@ -152,11 +152,11 @@ Vault. It retires nothing.`,
 
 // publicKey returns the public half of what a --signer flag names.
 func publicKey(ctx context.Context, signer string) (ed25519.PublicKey, error) {
-	client, err := openVault(signer)
+	service, hint, err := openService(ctx, signer)
 	if err != nil {
 		return nil, err
 	}
-	if client == nil {
+	if service == nil {
 		private, err := keys.LoadSigningKey(signer)
 		if err != nil {
 			return nil, err
@@ -164,9 +164,9 @@ func publicKey(ctx context.Context, signer string) (ed25519.PublicKey, error) {
 		warnIfExposed(signer)
 		return keys.PublicOf(private), nil
 	}
-	versions, err := client.Versions(ctx)
+	versions, err := service.Versions(ctx)
 	if err != nil {
-		return nil, withHint(err, vaultHint)
+		return nil, withHint(err, hint)
 	}
 	return versions[0].Public, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ const defaultGrace = 24 * time.Hour
 
 type rotateCommand struct {
 	signer string
+	old    string
 	grace  time.Duration
 }
 
@@ -28,13 +30,17 @@ whose old content is gone afterwards. The old key stays valid for a grace period
 in which collectors with a copy of the files must get the new ones.
 
 With --signer it does the same for a key in Vault: it lists the newest version,
-which it has Vault make unless there is an unlisted one, and retires the others.`,
+which it has Vault make unless there is an unlisted one, and retires the others.
+
+In a KMS, make the new key or version first. Name it with --signer, and the one
+that it replaces with --old.`,
 		Example: `  spanseal keys rotate data/keys
   spanseal keys rotate data/keys --signer vault:transit/spanseal`,
 		Args: cobra.ExactArgs(1),
 		RunE: r.run,
 	}
-	addFlag(cmd, &r.signer, "signer", "`vault:MOUNT/NAME`, for a key in Vault", optional)
+	addFlag(cmd, &r.signer, "signer", "`KEY` in a service: vault:MOUNT/NAME or kms:KEY", optional)
+	addFlag(cmd, &r.old, "old", "`KEY_ID` that a key in a KMS replaces", optional)
 	cmd.Flags().DurationVar(&r.grace, "grace", defaultGrace, "how long the old key stays valid")
 	return cmd
 }
@@ -46,7 +52,12 @@ func (r *rotateCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	return changeKeys(cmd, args[0], func(dir *keys.Dir, out *printer) error {
 		rotate, until := rotateFile, time.Now().Add(r.grace).Truncate(time.Second)
-		if r.signer != "" {
+		switch inKMS := strings.HasPrefix(r.signer, kmsPrefix); {
+		case inKMS != (r.old != ""):
+			return withHint(errors.New("--old and --signer kms:KEY go together"), "'spanseal keys list DIR' shows the ids")
+		case inKMS:
+			rotate = r.rotateKMS
+		case r.signer != "":
 			rotate = r.rotateVault
 		}
 		fresh, old, err := rotate(cmd.Context(), dir, until)
@@ -74,11 +85,13 @@ func rotateFile(_ context.Context, dir *keys.Dir, until time.Time) (fresh *keys.
 }
 
 func (r *rotateCommand) rotateVault(ctx context.Context, dir *keys.Dir, until time.Time) (fresh *keys.Key, old []string, err error) {
-	client, err := openVault(r.signer)
+	name, ok := strings.CutPrefix(r.signer, vaultPrefix)
+	if !ok {
+		return nil, nil, withHint(errors.New("--signer names no key in Vault or a KMS"), "leave it out to rotate the directory's signing.pem")
+	}
+	client, err := openVault(name)
 	if err != nil {
-		return nil, nil, err
-	} else if client == nil {
-		return nil, nil, withHint(errors.New("--signer names no key in Vault"), "leave it out to rotate the directory's signing.pem")
+		return nil, nil, withHint(err, vaultHint)
 	}
 	versions, err := client.Versions(ctx)
 	if err == nil && dir.Registry.KeyOf(versions[0].Public) != nil {
@@ -100,4 +113,23 @@ func (r *rotateCommand) rotateVault(ctx context.Context, dir *keys.Dir, until ti
 	}
 	fresh = dir.Registry.Add(versions[0].Public)
 	return fresh, old, dir.Save()
+}
+
+func (r *rotateCommand) rotateKMS(ctx context.Context, dir *keys.Dir, until time.Time) (fresh *keys.Key, old []string, err error) {
+	public, err := publicKey(ctx, r.signer)
+	if err != nil {
+		return nil, nil, err
+	}
+	key, err := listedKey(dir, r.old)
+	if err != nil {
+		return nil, nil, err
+	}
+	if dir.Registry.KeyOf(public) != nil {
+		return nil, nil, withHint(errors.New("the registry lists that key already"), "make a new key or version in the KMS, and name it with --signer")
+	}
+	if key.ValidAt(until) && !key.Revoked() {
+		key.Retire(until)
+	}
+	fresh = dir.Registry.Add(public)
+	return fresh, []string{r.old}, dir.Save()
 }

@@ -5,24 +5,17 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/blob/s3"
 	"github.com/spanseal/spanseal/internal/signer"
-	"github.com/spanseal/spanseal/internal/signer/vault"
 	"github.com/spanseal/spanseal/keys"
 )
 
-const (
-	vaultPrefix = "vault:"
-	signerUsage = "signing `KEY`: a file, or " + vaultPrefix + "MOUNT/NAME with VAULT_ADDR and VAULT_TOKEN set"
-	vaultHint   = "set VAULT_ADDR, and VAULT_TOKEN or 'vault login'; the key must be of type ed25519"
-)
+const signerUsage = "signing `KEY`: a file, " + vaultPrefix + "MOUNT/NAME with VAULT_ADDR and VAULT_TOKEN set, or " + kmsPrefix + "KEY"
 
-// signerFlag is --signer, with the --keys that a key in Vault needs.
+// signerFlag is --signer, with the --keys that a key in a service needs.
 type signerFlag struct {
 	key string
 	cmd *cobra.Command
@@ -57,14 +50,14 @@ func openSigner(key, registry string) (signer.Signer, error) {
 	if s3.IsURL(key) || s3.IsURL(registry) {
 		return nil, withHint(errors.New("a command that signs reads its key and registry from files, not from a bucket"), "copy the registry here")
 	}
-	client, err := openVault(key)
+	service, _, err := openService(context.Background(), key)
 	switch {
 	case err != nil:
 		return nil, err
-	case client != nil && registry == "":
-		return nil, withHint(errors.New("a key in Vault needs --keys"), "name the registry.json that lists it")
-	case client != nil:
-		return vault.NewSigner(client, registry)
+	case service != nil && registry == "":
+		return nil, withHint(errors.New("a key in Vault or a KMS needs --keys"), "name the registry.json that lists it")
+	case service != nil:
+		return signer.OpenService(service, registry)
 	}
 	signer, err := signer.OpenListedKeyFile(key, registry)
 	if err != nil {
@@ -82,28 +75,4 @@ func warnIfExposed(keyFile string) {
 		warned[keyFile] = true
 		newPrinter(os.Stderr).line("warning: %s", warning.Error())
 	}
-}
-
-// openVault returns nil if key names a file. It goes by the environment, as the
-// vault command does, so the token is never on a command line.
-func openVault(key string) (*vault.Client, error) {
-	name, ok := strings.CutPrefix(key, vaultPrefix)
-	if !ok {
-		return nil, nil
-	}
-	settings := vault.Settings{
-		Address: os.Getenv("VAULT_ADDR"), Key: name, Token: os.Getenv("VAULT_TOKEN"),
-		Namespace: os.Getenv("VAULT_NAMESPACE"), CAFile: os.Getenv("VAULT_CACERT"),
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		login := filepath.Join(home, ".vault-token")
-		if _, err := os.Stat(login); err == nil {
-			settings.TokenFile = login
-		}
-	}
-	client, err := vault.New(settings)
-	if err != nil {
-		return nil, withHint(err, vaultHint)
-	}
-	return client, nil
 }

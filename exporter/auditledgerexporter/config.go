@@ -59,7 +59,7 @@ func within(dir, path string) bool {
 func (c *Config) settings(ctx context.Context) (s writer.Settings, err error) {
 	s.Classes = slices.Collect(maps.Keys(c.Retention.Classes))
 	retention.Protect(&s, c.Retention.classes())
-	if s.Signer, err = c.Signer.open(); err != nil {
+	if s.Signer, err = c.Signer.open(ctx); err != nil {
 		return s, err
 	}
 	if s.Ledger, err = locate(ctx, c.Directory, c.S3); err != nil {

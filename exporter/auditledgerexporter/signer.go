@@ -1,23 +1,35 @@
 package auditledgerexporter
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/spanseal/spanseal/internal/signer"
+	"github.com/spanseal/spanseal/internal/signer/kms"
 	"github.com/spanseal/spanseal/internal/signer/vault"
 )
 
-// SignerConfig says where the signing key is: in a file or in Vault.
+// SignerConfig says where the signing key is: in a file, in Vault or in a cloud's key service.
 type SignerConfig struct {
 	// KeyFile is an Ed25519 key in PKCS #8.
 	KeyFile string `mapstructure:"key_file"`
 	// Vault is a key in Vault's or OpenBao's Transit engine.
 	Vault VaultConfig `mapstructure:"vault"`
+	// KMS is a key in AWS KMS or Google Cloud KMS.
+	KMS KMSConfig `mapstructure:"kms"`
 	// RegistryFile lists the keys that may sign. By default it is the one beside KeyFile.
 	RegistryFile string `mapstructure:"registry_file"`
+}
+
+// KMSConfig names a key in a cloud's key service. Credentials come from where that cloud's SDK finds them.
+type KMSConfig struct {
+	// Key is the ARN of an AWS key or alias, or the resource name of a Google key version.
+	Key string `mapstructure:"key"`
+	// Endpoint takes the place of the service's own URL.
+	Endpoint string `mapstructure:"endpoint"`
 }
 
 // VaultConfig names a Transit key, and says how to log in.
@@ -43,13 +55,23 @@ func (c *VaultConfig) settings() vault.Settings {
 }
 
 func (c *SignerConfig) validate() error {
-	switch usesVault := c.Vault != (VaultConfig{}); {
-	case !usesVault && c.KeyFile == "":
-		return errors.New("signer.key_file is required, or else signer.vault; 'spanseal init DIR' makes a key file")
-	case !usesVault:
-		return nil
-	case c.KeyFile != "":
+	usesFile, usesVault, usesKMS := c.KeyFile != "", c.Vault != VaultConfig{}, c.KMS != KMSConfig{}
+	switch {
+	case !usesFile && !usesVault && !usesKMS:
+		return errors.New("signer.key_file is required, or else signer.vault or signer.kms; 'spanseal init DIR' makes a key file")
+	case usesFile && usesVault:
 		return errors.New("signer takes key_file or vault, not both")
+	case usesKMS && (usesFile || usesVault):
+		return errors.New("signer takes only one of key_file, vault and kms")
+	case usesFile:
+		return nil
+	case usesKMS && c.RegistryFile == "":
+		return errors.New("signer.registry_file is required with signer.kms; 'spanseal init DIR --signer kms:KEY' makes one")
+	case usesKMS:
+		if err := kms.Settings(c.KMS).Validate(); err != nil {
+			return fmt.Errorf("signer.kms: %w", err)
+		}
+		return nil
 	case c.Vault.Token != "" && c.Vault.TokenFile != "":
 		return errors.New("signer.vault takes token_file or token, not both")
 	case c.RegistryFile == "":
@@ -62,13 +84,19 @@ func (c *SignerConfig) validate() error {
 	return nil
 }
 
-func (c *SignerConfig) open() (signer.Signer, error) {
-	if c.KeyFile != "" {
+func (c *SignerConfig) open(ctx context.Context) (signer.Signer, error) {
+	var service signer.Service
+	var err error
+	switch {
+	case c.KeyFile != "":
 		return signer.OpenListedKeyFile(c.KeyFile, c.RegistryFile)
+	case c.KMS.Key != "":
+		service, err = kms.Open(ctx, kms.Settings(c.KMS))
+	default:
+		service, err = vault.New(c.Vault.settings())
 	}
-	client, err := vault.New(c.Vault.settings())
 	if err != nil {
 		return nil, err
 	}
-	return vault.NewSigner(client, c.RegistryFile)
+	return signer.OpenService(service, c.RegistryFile)
 }

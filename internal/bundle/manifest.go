@@ -8,6 +8,7 @@ package bundle
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
@@ -22,13 +23,17 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// Version is the version of the bundles that this package reads and writes.
-const Version = "spanseal-bundle/1"
+// The versions differ only in what is signed; see [Manifest.Signed].
+const (
+	Version = "spanseal-bundle/1"
+	// VersionDigest is for a manifest that is too long for its key service to sign.
+	VersionDigest = "spanseal-bundle/2"
+)
 
 // The files with a fixed name. The manifest cannot list the first three.
 const (
 	ManifestFile = "manifest.json"
-	// SignatureFile holds the 64 bytes of an Ed25519 signature over ManifestFile.
+	// SignatureFile holds the 64 bytes of an Ed25519 signature of ManifestFile.
 	SignatureFile = "manifest.sig"
 	// TimestampFile, if present, holds an RFC 3161 response over SignatureFile,
 	// which shows when the manifest was signed and not only when it was written.
@@ -171,6 +176,15 @@ func Attachable(e *record.Event) []string {
 	return digests
 }
 
+// Signed returns what the manifest's signature is over, given its text. By its
+// length and its start, that can pass neither for a record's hash nor for a checkpoint.
+func (m *Manifest) Signed(text []byte) []byte {
+	if m.Version == VersionDigest {
+		return fmt.Appendf(nil, "spanseal manifest v2\nsha256 %x\n", sha256.Sum256(text))
+	}
+	return text
+}
+
 // ParseManifest reads a manifest strictly. It does not check the signature.
 func ParseManifest(text []byte) (*Manifest, error) {
 	var head struct {
@@ -178,8 +192,8 @@ func ParseManifest(text []byte) (*Manifest, error) {
 	}
 	if err := json.Unmarshal(text, &head); err != nil {
 		return nil, err
-	} else if head.Version != Version {
-		return nil, fmt.Errorf("%w %.40q: this release reads %s", ErrUnsupportedVersion, head.Version, Version)
+	} else if head.Version != Version && head.Version != VersionDigest {
+		return nil, fmt.Errorf("%w %.40q: this release reads %s and %s", ErrUnsupportedVersion, head.Version, Version, VersionDigest)
 	}
 	// Decoding would turn millions of "{}" into far more memory than their text.
 	if objects := bytes.Count(text, []byte("{")); objects > MaxManifestBytes/64 {

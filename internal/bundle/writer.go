@@ -127,13 +127,11 @@ func (w *Writer) Seal(ctx context.Context, m *Manifest, keyID string, sign func(
 	}
 	m.Version, m.CreatedAt, m.KeyID = Version, w.now, keyID
 	m.Files = slices.SortedFunc(slices.Values(w.files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	text, err := m.marshal()
-	if err != nil {
-		return err
+	text, signature, err := m.sign(sign)
+	if tooLong := interface{ TooLong() }(nil); errors.As(err, &tooLong) {
+		m.Version = VersionDigest
+		text, signature, err = m.sign(sign)
 	}
-	// A manifest begins with a brace and is long, so its signature can pass
-	// neither for that of a record (32 bytes) nor for that of a checkpoint.
-	signature, err := sign(text)
 	if err != nil {
 		return fmt.Errorf("sign the manifest: %w", err)
 	}
@@ -153,4 +151,11 @@ func (w *Writer) Seal(ctx context.Context, m *Manifest, keyID string, sign func(
 		}
 	}
 	return w.zip.Close()
+}
+
+func (m *Manifest) sign(sign func(text []byte) ([]byte, error)) (text, signature []byte, err error) {
+	if text, err = m.marshal(); err == nil {
+		signature, err = sign(m.Signed(text))
+	}
+	return text, signature, err
 }

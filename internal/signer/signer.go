@@ -15,6 +15,16 @@ import (
 // ErrWrongKey means that a key must not sign a ledger. Waiting does not help.
 var ErrWrongKey = errors.New("wrong signing key")
 
+// TooLongError is a key service's refusal of a message that is too long for it.
+type TooLongError struct{ Limit int }
+
+func (e TooLongError) Error() string {
+	return fmt.Sprintf("the key service signs at most %d bytes", e.Limit)
+}
+
+// TooLong lets packages that must not import this one tell the error apart.
+func (TooLongError) TooLong() {}
+
 // Signer makes Ed25519 signatures. Any call may fail and be tried again later.
 // It is safe for concurrent use.
 type Signer interface {

@@ -3,6 +3,7 @@ package export_test
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"flag"
 	"io"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/export"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/keys"
@@ -152,6 +154,32 @@ func readSample(tb testing.TB) ([]byte, verify.Settings) {
 func TestSampleOfVersion1Verifies(t *testing.T) {
 	archive, settings := readSample(t)
 	assert.Equal(t, verify.StatusValid, check(t, archive, settings).Status)
+}
+
+// shortSigner signs no more than a key service might.
+type shortSigner struct{ signer.Signer }
+
+func (s shortSigner) Sign(ctx context.Context, key keys.Key, messages [][]byte) ([][]byte, error) {
+	if len(messages[0]) > 512 {
+		return nil, signer.TooLongError{Limit: 512}
+	}
+	return s.Signer.Sign(ctx, key, messages)
+}
+
+func TestALongManifestIsSignedByItsDigest(t *testing.T) {
+	o := newFixture(t)
+	o.settings.Signer = shortSigner{o.settings.Signer}
+	archive, manifest := o.export(t)
+	assert.Equal(t, bundle.VersionDigest, manifest.Version)
+	assert.Equal(t, verify.StatusValid, check(t, archive, verify.Settings{Registry: o.Registry}).Status)
+}
+
+func TestSampleOfVersion2Verifies(t *testing.T) {
+	archive, err := os.ReadFile(sample + "/2/bundle.zip")
+	require.NoError(t, err)
+	registry, err := keys.LoadRegistry(sample + "/2/registry.json")
+	require.NoError(t, err)
+	assert.Equal(t, verify.StatusValid, check(t, archive, verify.Settings{Registry: registry}).Status)
 }
 
 func TestPartOfABundleIsABundle(t *testing.T) {

@@ -166,7 +166,7 @@ func TestHostileArchives(t *testing.T) {
 		"two names":         {bytes.Replace(plain, []byte("account.html"), []byte("payload.html"), 1), "malformed_bundle"},
 		"bomb for a file":   {with(f.named("records/"), strings.Repeat("\n", 2*bundle.MaxManifestBytes)), "records_mismatch"},
 		"bomb for manifest": {with(bundle.ManifestFile, strings.Repeat(" ", 2*bundle.MaxManifestBytes)), "manifest_invalid"},
-		"newer version":     {with(bundle.ManifestFile, `{"version":"spanseal-bundle/2"}`), "unsupported_bundle_version"},
+		"newer version":     {with(bundle.ManifestFile, `{"version":"spanseal-bundle/3"}`), "unsupported_bundle_version"},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.code, firstCode(t, tc.archive, settings)) })
 	}

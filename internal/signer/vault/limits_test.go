@@ -21,7 +21,7 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
-// signBatch signs a full batch, whose signatures Sign checks.
+// signBatch signs a full batch.
 func signBatch(t *testing.T, address, token string) error {
 	client, err := New(Settings{Address: address, Key: testserver.VaultKey, Token: token})
 	require.NoError(t, err)

@@ -11,20 +11,17 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/spanseal/spanseal/internal/signer"
 )
 
-// Version is one version of the key.
-type Version struct {
-	Number int
-	Public ed25519.PublicKey
-}
-
 // Versions returns the versions that may sign, newest first. There is at least one.
-func (c *Client) Versions(ctx context.Context) ([]Version, error) {
+func (c *Client) Versions(ctx context.Context) ([]signer.Version, error) {
 	// Keys of other types have a number in this place, so the type is read apart.
 	var key struct {
 		Type    string         `json:"type"`
@@ -41,10 +38,10 @@ func (c *Client) Versions(ctx context.Context) ([]Version, error) {
 	if key.Type != "ed25519" || key.Derived || json.Unmarshal(key.Keys, &listed) != nil {
 		return nil, fmt.Errorf("%s is not a key of type ed25519 without derivation", c)
 	}
-	var versions []Version
+	var versions []signer.Version
 	for _, number := range slices.Backward(slices.Sorted(maps.Keys(listed))) {
 		if public := listed[number].Public; number >= key.Oldest && len(public) == ed25519.PublicKeySize {
-			versions = append(versions, Version{number, public})
+			versions = append(versions, signer.Version{Name: strconv.Itoa(number), Public: public})
 		}
 	}
 	if len(versions) == 0 {
@@ -63,10 +60,11 @@ func (c *Client) Rotate(ctx context.Context) error {
 // has 2n+2.
 const BatchSize = 499
 
-// Sign signs messages, in one call unless the server has a lower limit. It checks
-// each signature, since one made by another key of the same name, once stored,
-// would spoil a chain for good.
-func (c *Client) Sign(ctx context.Context, version Version, messages [][]byte) ([][]byte, error) {
+// Limits lets a few full batches be under way at once.
+func (c *Client) Limits() (messages, calls int) { return BatchSize, 4 }
+
+// Sign signs messages, in one call unless the server has a lower limit.
+func (c *Client) Sign(ctx context.Context, version signer.Version, messages [][]byte) ([][]byte, error) {
 	signatures, err := c.sign(ctx, version, messages)
 	if !mayBeTooLarge(err) || len(messages) < 2 {
 		return signatures, err
@@ -81,14 +79,14 @@ func (c *Client) Sign(ctx context.Context, version Version, messages [][]byte) (
 	return append(signatures, rest...), err
 }
 
-func (c *Client) sign(ctx context.Context, version Version, messages [][]byte) ([][]byte, error) {
+func (c *Client) sign(ctx context.Context, version signer.Version, messages [][]byte) ([][]byte, error) {
 	type input struct {
 		Input []byte `json:"input"`
 	}
 	request := struct {
-		Version int     `json:"key_version"`
-		Batch   []input `json:"batch_input"`
-	}{version.Number, make([]input, len(messages))}
+		Version jsontext.Value `json:"key_version"`
+		Batch   []input        `json:"batch_input"`
+	}{jsontext.Value(version.Name), make([]input, len(messages))}
 	for i, message := range messages {
 		request.Batch[i].Input = message
 	}
@@ -107,9 +105,6 @@ func (c *Client) sign(ctx context.Context, version Version, messages [][]byte) (
 	for i, result := range answer.Batch {
 		// The form is vault:v1:<base64>.
 		signatures[i], _ = base64.StdEncoding.DecodeString(result.Signature[strings.LastIndexByte(result.Signature, ':')+1:])
-		if !ed25519.Verify(version.Public, messages[i], signatures[i]) {
-			return nil, fmt.Errorf("%s gave a signature that does not fit the public key of version %d", c, version.Number)
-		}
 	}
 	return signatures, nil
 }

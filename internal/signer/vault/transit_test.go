@@ -2,7 +2,6 @@ package vault
 
 import (
 	"crypto/ed25519"
-	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/signer"
 )
 
 const testToken = "hvs.not-a-real-token"
@@ -31,8 +32,6 @@ func serve(t *testing.T, handler http.HandlerFunc, settings Settings) *Client {
 func TestBadAnswersAreRefusedWithoutTheToken(t *testing.T) {
 	public, _, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	_, other, err := ed25519.GenerateKey(nil)
-	require.NoError(t, err)
 	message := []byte("digest")
 	for want, answer := range map[string]struct {
 		status int
@@ -43,8 +42,6 @@ func TestBadAnswersAreRefusedWithoutTheToken(t *testing.T) {
 		"307 Temporary Redirect":      {307, ""},
 		"not that of a Transit":       {200, `{"data":"` + testToken + `"}`},
 		"0 signatures for 1 messages": {200, `{"data":{}}`},
-		"does not fit the public key": {200, fmt.Sprintf(`{"data":{"batch_results":[{"signature":"vault:v1:%s"}]}}`,
-			base64.StdEncoding.EncodeToString(ed25519.Sign(other, message)))},
 	} {
 		t.Run(want, func(t *testing.T) {
 			client := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -53,7 +50,7 @@ func TestBadAnswersAreRefusedWithoutTheToken(t *testing.T) {
 				w.WriteHeader(answer.status)
 				fmt.Fprint(w, answer.body)
 			}, Settings{Token: testToken})
-			_, err := client.Sign(t.Context(), Version{1, public}, [][]byte{message})
+			_, err := client.Sign(t.Context(), signer.Version{Name: "1", Public: public}, [][]byte{message})
 			require.ErrorContains(t, err, want)
 			assert.NotContains(t, err.Error(), testToken)
 		})
