@@ -28,10 +28,12 @@ func newCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE...",
 		Short: "Show the actions in captured telemetry, and what their records would lack",
-		Long: `Check reads traces and logs in OTLP JSON, as the Collector's file exporter writes
-them, and shows the actions that audit_event would record, what each lacks, and
-the attribute or default that would supply it. It needs no collector and no
-keys, and writes no file. A FILE of - is standard input.
+		Long: `Check reads traces and logs, and shows the actions that audit_event would record,
+what each lacks, and the attribute or default that would supply it. It needs no
+collector and no keys, and writes no file.
+
+A FILE has OTLP requests in JSON or protobuf, or a trace from Tempo or Grafana,
+and may be gzipped. A FILE of - is standard input.
 
 Exit status:
   0  there are actions, and none lacks a field or has a fault
@@ -130,7 +132,7 @@ func checkFile(cmd *cobra.Command, checker *check.Checker, name string) error {
 		input = file
 	}
 	if err := checker.Read(cmd.Context(), input); err != nil {
-		return withHint(fmt.Errorf("%s: %w", name, err), "check reads what the file exporter writes with format: json and no compression")
+		return withHint(fmt.Errorf("%s: %w", name, err), "check reads OTLP in JSON or protobuf and traces from Tempo, plain or gzipped")
 	}
 	return nil
 }
@@ -154,11 +156,22 @@ func printCheck(out *printer, r *check.Report) error {
 		out.line("Give every span of an execution, or its resource, the same %sscope.organization_ref.", ingest.Prefix)
 		out.line("")
 	}
+	printUnread(out, r.Unread)
 	out.line("Spans: %d, log records: %d, actions: %d, failing the check: %d", r.Spans, r.Logs, len(r.Actions), failed)
 	if len(r.Actions) == 0 {
 		out.line("No span has a decision_id or a call_id, or is a tool call of a known framework.")
 	}
 	return out.err
+}
+
+func printUnread(out *printer, sources []ingest.Source) {
+	for _, source := range sources {
+		out.line("Spans of scope %s look like tools, but nothing is recorded of service %s.", cmp.Or(source.Scope, "(none)"), cmp.Or(source.Service, "(none)"))
+	}
+	if len(sources) > 0 {
+		out.line("If tools ran and dialects does not leave them out, use another instrumentation, or give their spans a call_id.")
+		out.line("")
+	}
 }
 
 func printCheckedAction(out *printer, a *check.Action, sameGaps bool) {

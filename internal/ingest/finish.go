@@ -37,6 +37,7 @@ func (r *Reader) finish(d *Draft) {
 	if d.IsContext() && !r.reduceContext(d) {
 		return
 	}
+	r.acted = r.acted || !d.IsContext()
 	r.emitted++
 	r.emit(&d.Fact)
 }

@@ -23,6 +23,8 @@ type Settings struct {
 	Organization string
 	// Dialects is nil for the defaults.
 	Dialects *dialect.Config
+	// Unread, if not nil, is told which services give actions and which only seem to.
+	Unread *Unread
 }
 
 // Origin is what is known of a request apart from its content.
@@ -52,6 +54,7 @@ type Reader struct {
 	origin   Origin
 	emit     func(*fact.Fact)
 	emitted  int
+	acted    bool // the current resource gave a fact that is no context
 
 	resource pcommon.Resource
 	// shared holds what the request and the resource supply. It is read only
@@ -87,6 +90,7 @@ func (r *Reader) Traces(traces ptrace.Traces, origin Origin, emit func(*fact.Fac
 				}
 			}
 		}
+		r.noteUnread(rs)
 	}
 	return ignored
 }
@@ -105,6 +109,7 @@ func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ign
 				}
 			}
 		}
+		r.noteRecorded()
 	}
 	return ignored
 }

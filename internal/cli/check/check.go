@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
@@ -22,6 +25,7 @@ type Checker struct {
 	reader   *ingest.Reader
 	settings assemble.Settings
 	stored   []byte
+	unread   *ingest.Unread
 	// Spans and Logs count what was read.
 	Spans, Logs int
 }
@@ -32,12 +36,24 @@ func New(config Config, key *redact.Key) (*Checker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("defaults: %w", err)
 	}
+	unread := new(ingest.Unread)
 	return &Checker{
-		reader: ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization, Dialects: &config.Dialects}),
+		unread: unread,
+		reader: ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization, Unread: unread, Dialects: &config.Dialects}),
 		settings: assemble.Settings{
 			Defaults: defaults, Skew: config.ClockSkew, Fingerprint: record.Fingerprinting{Method: redact.Method, KeyID: key.ID()},
 		},
 	}, nil
+}
+
+func (c *Checker) addTraces(traces ptrace.Traces) {
+	c.Spans += traces.SpanCount()
+	c.reader.Traces(traces, ingest.Origin{}, c.keep)
+}
+
+func (c *Checker) addLogs(logs plog.Logs) {
+	c.Logs += logs.LogRecordCount()
+	c.reader.Logs(logs, ingest.Origin{}, c.keep)
 }
 
 func (c *Checker) keep(f *fact.Fact) { c.stored = f.Append(c.stored) }

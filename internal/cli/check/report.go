@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
@@ -21,6 +22,8 @@ type Report struct {
 	// Gaps has each field that some action lacks.
 	Gaps   []Gap   `json:"gaps"`
 	Splits []Split `json:"splits"`
+	// Unread has the scopes that look like tools, in services of which nothing is recorded.
+	Unread []ingest.Source `json:"unread"`
 }
 
 // Action is what the record of one action would say.
@@ -78,6 +81,7 @@ func (c *Checker) Report(allowMissing []string) (*Report, error) {
 	r.Gaps = slices.SortedFunc(maps.Values(gaps), func(x, y Gap) int {
 		return cmp.Or(strings.Compare(x.Span, y.Span), strings.Compare(x.Field, y.Field))
 	})
+	r.Unread = c.unread.Take(time.Now())
 	r.Splits, r.Passed = splits, r.Passed && len(r.Actions) > 0 && len(splits) == 0
 	return r, err
 }
