@@ -47,10 +47,17 @@ func (e *Event) NeedsAttention() bool {
 	return some(e.Findings, func(f *Finding) bool { return f.Code.NeedsAttention() }) || e.ResultUnknown()
 }
 
-// ResultUnknown reports whether a call ran, and nobody knows what came of it.
+// ResultUnknown reports whether a call ran, and something happened that leaves
+// open what came of it.
 func (e *Event) ResultUnknown() bool {
-	return some(e.ToolCalls, func(c *Call) bool { return c.Status == CallStatusUnknown }) ||
-		len(e.ToolCalls) > 0 && e.Execution.Status == ExecutionStatusUnknown
+	return some(e.ToolCalls, func(c *Call) bool { return c.Status == CallStatusUnknown && c.StatusBasis != StatusBasisNotShown }) ||
+		len(e.ToolCalls) > 0 && e.Execution.Status == ExecutionStatusUnknown && !e.ResultNotShown()
+}
+
+// ResultNotShown reports whether a call's telemetry does not show how it ended.
+// That is no sign of trouble, and no later span is expected to tell.
+func (e *Event) ResultNotShown() bool {
+	return some(e.ToolCalls, func(c *Call) bool { return c.StatusBasis == StatusBasisNotShown })
 }
 
 // HasFinding reports whether e has a finding with this code.
@@ -61,7 +68,6 @@ func (e *Event) HasFinding(code FindingCode) bool {
 // Unresolved reports whether the action still waits for an approval or for its
 // result to become known.
 func (e *Event) Unresolved() bool {
-	return e.EventType == EventTypeActionPending || e.Execution.Status == ExecutionStatusUnknown ||
-		e.HasFinding(FindingCodeApprovalNotSeen) ||
-		some(e.ToolCalls, func(c *Call) bool { return c.Status == CallStatusUnknown })
+	return e.EventType == EventTypeActionPending || e.HasFinding(FindingCodeApprovalNotSeen) || e.ResultUnknown() ||
+		e.Execution.Status == ExecutionStatusUnknown && !e.ResultNotShown()
 }

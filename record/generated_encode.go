@@ -64,6 +64,9 @@ func (v *Actors) AppendJSON(b []byte) []byte {
 	if !v.Agent.IsZero() {
 		b = v.Agent.AppendJSON(append(b, `,"agent":`...))
 	}
+	if v.DelegatedBy != nil {
+		b = appendTexts(append(b, `,"delegated_by":`...), v.DelegatedBy)
+	}
 	if !v.DelegatedUser.IsZero() {
 		b = v.DelegatedUser.AppendJSON(append(b, `,"delegated_user":`...))
 	}
@@ -170,6 +173,7 @@ func (v *Call) AppendJSON(b []byte) []byte {
 	b = appendText(b, `,"result_digest":`, v.ResultDigest)
 	b = appendText(b, `,"started_at":`, v.StartedAt)
 	b = appendText(b, `,"status":`, string(v.Status))
+	b = appendText(b, `,"status_basis":`, string(v.StatusBasis))
 	b = appendText(b, `,"tool":`, v.Tool)
 	b = appendText(b, `,"tool_version":`, v.ToolVersion)
 	return enclose(b, start, '{', '}')

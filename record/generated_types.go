@@ -80,13 +80,22 @@ func ActorTypeValues() []ActorType {
 type Actors struct {
 	AccountableOwner Actor `json:"accountable_owner,omitzero"`
 	Agent            Actor `json:"agent,omitzero"`
-	DelegatedUser    Actor `json:"delegated_user,omitzero"`
-	Requester        Actor `json:"requester,omitzero"`
-	ServiceIdentity  Actor `json:"service_identity,omitzero"`
+	// The agents that passed the work down to the acting one, outermost first.
+	DelegatedBy     []string `json:"delegated_by,omitzero"`
+	DelegatedUser   Actor    `json:"delegated_user,omitzero"`
+	Requester       Actor    `json:"requester,omitzero"`
+	ServiceIdentity Actor    `json:"service_identity,omitzero"`
 }
 
 // IsZero reports whether no field is set.
-func (v *Actors) IsZero() bool { return *v == Actors{} }
+func (v *Actors) IsZero() bool {
+	return !(!v.AccountableOwner.IsZero() ||
+		!v.Agent.IsZero() ||
+		v.DelegatedBy != nil ||
+		!v.DelegatedUser.IsZero() ||
+		!v.Requester.IsZero() ||
+		!v.ServiceIdentity.IsZero())
+}
 
 // Amount is a sum of money.
 type Amount struct {
@@ -220,12 +229,13 @@ type Call struct {
 	ReadBack             ReadBack          `json:"read_back,omitzero"`
 	ReconciledStatus     CallStatus        `json:"reconciled_status,omitzero"`
 	// As the catalog read it from those arguments.
-	Resource     Resource   `json:"resource,omitzero"`
-	ResultDigest string     `json:"result_digest,omitzero"`
-	StartedAt    string     `json:"started_at,omitzero"`
-	Status       CallStatus `json:"status"`
-	Tool         string     `json:"tool,omitzero"`
-	ToolVersion  string     `json:"tool_version,omitzero"`
+	Resource     Resource    `json:"resource,omitzero"`
+	ResultDigest string      `json:"result_digest,omitzero"`
+	StartedAt    string      `json:"started_at,omitzero"`
+	Status       CallStatus  `json:"status"`
+	StatusBasis  StatusBasis `json:"status_basis,omitzero"`
+	Tool         string      `json:"tool,omitzero"`
+	ToolVersion  string      `json:"tool_version,omitzero"`
 }
 
 // CallStatus is how a call ended.
@@ -926,6 +936,27 @@ type Signature struct {
 
 // IsZero reports whether no field is set.
 func (v *Signature) IsZero() bool { return *v == Signature{} }
+
+// StatusBasis is what a call's status rests on, where no span stated it.
+type StatusBasis string
+
+// The values of StatusBasis.
+const (
+	StatusBasisFrameworkReported StatusBasis = "framework_reported"
+	StatusBasisNoErrorReported   StatusBasis = "no_error_reported"
+	StatusBasisInterrupted       StatusBasis = "interrupted"
+	StatusBasisNotShown          StatusBasis = "not_shown"
+)
+
+// StatusBasisValues returns every value, in the schema's order.
+func StatusBasisValues() []StatusBasis {
+	return []StatusBasis{
+		StatusBasisFrameworkReported,
+		StatusBasisNoErrorReported,
+		StatusBasisInterrupted,
+		StatusBasisNotShown,
+	}
+}
 
 // Step is one span or log record.
 type Step struct {

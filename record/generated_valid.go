@@ -8,10 +8,11 @@ func (v *Record) Valid() bool {
 		v.Integrity.Valid() &&
 		(v.SchemaVersion == "spanseal/1.0.0" || v.SchemaVersion == "spanseal/1.1.0") &&
 		(!(!(v.SchemaVersion != "") || v.SchemaVersion == "spanseal/1.0.0") ||
-			((!(!v.AuditEvent.Approval.IsZero()) || !(v.AuditEvent.Approval.Attestation != "" ||
-				v.AuditEvent.Approval.MaxCalls != nil ||
-				!v.AuditEvent.Approval.Resource.IsZero() ||
-				!v.AuditEvent.Approval.Amount.IsZero())) &&
+			((!(!v.AuditEvent.Actors.IsZero()) || !(v.AuditEvent.Actors.DelegatedBy != nil)) &&
+				(!(!v.AuditEvent.Approval.IsZero()) || !(v.AuditEvent.Approval.Attestation != "" ||
+					v.AuditEvent.Approval.MaxCalls != nil ||
+					!v.AuditEvent.Approval.Resource.IsZero() ||
+					!v.AuditEvent.Approval.Amount.IsZero())) &&
 				every(v.AuditEvent.Findings, func(item *Finding) bool {
 					return (!(item.Code != "") || !(item.Code == "approval_reused" || item.Code == "policy_mismatch" || item.Code == "violation_disputed" || item.Code == "ambiguous_id" || item.Code == "evidence_lost" || item.Code == "violation_withdrawn" || item.Code == "unknown_attribute" || item.Code == "policy_not_seen" || item.Code == "rule_not_evaluated"))
 				}) &&
@@ -33,11 +34,13 @@ func (v *Record) Valid() bool {
 					!v.AuditEvent.Policy.Amount.IsZero() ||
 					v.AuditEvent.Policy.Parameters != nil)) &&
 				(!(v.AuditEvent.RefusedCalls != nil) || every(v.AuditEvent.RefusedCalls, func(item *Call) bool {
-					return !(!item.Resource.IsZero() ||
+					return !(item.StatusBasis != "" ||
+						!item.Resource.IsZero() ||
 						!item.Amount.IsZero())
 				})) &&
 				every(v.AuditEvent.ToolCalls, func(item *Call) bool {
-					return !(!item.Resource.IsZero() ||
+					return !(item.StatusBasis != "" ||
+						!item.Resource.IsZero() ||
 						!item.Amount.IsZero())
 				}) &&
 				(!(v.AuditEvent.UntrustedClaims != nil) || every(v.AuditEvent.UntrustedClaims, func(item *Claim) bool {
@@ -78,6 +81,7 @@ func (v *Actor) Valid() bool {
 func (v *Actors) Valid() bool {
 	return ((!(!v.AccountableOwner.IsZero()) || v.AccountableOwner.Valid()) &&
 		(!(!v.Agent.IsZero()) || v.Agent.Valid()) &&
+		(!(v.DelegatedBy != nil) || every(v.DelegatedBy, func(item *string) bool { return *item != "" })) &&
 		(!(!v.DelegatedUser.IsZero()) || v.DelegatedUser.Valid()) &&
 		(!(!v.Requester.IsZero()) || v.Requester.Valid()) &&
 		(!(!v.ServiceIdentity.IsZero()) || v.ServiceIdentity.Valid()))
@@ -135,7 +139,8 @@ func (v *Call) Valid() bool {
 		(!(!v.Resource.IsZero()) || v.Resource.Valid()) &&
 		(!(v.ResultDigest != "") || isFingerprint(v.ResultDigest)) &&
 		(!(v.StartedAt != "") || isTime(v.StartedAt)) &&
-		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "unknown" || v.Status == "not_started"))
+		(v.Status == "succeeded" || v.Status == "failed" || v.Status == "unknown" || v.Status == "not_started") &&
+		(!(v.StatusBasis != "") || (v.StatusBasis == "framework_reported" || v.StatusBasis == "no_error_reported" || v.StatusBasis == "interrupted" || v.StatusBasis == "not_shown")))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.

@@ -37,6 +37,8 @@ func TestARecordOf100HasNothingOf110(t *testing.T) {
 		"max_calls":            func(e *record.Event) { e.Approval.MaxCalls = new(int64(2)) },
 		"another approval":     func(e *record.Event) { e.OtherApprovals = []record.Approval{{Attestation: said}} },
 		"a claim":              func(e *record.Event) { e.UntrustedClaims = []record.Claim{{Policy: record.Policy{Attestation: said}}} },
+		"delegation":           func(e *record.Event) { e.Actors.DelegatedBy = []string{"triage"} },
+		"a status's basis":     func(e *record.Event) { e.ToolCalls[0].StatusBasis = record.StatusBasisFrameworkReported },
 		"a finding":            func(e *record.Event) { e.Findings = []record.Finding{{Code: record.FindingCodeViolationWithdrawn}} },
 	} {
 		t.Run(name, func(t *testing.T) {

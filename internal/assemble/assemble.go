@@ -46,6 +46,12 @@ type builder struct {
 	// guessed are the members that only time and order place in the action.
 	guessed    map[*fact.Fact]bool
 	violations []violation
+	// resumed says that a call which paused for approval waits no longer.
+	resumed bool
+	// asking has the witnesses whose tool asked for an approval that is not known to be granted.
+	asking map[witness]bool
+	// unproven says that a call went on after a pause, and nothing shows that it was allowed to or was stopped.
+	unproven bool
 	// parameterBytes counts the parameters so far.
 	parameterBytes int
 	// redacted has the flags of each field that are already in redactions.
@@ -61,7 +67,7 @@ func (s *Settings) Action(a Action, context []*fact.Fact) record.Event {
 // Amend is Action for an event that replaces records with the verdict parent. It
 // also returns the event's own verdict.
 func (s *Settings) Amend(a Action, context []*fact.Fact, parent Verdict) (record.Event, Verdict) {
-	b := builder{settings: s}
+	b, a := builder{settings: s}, a.withAnswer(context)
 	var e record.Event
 	shared := merger{b: &b}
 	b.common(&e, a, context, &shared)

@@ -22,6 +22,8 @@ type attempt struct {
 	overruled map[*fact.Fact]bool
 	// doubtful says that a span which may be its callee refused it.
 	doubtful bool
+	// asked says that the tool may have done no more than hear that its request was refused.
+	asked bool
 	// arguments holds the fingerprints that its spans give.
 	arguments []string
 }
@@ -124,9 +126,45 @@ func (b *builder) settle(try *attempt) {
 	if try.status = stated; stated == "" {
 		try.status = shown(heard)
 	}
-	if try.doubtful && try.status == record.CallStatusSucceeded {
+	try.asked = slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return b.asking[witnessOf(f)] }) &&
+		!slices.ContainsFunc(try.spans, func(f *fact.Fact) bool {
+			return showsEnd(f) || f.Report == fact.ReportAttempt && f.Marks&fact.MarkNested == 0
+		})
+	if (try.doubtful || try.asked) && try.status == record.CallStatusSucceeded {
 		try.status = record.CallStatusUnknown
 	}
+}
+
+// basis says what a success or an unknown status rests on, unless a producer stated it.
+func (try *attempt) basis() record.StatusBasis {
+	some := func(holds func(*fact.Fact) bool) bool {
+		return slices.ContainsFunc(try.spans, func(f *fact.Fact) bool { return !try.overruled[f] && holds(f) })
+	}
+	switch try.status {
+	case record.CallStatusSucceeded:
+		switch {
+		case some(func(f *fact.Fact) bool { return showsEnd(f) || states(f, fact.ProviderStatus) }):
+			return ""
+		case some(func(f *fact.Fact) bool {
+			return f.Get(fact.Result) != "" || f.Marks&(fact.MarkInferred|fact.MarkSilent|fact.MarkNoResult) == fact.MarkInferred
+		}):
+			return record.StatusBasisFrameworkReported
+		}
+		return record.StatusBasisNoErrorReported
+	case record.CallStatusUnknown:
+		switch {
+		case try.doubtful, some(func(f *fact.Fact) bool { return states(f, fact.CallStatus) }):
+			return ""
+		case some(func(f *fact.Fact) bool {
+			return f.Report != fact.ReportNote && f.Status >= fact.StatusError || showsError(f) && reachOf(f) != reachNotStarted
+		}):
+			return record.StatusBasisInterrupted
+		case !some(func(f *fact.Fact) bool { return f.Marks&fact.MarkNested == 0 }):
+			return record.StatusBasisNotShown
+		}
+	default:
+	}
+	return ""
 }
 
 // shown returns the status of an attempt for which no producer stated one.
@@ -140,6 +178,7 @@ func shown(spans []*fact.Fact) (status record.CallStatus) {
 			refused = true
 		case inferred != "":
 			status = doubt(status, inferred)
+		case f.Marks&fact.MarkNoResult != 0 && f.Status < fact.StatusError:
 		case !silent && (f.Report == fact.ReportAttempt || status == ""):
 			status = doubt(status, shownStatus[f.Status])
 		}

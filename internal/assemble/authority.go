@@ -29,6 +29,7 @@ func (s *Settings) judge(a Action) judgement {
 // against the decision and the approvals. A finding needs positive evidence throughout.
 func (b *builder) judge(e *record.Event, a Action) judgement {
 	b.weighLinks(a)
+	b.weighPauses(a)
 	b.policy(e, a)
 	approvals, calls := b.approvals(a), b.calls(e, a)
 	decision, governing, faulted := e.Policy.Decision, latest(approvals), false
@@ -40,6 +41,11 @@ func (b *builder) judge(e *record.Event, a Action) judgement {
 			try := &c.ran[j]
 			b.checkPolicy(&e.Policy, c, try)
 			used, faults := b.bestApproval(approvals, try, needed)
+			// Frameworks seldom show the answer, and a tool that asks is run again to hear it.
+			if used < 0 && b.resumed && b.policyInferred || used >= 0 && try.asked {
+				b.unproven = true
+				continue
+			}
 			if used < 0 {
 				if decision == record.PolicyDecisionRequireApproval || decision == "" && asked(approvals) {
 					b.find(record.FindingCodeApprovalNotSeen, c.path())

@@ -101,7 +101,10 @@ func (b *builder) conclude(entry *record.Call, c *call, l look) {
 		}
 	}
 	if len(c.ran) > 0 {
-		entry.Status = l.settles(entry.Status)
+		status := l.settles(entry.Status)
+		if status != entry.Status || l.matches || l.reconciled != "" {
+			entry.Status, entry.StatusBasis = status, ""
+		}
 	}
 	if differ(string(l.reconciled), string(entry.Status)) {
 		b.find(record.FindingCodeConflictingEvidence, fact.Reconciled.Spec().Path)
@@ -121,7 +124,7 @@ func (b *builder) conclude(entry *record.Call, c *call, l look) {
 	}
 	for i := 1; i < len(c.ran); i++ {
 		key := c.ran[i].value(fact.IdempotencyKey)
-		if c.ran[i-1].status == record.CallStatusUnknown && (key == "" || key != c.ran[i-1].value(fact.IdempotencyKey)) {
+		if c.ran[i-1].status == record.CallStatusUnknown && !mayBePause(c.ran[i-1].spans[0]) && (key == "" || key != c.ran[i-1].value(fact.IdempotencyKey)) {
 			b.find(record.FindingCodeRetriedWhileUnknown, c.path())
 		}
 	}
@@ -145,7 +148,7 @@ func (b *builder) describe(id string, tries []attempt) record.Call {
 	s, last := merger{b: b}, lastWord(tries)
 	for i, try := range tries {
 		if i == 0 || i <= last && (entry.Status != record.CallStatusUnknown || try.status != record.CallStatusFailed) {
-			entry.Status = try.status
+			entry.Status, entry.StatusBasis = try.status, try.basis()
 		}
 		if i > 0 && differ(try.value(fact.Arguments), tries[i-1].value(fact.Arguments)) {
 			b.find(record.FindingCodeValuesDiffer, fact.Arguments.Spec().Path)

@@ -58,6 +58,7 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *mer
 		DelegatedUser:    s.actor(fact.DelegateID, fact.DelegateType),
 		ServiceIdentity:  s.actor(fact.WorkloadID, fact.WorkloadType),
 	}
+	e.Actors.DelegatedBy = b.delegation(a, context, e.Actors.Agent.ID)
 	e.Components = record.Components{
 		Agent:          s.component(fact.ReleaseID, fact.ReleaseVersion, fact.ReleaseConfig),
 		Model:          s.component(fact.ModelID, fact.ModelVersion, fact.ModelConfig),

@@ -57,7 +57,8 @@ func (s *Settings) Group(facts []*fact.Fact) []Action {
 	if facts = fact.Distinct(facts); len(facts) == 0 {
 		return nil
 	}
-	if key := facts[0].Home(); !slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Home() != key }) {
+	if key := facts[0].Home(); len(facts) == 1 && facts[0].Marks&fact.MarkEndsPause == 0 ||
+		!slices.ContainsFunc(facts, func(f *fact.Fact) bool { return f.Marks&fact.MarkNested != 0 || f.Home() != key }) {
 		members := make([]Member, len(facts))
 		for i, f := range facts {
 			members[i].Fact = f
@@ -65,7 +66,7 @@ func (s *Settings) Group(facts []*fact.Fact) []Action {
 		return []Action{{Key: key, Members: members, group: facts}}
 	}
 
-	joined, originals := join(facts)
+	joined, originals, moved := join(facts)
 	g := grouping{
 		skew: s.Skew.Nanoseconds(), aliases: traceAliases(joined),
 		actions: map[fact.Key]*draftAction{}, ids: map[fact.Key]*linkedID{},
@@ -85,7 +86,7 @@ func (s *Settings) Group(facts []*fact.Fact) []Action {
 			g.id(f, fact.RequestID).approval.hear(f)
 		}
 	}
-	g.placeCalls(calls)
+	g.placeCalls(calls, func(f *fact.Fact) *fact.Fact { return moved.leader(originals[f]) })
 	chains := g.placeRequests(requests)
 
 	for _, a := range g.actions {

@@ -113,7 +113,8 @@ func (s *stance) join(other *stance) {
 func (s *stance) describes(f *fact.Fact) bool { return s.arguments[fingerprint(f.Get(fact.Arguments))] }
 
 // placeCalls places the facts that name a call and no decision, earliest first.
-func (g *grouping) placeCalls(facts []*fact.Fact) {
+// leader gives the fact whose ids one has taken, or nil.
+func (g *grouping) placeCalls(facts []*fact.Fact, leader func(*fact.Fact) *fact.Fact) {
 	named := map[*linkedID]bool{}
 	for _, id := range g.ids {
 		named[id] = len(id.owners) > 0
@@ -140,12 +141,21 @@ func (g *grouping) placeCalls(facts []*fact.Fact) {
 	for _, id := range g.ids {
 		id.sortOwners()
 	}
+	apart := g.splitCalls(facts, leader)
 	for _, f := range facts {
+		if _, ok := apart[f]; ok {
+			continue
+		}
 		if call := g.id(f, fact.CallID); len(call.owners) == 0 {
 			g.place(f, g.action(call.key), certain)
 		} else {
 			o, link := call.ownerOf(f, g.skew)
 			g.place(f, o.draftAction, max(link, o.link))
+		}
+	}
+	for _, f := range facts {
+		if key, ok := apart[f]; ok {
+			g.place(f, g.action(key), certain)
 		}
 	}
 }

@@ -19,7 +19,7 @@ func (b *builder) outcome(e *record.Event, a Action, s *merger, calls []call) {
 	ran := slices.ContainsFunc(calls, func(c call) bool { return c.status != record.CallStatusNotStarted })
 	refused := !ran && (len(calls) > 0 || e.Policy.Decision == record.PolicyDecisionBlock || isRefusal(e.Approval.Decision))
 	pending := !ran && e.Policy.Decision != record.PolicyDecisionBlock && (e.Approval.Decision == record.ApprovalDecisionPending ||
-		e.Approval.Decision == "" && e.Policy.Decision == record.PolicyDecisionRequireApproval)
+		e.Approval.Decision == "" && e.Policy.Decision == record.PolicyDecisionRequireApproval && !b.resumed)
 	b.checkClaims(x, len(calls), ran, refused)
 
 	worst := record.SeverityInforms
@@ -45,7 +45,7 @@ func (b *builder) outcome(e *record.Event, a Action, s *merger, calls []call) {
 		e.EventType = record.EventTypeActionViolation
 	case pending:
 		e.EventType = record.EventTypeActionPending
-	case worst == record.SeverityIncomplete, e.Policy.Decision == "", !ran && !refused && x.Status != record.ExecutionStatusNotStarted:
+	case worst == record.SeverityIncomplete, b.unproven, e.Policy.Decision == "", !ran && !refused && x.Status != record.ExecutionStatusNotStarted:
 		e.EventType = record.EventTypeActionIncomplete
 	case refused:
 		e.EventType, x.BusinessOutcome = record.EventTypeActionDenied, record.OutcomeNotAchieved

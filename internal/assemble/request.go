@@ -51,7 +51,7 @@ func (b *builder) requests(a Action) (all []*request) {
 	}
 	only, count := namedRequest(a), 0
 	for _, m := range a.Members {
-		if !m.speaksOfApproval() {
+		if !m.speaksOfApproval() || b.resumed && isPause(m.Fact) && m.Inferred(fact.ApprovalDecision) {
 			continue
 		}
 		id := cmp.Or(requestID(m.Fact), only)

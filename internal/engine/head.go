@@ -92,7 +92,7 @@ func (s *sweep) covers(a *action) bool {
 func known(context []*fact.Fact) (read []*fact.Fact) {
 	for _, f := range context {
 		part := *f
-		part.Values = slices.DeleteFunc(slices.Clone(f.Values), func(v fact.Value) bool { return v.IsAmbient() || v.Field == fact.UnknownAttribute })
+		part.Values = slices.DeleteFunc(slices.Clone(f.Values), func(v fact.Value) bool { return v.Flags&fact.FlagInferred != 0 || v.Field == fact.UnknownAttribute })
 		read = append(read, &part)
 	}
 	return read

@@ -61,6 +61,9 @@ func linked(f *fact.Fact) iter.Seq[state.Partition] {
 		if (f.Decision != "" || f.Call != "") && f.Request != "" && !yield(partitionOf(f.Key(fact.RequestID))) {
 			return
 		}
+		if key, ok := f.Rendezvous(); ok && !yield(partitionOf(key)) {
+			return
+		}
 		f.MeetingKeys(func(key fact.Key) bool { return yield(partitionOf(key)) })
 	}
 }

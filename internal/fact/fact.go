@@ -3,8 +3,6 @@
 package fact
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -76,7 +74,7 @@ const (
 )
 
 // Mark is a set of remarks on a fact.
-type Mark uint16
+type Mark uint32
 
 // The marks.
 const (
@@ -114,6 +112,17 @@ const (
 	MarkQuoted
 	// MarkDefaultOrganization says that the operator's defaults named the organization.
 	MarkDefaultOrganization
+	// MarkNoResult says that the span shows the call begin, and neither a result nor an error.
+	MarkNoResult
+	// MarkPause says that the call stopped to wait for an approval.
+	MarkPause
+	// MarkAsksWithin says that the tool itself asked for an approval. It returns
+	// whatever the answer is, so its result shows no success.
+	MarkAsksWithin
+	// MarkWaits says that another fact with the same Rendezvous may be of this call.
+	MarkWaits
+	// MarkEndsPause says that the fact counts only if it follows a pause with its Rendezvous.
+	MarkEndsPause
 )
 
 // Value is one field of a fact.
@@ -194,43 +203,9 @@ func (f *Fact) DecidesApproval() bool {
 	return decision != "" && decision != "pending"
 }
 
-// Compare orders facts by time. It is 0 only for copies of one fact.
-func Compare(a, b *Fact) int {
-	if c := cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)); c != 0 {
-		return c
-	}
-	if c := cmp.Or(bytes.Compare(a.SpanID[:], b.SpanID[:]), cmp.Compare(a.Event, b.Event)); c != 0 {
-		return c
-	}
-	return bytes.Compare(a.AppendIdentity(nil), b.AppendIdentity(nil))
-}
-
-// AppendIdentity appends what all copies of f's span share, whenever they were
-// sent and whichever release read them.
-func (f *Fact) AppendIdentity(b []byte) []byte {
-	same := *f
-	same.Marks &^= MarkLate | MarkDefaultOrganization
-	if !f.IsContext() && slices.ContainsFunc(f.Values, isAdded) {
-		same.Values = slices.DeleteFunc(slices.Clone(f.Values), isAdded)
-	}
-	return same.Append(b)
-}
-
-// isAdded reports whether facts stored for schema 1.0.0 lack v.
-func isAdded(v Value) bool { return v.Field > ArtifactDigest || v.IsAmbient() }
-
 // IsAmbient reports whether v is from an ordinary attribute of the resource.
 func (v *Value) IsAmbient() bool {
 	return v.Flags&(FlagResource|FlagInferred) == FlagResource|FlagInferred
-}
-
-// Distinct sorts facts by time and drops repeats. The copy that came first stays,
-// so a resend is never late.
-func Distinct(facts []*Fact) []*Fact {
-	slices.SortFunc(facts, func(a, b *Fact) int {
-		return cmp.Or(Compare(a, b), cmp.Compare(a.Marks&MarkLate, b.Marks&MarkLate), cmp.Compare(a.Arrived, b.Arrived))
-	})
-	return slices.CompactFunc(facts, func(a, b *Fact) bool { return Compare(a, b) == 0 })
 }
 
 // Items returns the items of a KindList value; never nil.

@@ -55,6 +55,8 @@ type Spec struct {
 	Soft bool
 	// Of is the id that this field describes: it only counts beside that id.
 	Of Field
+	// Internal fields have no attribute.
+	Internal bool
 }
 
 // Spec returns the description of f.

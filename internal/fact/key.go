@@ -101,6 +101,20 @@ func (f *Fact) MeetingKeys(yield func(Key) bool) {
 	_ = meet(MarkOuter, f.SpanID) && meet(MarkInner, f.ParentID)
 }
 
+// SpanKey returns the key that f's call would have if it had no id. It is among
+// the MeetingKeys of a fact with MarkOuter.
+func (f *Fact) SpanKey() Key { return f.traceKey(CallID, hex.EncodeToString(f.SpanID[:])) }
+
+// Rendezvous returns the key under which f meets facts of other traces. They
+// need to be read together only if one of them has MarkWaits.
+func (f *Fact) Rendezvous() (Key, bool) {
+	if f.Marks&MarkNested == 0 {
+		return Key{}, false
+	}
+	token := f.Get(Rendezvous)
+	return Key{Organization: f.Organization, Execution: Separator + token, Field: CallID, ID: token}, token != ""
+}
+
 func (f *Fact) traceKey(field Field, id string) Key {
 	return Key{Organization: f.Organization, Execution: hex.EncodeToString(f.TraceID[:]), Field: field, ID: id}
 }

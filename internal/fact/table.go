@@ -112,10 +112,21 @@ const (
 	UnknownAttribute
 	PolicyArguments
 	MaxCalls
+	// Producer tells apart the instrumentations that report a tool's span.
+	Producer
+	// Rendezvous is shared by facts that may tell of one call from different traces.
+	Rendezvous
+	// ResumeAnswer is the answer with which a paused run was resumed.
+	ResumeAnswer
+	// Handoff is when an agent was handed the run, in HandoffTimeLen hex digits, and by whom.
+	Handoff
 
 	// FieldCount is one more than the highest field.
 	FieldCount
 )
+
+// HandoffTimeLen is the length of the time in a Handoff.
+const HandoffTimeLen = 16
 
 var actorTypes = names(record.ActorTypeValues())
 
@@ -224,5 +235,9 @@ var specs = [FieldCount]Spec{
 	ManifestRef:         {Name: "evidence.manifest_ref", Soft: true},
 	ArtifactRef:         {Name: "evidence.artifact.ref", Path: "evidence.artifacts[].ref"},
 	ArtifactDigest:      {Name: "evidence.artifact.digest", Kind: KindDigest, Path: "evidence.artifacts[].digest"},
-	UnknownAttribute:    {Name: "unknown_attribute", Shared: true},
+	UnknownAttribute:    {Name: "unknown_attribute", Shared: true, Internal: true},
+	Producer:            {Name: "producer", Internal: true},
+	Rendezvous:          {Name: "rendezvous", Kind: KindSecret, Internal: true},
+	ResumeAnswer:        {Name: "resume_answer", Shared: true, Role: RoleApproval, Internal: true},
+	Handoff:             {Name: "handoff", Path: "actors.delegated_by", Of: AgentID, Shared: true, Internal: true},
 }

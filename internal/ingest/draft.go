@@ -48,7 +48,7 @@ type attribute struct {
 var attributes, groups = func() (map[string]attribute, []fact.Field) {
 	byName, groups := map[string]attribute{fact.Organization.Spec().Name: {field: fact.Organization}}, []fact.Field(nil)
 	for field := fact.CorrelationID; field < fact.FieldCount; field++ {
-		if field == fact.UnknownAttribute {
+		if field.Spec().Internal {
 			continue
 		}
 		spec := field.Spec()

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"encoding/hex"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -28,7 +29,7 @@ func (r *Reader) translate(d *Draft, readings []*dialect.Reading) {
 			d.merge(reading)
 			r.linkToTrace(d)
 			classified = true
-		case dialect.KindPause:
+		case dialect.KindNoCall:
 			d.classify(false)
 			if classified = true; !d.Has(fact.CallStatus) {
 				d.Report = fact.ReportNone
@@ -86,8 +87,21 @@ func (r *Reader) emitContext(d *Draft, reading *dialect.Reading) {
 			c.Values = append(c.Values, d.Values...)
 		}
 		c.take(reading)
+		c.takeHandoff(reading)
 		r.finish(c)
 	}
+}
+
+// takeHandoff keeps who handed the run to an agent.
+func (d *Draft) takeHandoff(reading *dialect.Reading) {
+	if reading.HandedTo == "" {
+		return
+	}
+	from, applied := d.stripper.Text(reading.HandedBy)
+	to, _ := d.stripper.Text(reading.HandedTo)
+	d.add(fact.Handoff, fact.FlagInferred|flagsOf(applied), fmt.Sprintf("%0*x%s", fact.HandoffTimeLen, uint64(reading.Start), from))
+	// The id is there to be compared. It must not name the agent of the trace's other calls.
+	d.add(fact.AgentID, fact.FlagInferred|fact.FlagUntrusted, to)
 }
 
 // merge adds a reading of the span itself to what its contract attributes say.
@@ -105,10 +119,17 @@ func (d *Draft) merge(reading *dialect.Reading) {
 	}
 	reported, refuses := d.Report != fact.ReportNone, d.refuses()
 	d.take(reading)
-	d.Marks |= reading.Marks &^ fact.MarkSpanAsCall
+	if d.Marks |= reading.Marks &^ fact.MarkSpanAsCall; reported {
+		// A span with the contract's tags keeps the contract's rules.
+		d.Marks &^= fact.MarkNoResult
+		d.Values = slices.DeleteFunc(d.Values, func(v fact.Value) bool { return v.Field == fact.Producer })
+	}
+	if reading.Marks&fact.MarkPause != 0 && !d.Has(fact.CallStatus) {
+		d.Report = fact.ReportNone
+	}
 	if !reported && !refuses && reading.Report != fact.ReportNone {
 		d.Report, d.Marks = reading.Report, d.Marks|fact.MarkInferred
-		if !d.Has(fact.Tool) {
+		if !d.Has(fact.Tool) && !reading.Nameless {
 			d.setText(fact.Tool, d.name, fact.FlagInferred)
 		}
 	}
@@ -155,6 +176,8 @@ func (d *Draft) take(reading *dialect.Reading) {
 		}
 		switch {
 		case d.Has(v.Field):
+		case v.Field == fact.Producer:
+			d.add(v.Field, flags, v.Text)
 		case v.Digest:
 			d.setOwnDigest(v.Field, pcommon.NewValueStr(v.Text))
 		default:

@@ -90,7 +90,7 @@ func TestValuesThatTheLedgerNeverStoresGetItsFingerprint(t *testing.T) {
 	stripper := redact.New(testKey)
 	var names []string
 	for field := range fact.FieldCount {
-		if spec := field.Spec(); spec.Kind == fact.KindSecret {
+		if spec := field.Spec(); spec.Kind == fact.KindSecret && !spec.Internal {
 			names = append(names, spec.Name)
 		}
 	}

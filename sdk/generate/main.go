@@ -56,7 +56,7 @@ func generate() (map[string][]byte, error) {
 func attributes() (names []string) {
 	for field := fact.ExecutionID; field < fact.FieldCount; field++ {
 		switch spec := field.Spec(); {
-		case field == fact.Service, field == fact.Sender, field == fact.UnknownAttribute: // the collector sets these
+		case field == fact.Service, field == fact.Sender, spec.Internal: // the collector sets these
 		case field < fact.Organization:
 			names = append(names, spec.Name)
 		case spec.Kind == fact.KindSecret:

@@ -28,7 +28,8 @@ func findingHint(f ledger.Filter, code record.FindingCode) string {
 }
 
 func unknownHint(f ledger.Filter) string {
-	return jqHint(&f, `any(.audit_event | .execution, .tool_calls[]; .status == "unknown")`)
+	return jqHint(&f, `.audit_event | any(.tool_calls[]; .status == "unknown" and .status_basis != "not_shown") or `+
+		`(.execution.status == "unknown" and all(.tool_calls[]; .status_basis != "not_shown"))`)
 }
 
 // jqHint is for a condition that no flag can add.

@@ -123,7 +123,7 @@ func (t *tally) add(entry ledger.Entry) {
 
 	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
 	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
-	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown, entry, at)
+	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown && !e.ResultNotShown(), entry, at)
 }
 
 // complete reports whether no required field and no step of the evidence is lacking.

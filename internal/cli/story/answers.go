@@ -46,6 +46,7 @@ func asked(e *record.Event) []string {
 		opt("Requested with %s", pairs(r.Parameters)),
 		opt("Agent: %s", clause(phrase(noted(e, "actors.agent.id", a.Agent.ID), opt("version %s", c.Agent.Version)), opt("running as %s", a.ServiceIdentity.ID),
 			component("model", c.Model), component("prompt", c.PromptTemplate), component("orchestrator", c.Orchestrator))),
+		opt("Delegated by: %s", join(", then ", a.DelegatedBy)),
 		opt("Accountable: %s", noted(e, "actors.accountable_owner.id", actor(a.AccountableOwner))),
 	}
 }
@@ -201,8 +202,16 @@ var endings = map[record.CallStatus]string{
 	record.CallStatusNotStarted: "Refused before it started",
 }
 
+// bases say no more than a status rests on.
+var bases = map[record.StatusBasis]string{
+	record.StatusBasisFrameworkReported: "The framework reported a success",
+	record.StatusBasisNoErrorReported:   "No error was reported",
+	record.StatusBasisInterrupted:       "Unknown: it ended with a timeout or another error that leaves open whether it took effect",
+	record.StatusBasisNotShown:          "Unknown: the telemetry does not show how it ended",
+}
+
 func returned(_ *record.Event, c *record.Call) []string {
-	lines := []string{clause(endings[c.Status], opt("provider status %s", c.ProviderStatus), opt("error %s", c.ErrorCode),
+	lines := []string{clause(cmp.Or(bases[c.StatusBasis], endings[c.Status]), opt("provider status %s", c.ProviderStatus), opt("error %s", c.ErrorCode),
 		opt("result with %s", short(c.ResultDigest)))}
 	for _, effect := range c.DownstreamEffects {
 		lines = append(lines, clause(phrase("Change", opt("in %s", effect.System)), opt("receipt %s", effect.ReceiptRef),
@@ -229,7 +238,7 @@ func checked(e *record.Event, c *record.Call) []string {
 	case !back.IsZero():
 		verdict = "A read-back was reported, but it does not confirm the result"
 	case c.ReconciledStatus != "":
-	case c.Confirmation == record.ConfirmationAccepted:
+	case c.Confirmation == record.ConfirmationAccepted && c.StatusBasis == "":
 		verdict = "No, the provider accepted the call and no read-back was seen"
 	default:
 		verdict = "No read-back was seen"

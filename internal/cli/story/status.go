@@ -26,7 +26,7 @@ func OutcomeOf(entry *ledger.Entry) string {
 		return OutcomeChanged
 	case entry.Flaw != "":
 		return OutcomeUntrusted
-	case e.EventType == record.EventTypeActionCompleted && e.ResultUnknown():
+	case e.EventType == record.EventTypeActionCompleted && (e.ResultUnknown() || e.ResultNotShown()):
 		return OutcomeUnknown
 	default:
 		return Outcome(e.EventType)

@@ -106,8 +106,12 @@ func remark(e *record.Event) string {
 		return phrase("Waiting for approval", opt("by %s", e.Approval.RequiredRole)) + "."
 	case e.Unresolved():
 		return "It is not known whether the call took effect."
+	case e.ResultNotShown():
+		return phrase(when(!undecided(&e.Approval), attestedDecision(e, &e.Approval)+"."), "The telemetry does not show how the call ended.")
 	case e.EventType == record.EventTypeActionIncomplete && e.Policy.Decision == "":
 		return "No policy decision was seen."
+	case e.EventType == record.EventTypeActionIncomplete && len(e.ToolCalls) > 0 && undecided(&e.Approval):
+		return "The call waited for an approval and then went on. The telemetry does not show the answer."
 	case e.EventType == record.EventTypeActionIncomplete:
 		return "The evidence does not show how the action ended."
 	case e.EventType == record.EventTypeActionDenied:
@@ -115,10 +119,24 @@ func remark(e *record.Event) string {
 	case len(e.Findings) > 0:
 		return Explain(e.Findings[0].Code)
 	case e.Approval.Decision == record.ApprovalDecisionApproved:
-		return attestedDecision(e, &e.Approval) + "; " + spaced(e.Execution.Status) + "."
+		return attestedDecision(e, &e.Approval) + "; " + ending(e) + "."
 	default:
-		return attested("Allowed by policy", e.PolicyAttestation()) + "; " + spaced(e.Execution.Status) + "."
+		return attested("Allowed by policy", e.PolicyAttestation()) + "; " + ending(e) + "."
 	}
+}
+
+// ending says how the calls ended, and for a success no more than the weakest of them shows.
+func ending(e *record.Event) string {
+	rests := func(on record.StatusBasis) bool {
+		return e.Execution.Status == record.ExecutionStatusSucceeded && slices.ContainsFunc(e.ToolCalls, func(c record.Call) bool { return c.StatusBasis == on })
+	}
+	switch {
+	case rests(record.StatusBasisNoErrorReported):
+		return "no error was reported"
+	case rests(record.StatusBasisFrameworkReported):
+		return "the framework reported a success"
+	}
+	return spaced(e.Execution.Status)
 }
 
 func denial(e *record.Event) string {

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"strconv"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -23,9 +24,11 @@ func (t *Translator) claudeCodeSpan(span ptrace.Span, a attributes) {
 		claudeCodeDecision(r, a)
 	case "claude_code.tool.execution":
 		r = t.claudeCode(t.attempt(span, "", ""), a)
-		if a.text("success") == "false" {
+		if r.proven = a.text("success") == "true"; a.text("success") == "false" {
 			r.fail(a.text("error_class", "error.type"), a.text("error"))
+			claudeCodeHiddenError(r, a)
 		}
+		claudeHostsMCP(r, span)
 	case "claude_code.llm_request":
 		t.model(a.text("gen_ai.request.model", "model"))
 		return
@@ -47,12 +50,39 @@ func (t *Translator) claudeCodeLog(name string, a attributes) {
 			r.set(fact.Arguments, input)
 		}
 		r.succeedIf(a.text("success"), a.text("error_type"), a.text("error"))
+		claudeCodeHiddenError(r, a)
 	}
+}
+
+// claudeCodeHiddenError allows for the class that a timeout shares with other errors, when the message is left out.
+func claudeCodeHiddenError(r *Reading, a attributes) {
+	const class = "TelemetrySafeError"
+	if message := a.text("error"); r.Get(fact.ErrorCode) == class && (message == "" || message == class) {
+		r.end(record.CallStatusUnknown, "")
+	}
+}
+
+// claudeHostsMCP lets a call meet the span of its MCP server, to which Claude Code passes no trace.
+func claudeHostsMCP(r *Reading, span ptrace.Span) {
+	if names := strings.SplitN(r.Get(fact.Tool), "__", 3); len(names) == 3 && names[0] == "mcp" {
+		r.Marks |= fact.MarkWaits
+		r.meetByEnd(span, names[2])
+	}
+}
+
+// claudeAgentCall reads a call of the Claude Agent SDK under OpenInference.
+func claudeAgentCall(r *Reading, span ptrace.Span) {
+	r.proven = span.Status().Code() == ptrace.StatusCodeOk
+	// It says so of a call that was cancelled while it ran, too.
+	if strings.HasPrefix(r.Failure, "The user doesn't want to proceed") {
+		r.end(record.CallStatusUnknown, "")
+	}
+	claudeHostsMCP(r, span)
 }
 
 func (t *Translator) claudeCode(r *Reading, a attributes) *Reading {
 	// user.id is that of the installation.
-	r.product("claude-code", t.resource.text("service.version"), a.text("user.email", "user.account_uuid"))
+	r.product("claude-code", t.resource.text("service.version"), a.text("user.email", "user.account_uuid", "enduser.id"))
 	r.set(fact.Tool, a.text("tool_name"))
 	r.set(fact.CallID, a.text("tool_use_id", "gen_ai.tool.call.id"))
 	r.set(fact.ModelID, a.text("model"))

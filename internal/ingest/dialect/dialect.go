@@ -4,14 +4,16 @@
 // A dialect says only what its producer shows. It looks into content to find
 // the framework's own structure there, such as an approval in a list of
 // messages, but the only content that it hands on is arguments, results and
-// inputs, which package read turns into fingerprints. Package read strips all
+// inputs, which package ingest turns into fingerprints. Package ingest strips all
 // the rest too, and lets the contract's attributes win.
 package dialect
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -21,18 +23,23 @@ import (
 )
 
 // Hints are the dialects that a span or a log record may be in.
-type Hints uint16
+type Hints uint32
 
 const (
 	hintGenAI Hints = 1 << iota
 	hintVercel
 	hintOpenInference
 	hintTraceloop
+	hintTraceloopMCP
 	hintADK
 	hintStrands
 	hintClaudeCode
 	hintCodex
 	hintOPA
+	hintLangSmith
+	hintMLflow
+	hintSpring
+	hintLlamaIndex
 	hintEvent
 	hintCodexIDs
 
@@ -56,6 +63,14 @@ func Hint(key string) Hints {
 		return hintADK
 	case "gen_ai.tool.status", "gen_ai.event.start_time", "agent_loop.cycle_id":
 		return hintStrands
+	case "langsmith.span.kind":
+		return hintLangSmith
+	case "mlflow.spanType":
+		return hintMLflow
+	case "spring.ai.kind":
+		return hintSpring
+	case "llamaindex.step.input_summary":
+		return hintLlamaIndex
 	case "opa.decision_id":
 		return hintOPA
 	case "event.name":
@@ -71,6 +86,12 @@ func scopeHint(name string) Hints {
 	switch {
 	case name == "gcp.vertex.agent":
 		return hintADK
+	case name == "@traceloop/instrumentation-mcp", strings.HasPrefix(name, "opentelemetry.instrumentation.mcp"):
+		return hintTraceloopMCP
+	case name == "strands.telemetry.tracer":
+		return hintStrands
+	case strings.HasPrefix(name, "mlflow."):
+		return hintMLflow
 	case strings.HasPrefix(name, "com.anthropic.claude_code"):
 		return hintClaudeCode
 	case strings.HasPrefix(name, "codex"), strings.HasPrefix(name, "Codex"):
@@ -87,6 +108,8 @@ type Translator struct {
 	scope    string
 	hints    Hints
 	readings []*Reading
+	// metadata is that of the span in hand.
+	metadata metadata
 }
 
 // NewTranslator returns a Translator for a valid configuration.
@@ -110,6 +133,7 @@ func (t *Translator) Span(span ptrace.Span, hints Hints) []*Reading {
 	}
 	t.readings = t.readings[:0]
 	a := attributes{span.Attributes()}
+	t.metadata = metadataOf(a, hints)
 	// Wrappers add their names to a framework's spans, so the framework goes first.
 	switch {
 	case hints&hintClaudeCode != 0:
@@ -126,10 +150,23 @@ func (t *Translator) Span(span ptrace.Span, hints Hints) []*Reading {
 		t.strandsSpan(span, a)
 	case hints&hintOpenInference != 0:
 		t.openInferenceSpan(span, a)
+	case hints&hintTraceloopMCP != 0 && span.Name() == "elicitation/create.mcp":
+		t.elicitation(span, a)
 	case hints&hintTraceloop != 0:
 		t.traceloopSpan(span, a)
+	case hints&hintLangSmith != 0:
+		t.langSmithSpan(span, a)
+	case hints&hintMLflow != 0:
+		t.mlflowSpan(span, a)
+	case hints&hintSpring != 0:
+		t.springSpan(span, a)
+	case hints&hintLlamaIndex != 0:
+		t.llamaIndexSpan(span, a)
 	default:
 		t.genAISpan(span, a)
+	}
+	for _, r := range t.readings { // not those that it adds
+		t.complete(r)
 	}
 	return t.finish()
 }
@@ -170,6 +207,25 @@ func (t *Translator) add(kind Kind) *Reading {
 	return r
 }
 
+// complete applies the rules that hold for every producer's span.
+func (t *Translator) complete(r *Reading) {
+	if r.Stated || r.Kind == KindAmbient {
+		return
+	}
+	t.metadata.identify(r)
+	if r.Kind != KindOwn || r.Report != fact.ReportAttempt {
+		return
+	}
+	r.conclude()
+	if r.Marks&fact.MarkOuter != 0 {
+		r.set(fact.Producer, strconv.FormatUint(xxhash.Sum64String(t.scope)>>32, 36))
+	}
+	// An agent may run inside a tool.
+	if r.Marks&(fact.MarkOuter|fact.MarkInner) == fact.MarkOuter {
+		t.add(KindContext).set(fact.AgentID, r.delegate)
+	}
+}
+
 // finish adds what all readings share, and marks the tools that the operator named.
 func (t *Translator) finish() []*Reading {
 	for _, r := range t.readings {
@@ -183,6 +239,9 @@ func (t *Translator) finish() []*Reading {
 		tool := r.Get(fact.Tool)
 		r.Excluded = t.config.excludes(tool)
 		r.set(fact.Action, tool)
+		if r.paused() {
+			r.set(fact.ApprovalArguments, r.Get(fact.Arguments))
+		}
 		r.setName(fact.Environment, t.resource.text("deployment.environment.name", "deployment.environment"))
 	}
 	return t.readings

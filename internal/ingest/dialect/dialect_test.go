@@ -45,7 +45,7 @@ func TestIdentity(t *testing.T) {
 		"vercel-ai-7/approval_denied":              "agent invoice-agent, model mock-model-id, user , in test",
 		"vercel-ai-6/failure":                      "agent invoice-agent, model mock-model-id, user user-42, in test",
 		"openai-agents-openinference/success":      "agent invoice-agent, model mock-model, user , in test",
-		"langgraph-openinference/approval_granted": "agent , model , user , in test, thread-1",
+		"langgraph-openinference/approval_granted": "agent invoice-agent, model , user user-42, in test, thread-1",
 		"strands/success":                          "agent invoice-agent, model mock-model, user user-42, in test, session-1",
 		"google-adk/timeout":                       "agent invoice_agent, model mock-model, user , in test, session-1",
 		"claude-code/approval_granted":             "agent claude-code2.1.358, model claude-opus-5-6, user , in , f91a9ea1-4e99-489b-b3ec-01eb59c4dbf1",

@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -15,25 +17,36 @@ func (t *Translator) genAISpan(span ptrace.Span, a attributes) {
 	case method == "tools/call":
 		t.mcpCall(span, a)
 	case method != "":
-	// Old versions of Pydantic AI name no operation.
-	case operation == "execute_tool", operation == "" && (span.Name() == "running tool" || strings.HasPrefix(span.Name(), "execute_tool ")):
-		pydanticCall(t.genAICall(span, a), a)
+	case operation == "execute_tool", operation == "" && (span.Name() == "running tool" || strings.HasPrefix(span.Name(), "execute_tool ") ||
+		a.text("gen_ai.tool.name") != "" && a.text("gen_ai.tool.call.id") != ""):
+		t.pydanticCall(t.genAICall(span, a), span, a)
 	case operation == "tool_call":
 		t.geminiSpan(span, a)
 	case operation == "invoke_agent", operation == "invoke_workflow":
-		t.add(KindContext).identify(a)
-		t.vercelMessages(span, a)
+		r := t.add(KindContext)
+		switch r.identify(a); t.scope {
+		case pydanticScope:
+			t.pydanticApprovals(span, a)
+		case "agent_framework":
+			t.agentFrameworkRun(r, span, a)
+		default:
+			t.vercelMessages(span, a)
+		}
 	case operation == "agent_step":
 		t.step()
 	case operation == "chat", operation == "generate_content":
 		t.model(a.text("gen_ai.request.model"))
+		t.providerCalls(span, a.text("gen_ai.output.messages"))
+		if input := a.text("gen_ai.input.messages"); t.instruments("openai_agents") && strings.Contains(input, openAINotApproved) {
+			t.openAIRejections(span, a, readConversation(input))
+		}
 	}
 }
 
 func (t *Translator) genAICall(span ptrace.Span, a attributes) *Reading {
 	r := t.attempt(span, a.text("gen_ai.tool.name"), a.text("gen_ai.tool.call.id"))
-	if name, ok := strings.CutPrefix(span.Name(), "execute_tool "); ok && r.Get(fact.Tool) == "" {
-		r.set(fact.Tool, name)
+	if name, ok := strings.CutPrefix(span.Name(), "execute_tool "); ok {
+		r.supply(fact.Tool, name)
 	}
 	r.set(fact.Arguments, a.text("gen_ai.tool.call.arguments"))
 	r.set(fact.Result, a.text("gen_ai.tool.call.result"))
@@ -44,33 +57,19 @@ func (t *Translator) genAICall(span ptrace.Span, a attributes) *Reading {
 // model's call id, so it is the same call as the tool's span above it, if any.
 func (t *Translator) mcpCall(span ptrace.Span, a attributes) {
 	r := t.genAICall(span, a)
-	r.Marks |= fact.MarkInner
-	if name, ok := strings.CutPrefix(span.Name(), "tools/call "); ok && r.Get(fact.Tool) == "" {
-		r.set(fact.Tool, name)
-	}
-	// Over gRPC, OK is a status code too.
-	if code := a.text("rpc.response.status_code", "rpc.status_code"); strings.HasPrefix(code, "-") && !r.ended() {
-		r.fail(code, "")
+	r.Marks, r.Nameless = r.Marks|fact.MarkInner, span.Name() == "tools/call"
+	_, name, _ := strings.Cut(span.Name(), "tools/call ")
+	if r.supply(fact.Tool, name); span.Kind() == ptrace.SpanKindServer && span.ParentSpanID().IsEmpty() {
+		r.meetByEnd(span, r.Get(fact.Tool))
 	}
 }
 
-// pydanticCall adds what Pydantic AI says beyond the conventions.
-func pydanticCall(r *Reading, a attributes) {
-	r.set(fact.Arguments, a.text("tool_arguments"))
-	r.set(fact.Result, a.text("tool_response"))
-	if a.text("pydantic_ai.tool.deferral.name") != "" {
-		r.Kind = KindPause
-	}
-	if a.text("pydantic_ai.tool.failure_stage") == "validation" {
-		r.refuse(codeInvalidArguments)
-	}
+// meetByEnd lets the two ends of an MCP call meet when no trace was passed on.
+// The few that end on either side of a period's bound stay two records.
+func (r *Reading) meetByEnd(span ptrace.Span, tool string) {
+	const period = 5 * time.Second
+	r.meetBy("tools/call", tool, strconv.FormatInt(span.EndTimestamp().AsTime().Truncate(period).Unix(), 10))
 }
-
-// Why a call never ran, in the same words for every framework.
-const (
-	codeInvalidArguments = "invalid_arguments"
-	codeUnknownTool      = "unknown_tool"
-)
 
 // step keeps a span between an agent and its tools. Without it, the tools of
 // agents that run side by side could not be told apart.

@@ -7,7 +7,7 @@ import (
 )
 
 var tool = span{name: "execute_tool pay", attrs: attrs{
-	"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "c1",
+	"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "c1", "gen_ai.tool.call.result": "paid",
 }}
 
 func agent(id byte, name string) span {
@@ -24,7 +24,7 @@ func TestGenAI(t *testing.T) {
 	retry.id, retry.start = 2, 1000
 	cases{
 		"success":               {send(t, tool), "incomplete | pay c1 succeeded"},
-		"only the span's name":  {send(t, span{name: "execute_tool pay", attrs: attrs{"gen_ai.operation.name": "execute_tool"}}), "incomplete | pay ? succeeded"},
+		"only the span's name":  {send(t, span{name: "execute_tool pay", attrs: attrs{"gen_ai.operation.name": "execute_tool"}}), "incomplete | pay ? unknown"},
 		"an error type alone":   {send(t, tool.and("error.type", "ValueError")), "incomplete | pay c1 failed ValueError"},
 		"prose for a type":      {send(t, tool.and("error.type", "no key CANARY")), "incomplete | pay c1 failed"},
 		"a timeout":             {send(t, failing(tool, "asyncio.TimeoutError", "")), "incomplete | pay c1 unknown asyncio.TimeoutError"},
@@ -36,7 +36,7 @@ func TestGenAI(t *testing.T) {
 
 	structured := only(t, send(t, tool.and("gen_ai.tool.call.arguments", attrs{"b": 1, "a": "CANARY"}, "gen_ai.tool.call.result", "[REDACTED]")))
 	assert.Equal(t, fingerprint(`{"a": "CANARY", "b": 1}`), structured.ToolCalls[0].ArgumentsDigest)
-	assert.Contains(t, structured.Missing, "tool_calls[].result_digest")
+	assert.Empty(t, structured.ToolCalls[0].ResultDigest)
 }
 
 func TestPydanticAI(t *testing.T) {
@@ -45,8 +45,8 @@ func TestPydanticAI(t *testing.T) {
 	paused := tool.and("pydantic_ai.tool.deferral.name", "ApprovalRequired")
 	old := span{name: "running tool", attrs: attrs{"gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "c1", "tool_arguments": "{}", "tool_response": "ok"}}
 	cases{
-		"a pause":              {send(t, paused), ""},
-		"a pause, as an error": {send(t, failing(paused, "pydantic_ai.exceptions.ApprovalRequired", ""), resumed), "incomplete | pay c1 succeeded"},
+		"a pause":              {send(t, paused), "pending require_approval pending"},
+		"a pause, as an error": {send(t, failing(paused, "pydantic_ai.exceptions.ApprovalRequired", ""), resumed), "incomplete require_approval | pay c1 succeeded"},
 		"arguments do not fit": {
 			send(t, failing(tool.and("pydantic_ai.tool.failure_stage", "validation"), "ValidationError", "")),
 			"incomplete | pay c1 not_started invalid_arguments",
@@ -59,6 +59,7 @@ func TestMCP(t *testing.T) {
 	mcp := func(id, parent byte, start, end int) span {
 		return span{name: "tools/call pay", id: id, parent: parent, start: start, end: end, attrs: attrs{
 			"mcp.method.name": "tools/call", "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "pay", "jsonrpc.request.id": "1",
+			"gen_ai.tool.call.result": "paid",
 		}}
 	}
 	client, server := mcp(2, 1, 10, 90), mcp(3, 2, 20, 80)
@@ -66,7 +67,7 @@ func TestMCP(t *testing.T) {
 		"client and server":          {send(t, client, server), "incomplete | pay ? succeeded"},
 		"the server's clock is off":  {send(t, client, mcp(3, 2, 5000, 5060)), "incomplete | pay ? succeeded"},
 		"under a framework's span":   {send(t, tool, client, server), "incomplete | pay c1 succeeded"},
-		"a name with a prefix":       {send(t, tool.and("gen_ai.tool.name", "erp_pay"), client), "incomplete | pay c1 succeeded"},
+		"a name with a prefix":       {send(t, tool.and("gen_ai.tool.name", "erp_pay"), client), "incomplete | erp_pay c1 succeeded"},
 		"under another tool":         {send(t, tool.and("gen_ai.tool.name", "close"), client), "incomplete | close c1 succeeded\nincomplete | pay ? succeeded"},
 		"two calls under one parent": {send(t, client, mcp(4, 1, 10, 90)), "incomplete | pay ? succeeded\nincomplete | pay ? succeeded"},
 		"retried under a tool":       {send(t, tool, mcp(2, 1, 1, 9).and("error.type", "-32603"), mcp(4, 1, 20, 90)), "incomplete | pay c1 succeeded retried"},

@@ -19,7 +19,7 @@ func TestVercel(t *testing.T) {
 	cases{
 		"7 approved":     {capture(t, "vercel-ai-7/approval_granted"), "completed require_approval approved | pay_invoice call_pay_2 succeeded"},
 		"7 rejected":     {capture(t, "vercel-ai-7/approval_denied"), "denied require_approval rejected | pay_invoice call_pay_1 not_started approval_rejected"},
-		"7 paused":       {capture(t, "vercel-ai-7/approval_denied")[:1], ""},
+		"7 paused":       {capture(t, "vercel-ai-7/approval_denied")[:1], "pending require_approval pending"},
 		"7 automatic":    {capture(t, "vercel-ai-7/policy_denied"), "denied block | pay_invoice call_pay_3 not_started blocked"},
 		"7 unknown tool": {capture(t, "vercel-ai-7/unknown_tool"), "incomplete | delete_everything call_unk_1 not_started unknown_tool"},
 		"7 timeout":      {capture(t, "vercel-ai-7/timeout"), "incomplete | slow_export call_slow_1 unknown TimeoutError"},
@@ -49,14 +49,14 @@ func TestOpenInference(t *testing.T) {
 	openAI := call
 	openAI.scope = "openinference.instrumentation.openai_agents"
 	cases{
-		"LangGraph resumed": {capture(t, "langgraph-openinference/approval_granted"), "incomplete | pay_invoice call_pay_2 succeeded"},
+		"LangGraph resumed": {capture(t, "langgraph-openinference/approval_granted"), "completed require_approval approved | pay_invoice call_pay_2 succeeded"},
 		"LangGraph failure": {capture(t, "langgraph-openinference/failure"), "incomplete | update_ledger ? failed"},
 		"LangGraph timeout": {capture(t, "langgraph-openinference/timeout"), "incomplete | slow_export ? unknown"},
 		"LangGraph in Python": {
 			send(t, call.and("output.value", `{"type":"tool","data":{"content":"no","tool_call_id":"c1","status":"error"}}`)),
 			"incomplete | pay c1 failed tool_error",
 		},
-		"a pause in Python":          {send(t, failing(call, "langgraph.errors.GraphInterrupt", "")), ""},
+		"a pause in Python":          {send(t, failing(call, "langgraph.errors.GraphInterrupt", "")), "pending require_approval pending"},
 		"a result that names a call": {send(t, call.and("output.value", `{"tool_call_id":"c1"}`)), "incomplete | pay ? succeeded"},
 		"content off":                {send(t, call.and("tool.id", "c1")), "incomplete | pay c1 succeeded"},
 		"OpenAI success":             {capture(t, "openai-agents-openinference/success"), "incomplete | lookup_invoice ? succeeded"},
@@ -74,7 +74,7 @@ func TestOpenInference(t *testing.T) {
 func TestTraceloop(t *testing.T) {
 	call := span{name: "pay.tool", attrs: attrs{"traceloop.span.kind": "tool", "traceloop.entity.name": "pay"}}
 	cases{
-		"LangGraph resumed": {capture(t, "langgraph-traceloop/approval_granted"), "incomplete | pay_invoice call_pay_2 succeeded"},
+		"LangGraph resumed": {capture(t, "langgraph-traceloop/approval_granted"), "completed require_approval approved | pay_invoice call_pay_2 succeeded"},
 		"LangGraph timeout": {capture(t, "langgraph-traceloop/timeout"), "incomplete | execute_tool DynamicStructuredTool ? unknown 23"},
 		"MCP success":       {capture(t, "mcp-traceloop/success"), "incomplete | lookup_invoice ? succeeded"},
 		"MCP failure":       {capture(t, "mcp-traceloop/failure"), "incomplete | update_ledger ? failed tool_error"},
@@ -95,14 +95,14 @@ func TestTraceloop(t *testing.T) {
 
 func TestADK(t *testing.T) {
 	call := func(arguments, response string) span {
-		s := tool.and("gcp.vertex.agent.tool_call_args", arguments, "gcp.vertex.agent.tool_response", response)
+		s := tool.and("gcp.vertex.agent.tool_call_args", arguments, "gcp.vertex.agent.tool_response", response, "gen_ai.tool.call.result", "")
 		s.scope = "gcp.vertex.agent"
 		return s
 	}
 	merged := call("N/A", `{"a":1}`).and("gen_ai.tool.name", "(merged tools)")
 	merged.name = "execute_tool (merged)"
 	cases{
-		"confirmed":       {capture(t, "google-adk/approval_granted"), "incomplete | pay_invoice call_pay_2 succeeded"},
+		"confirmed":       {capture(t, "google-adk/approval_granted"), "incomplete require_approval | pay_invoice call_pay_2 succeeded"},
 		"rejected":        {capture(t, "google-adk/approval_denied"), "denied require_approval rejected | pay_invoice call_pay_1 not_started approval_rejected"},
 		"thrown":          {capture(t, "google-adk/timeout"), "incomplete | slow_export ? unknown"},
 		"merged":          {send(t, merged), ""},
@@ -111,7 +111,7 @@ func TestADK(t *testing.T) {
 		"an error":        {send(t, call("{}", `{"error":"no such CANARY"}`)), "incomplete | pay c1 failed tool_error"},
 		"a null error":    {send(t, call("{}", `{"error":null,"rows":1}`)), "incomplete | pay c1 succeeded"},
 		"Python's error":  {send(t, call("{}", "{}").and("error.type", "KeyError")), "incomplete | pay c1 failed KeyError"},
-		"the policy asks": {send(t, call("{}", `{"partial":"This tool call needs external confirmation before completion."}`)), ""},
+		"the policy asks": {send(t, call("{}", `{"partial":"This tool call needs external confirmation before completion."}`)), "pending require_approval pending"},
 		"the policy denies": {
 			send(t, call("{}", `{"error":"This tool call is rejected by policy engine. Reason: CANARY"}`)), "denied block | pay c1 not_started blocked",
 		},

@@ -1,11 +1,12 @@
 package dialect
 
 import (
-	"cmp"
 	"encoding/hex"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -27,8 +28,8 @@ const (
 	KindContext
 	// KindAmbient is identity for the whole trace, if all that is said of it agrees.
 	KindAmbient
-	// KindPause is a tool's span that only stopped to wait. It is no call.
-	KindPause
+	// KindNoCall is a tool's span that only steers the run, as a handoff does.
+	KindNoCall
 	// KindNothing is not recorded.
 	KindNothing
 )
@@ -66,6 +67,15 @@ type Reading struct {
 	// Failure is the start of an error's message. It is never kept, and only
 	// tells a timeout from other errors.
 	Failure string
+	// Nameless says that the span's name is not the tool's.
+	Nameless bool
+	// HandedBy and HandedTo are the agents of a handoff at Start. It is ambient.
+	HandedBy, HandedTo string
+
+	// proven says that the producer shows a success by other means than a result.
+	proven bool
+	// delegate is the agent that runs inside the tool, if it has no span.
+	delegate string
 }
 
 // Get returns a field's text, or "".
@@ -84,6 +94,13 @@ func (r *Reading) set(field fact.Field, text string) {
 	}
 }
 
+// supply is set for a field that r lacks.
+func (r *Reading) supply(field fact.Field, text string) {
+	if r.Get(field) == "" {
+		r.set(field, text)
+	}
+}
+
 func (r *Reading) unset(fields ...fact.Field) {
 	r.Values = slices.DeleteFunc(r.Values, func(v Value) bool { return slices.Contains(fields, v.Field) })
 }
@@ -93,39 +110,6 @@ func (r *Reading) setName(field fact.Field, text string) {
 	if isName(text) {
 		r.set(field, text)
 	}
-}
-
-// attempt starts the reading of a span that is a tool's run.
-func (t *Translator) attempt(span ptrace.Span, tool, id string) *Reading {
-	r := t.add(KindOwn)
-	r.Report, r.Marks = fact.ReportAttempt, fact.MarkOuter
-	r.set(fact.Tool, tool)
-	r.set(fact.CallID, id)
-	a := attributes{span.Attributes()}
-	r.identify(a)
-	errorType, message := a.text("error.type"), span.Status().Message()
-	if errorType == "" && span.Status().Code() != ptrace.StatusCodeError {
-		return r
-	}
-	for _, event := range span.Events().All() {
-		if e := (attributes{event.Attributes()}); event.Name() == "exception" {
-			errorType, message = cmp.Or(errorType, e.text("exception.type")), cmp.Or(message, e.text("exception.message"))
-		}
-	}
-	if isPause(errorType, message) {
-		r.Kind = KindPause
-	}
-	r.fail(errorType, message)
-	return r
-}
-
-// isPause knows the errors by which LangGraph and Strands suspend a run.
-func isPause(errorType, message string) bool {
-	class := errorType[strings.LastIndexByte(errorType, '.')+1:]
-	return slices.ContainsFunc([]string{"GraphInterrupt", "NodeInterrupt", "InterruptError", "InterruptException"}, func(name string) bool {
-		// OpenInference sends no type, but a stack trace after the message.
-		return class == name || class == "" && (strings.Contains(message, "\n\n"+name+": ") || strings.HasPrefix(message, name+"("))
-	})
 }
 
 // identify takes the identity that the conventions put on any span.
@@ -145,22 +129,6 @@ func (r *Reading) product(name, version, user string) {
 	r.set(fact.ReleaseID, name)
 	r.set(fact.ReleaseVersion, version)
 }
-
-// fail reports an error. One of which nothing is known may have been a timeout.
-func (r *Reading) fail(errorType, message string) {
-	const enough = 300
-	r.Failure, _, _ = strings.Cut(message[:min(len(message), enough)], "\n")
-	if r.end(record.CallStatusFailed, errorType); errorType == "" && message == "" {
-		r.end(record.CallStatusUnknown, "")
-	}
-}
-
-func (r *Reading) end(status record.CallStatus, code string) {
-	r.set(fact.CallStatus, string(status))
-	r.setName(fact.ErrorCode, code)
-}
-
-func (r *Reading) ended() bool { return r.Get(fact.CallStatus) != "" }
 
 // refuse says that the call never ran.
 func (r *Reading) refuse(code string) {
@@ -210,6 +178,55 @@ func (t *Translator) quote(at pcommon.Timestamp, id, tool, arguments string) *Re
 	r.setName(fact.Tool, tool)
 	r.set(fact.Arguments, arguments)
 	return r
+}
+
+// pause says that the call waits for an approval.
+func (r *Reading) pause() {
+	r.unset(fact.Result, fact.CallStatus, fact.ErrorCode)
+	r.Report, r.Marks = fact.ReportNone, r.Marks|fact.MarkPause|fact.MarkWaits
+	r.set(fact.PolicyDecision, string(record.PolicyDecisionRequireApproval))
+	r.set(fact.ApprovalDecision, string(record.ApprovalDecisionPending))
+}
+
+func (r *Reading) paused() bool { return r.Marks&fact.MarkPause != 0 }
+
+// mayPause says that the span looks the same if the call only paused.
+func (r *Reading) mayPause() { r.Marks |= fact.MarkSilent | fact.MarkWaits }
+
+// meetBy names what the reports of this call in other traces have too. A
+// paused call is resumed in a trace of its own.
+func (r *Reading) meetBy(parts ...string) {
+	r.set(fact.Rendezvous, strings.Join(append(parts, ""), "\x00"))
+}
+
+// meetByArguments is meetBy for a call with no id to go by, unless too many calls would meet.
+func (r *Reading) meetByArguments(scope string) {
+	if arguments := jsontext.Value(r.Get(fact.Arguments)); len(arguments) > len("{}") || scope != "" {
+		_ = arguments.Canonicalize() // other text stays as it is
+		r.meetBy(scope, r.Get(fact.Tool), string(arguments))
+	}
+}
+
+// asked is the time of a request that only the result of a span shows. It is before the
+// span's end, as JavaScript rounds the start of the next span down.
+func asked(span ptrace.Span) pcommon.Timestamp {
+	const rounding = pcommon.Timestamp(2 * time.Millisecond)
+	return max(span.StartTimestamp()+rounding, span.EndTimestamp()) - rounding
+}
+
+// quoteNth is quote for the nth of the calls that a span tells of without an id.
+func (t *Translator) quoteNth(at pcommon.Timestamp, n int, tool, arguments string) *Reading {
+	r := t.quote(at, "", tool, arguments)
+	r.Kind, r.Event = KindQuoted, uint32(n+1)
+	return r
+}
+
+// handoff notes that one agent gave the run to another.
+func (t *Translator) handoff(at pcommon.Timestamp, from, to string) {
+	if from != "" && isName(to) {
+		r := t.add(KindAmbient)
+		r.Start, r.HandedBy, r.HandedTo = at, from, to
+	}
 }
 
 // callOf lets another span's id stand in for a call id that was not sent.

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -74,4 +75,13 @@ func (o object) at(place string) jsontext.Value {
 		return objectOf(o[name]).at(rest)
 	}
 	return o[name]
+}
+
+// objectWith makes an object of names and strings.
+func objectWith(pairs ...string) object {
+	o := object{}
+	for pair := range slices.Chunk(pairs, 2) {
+		o[pair[0]], _ = jsontext.AppendQuote(nil, pair[1]) // broken UTF-8 is replaced
+	}
+	return o
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
@@ -42,11 +41,17 @@ func (t *Translator) vercelMessages(span ptrace.Span, a attributes) {
 		t.vercelAnswers(span, a, input)
 	}
 	output := a.text("gen_ai.output.messages")
-	if !strings.Contains(output, marker) && !strings.Contains(output, `"AI_`) {
+	if !strings.Contains(output, "tool_approval_re") && !strings.Contains(output, `"AI_`) {
 		return
 	}
 	c := readConversation(output)
 	for _, p := range c.last {
+		if id := approvalID(p); partKind(p) == "tool_approval_request" && !c.answered[id] {
+			r := t.vercelQuote(span, a, c, c.requests[id])
+			r.Start, r.End = asked(span), asked(span)
+			r.meetBy(id)
+			r.pause()
+		}
 		response := p.text("response")
 		switch kind := partKind(p); {
 		// An answer within the run that asked came from the application's code.
@@ -73,6 +78,7 @@ func (t *Translator) vercelAnswers(span ptrace.Span, a attributes, messages stri
 		}
 		if r, approved := t.vercelAnswer(span, a, c, p); r != nil {
 			r.set(fact.RequestID, approvalID(p))
+			r.meetBy(approvalID(p))
 			r.answer(approvedIf(approved), false)
 		}
 	}
@@ -97,39 +103,3 @@ func (t *Translator) vercelQuote(span ptrace.Span, a attributes, c conversation,
 	r.identify(a)
 	return r
 }
-
-// conversation is a list of messages, in the spelling of either version.
-type conversation struct {
-	calls    map[string]object // by call id
-	requests map[string]string // call ids by approval id
-	finished map[string]bool   // by call id
-	last     []object          // the parts of the last message
-}
-
-func readConversation(text string) conversation {
-	c := conversation{calls: map[string]object{}, requests: map[string]string{}, finished: map[string]bool{}}
-	messages, _ := decode[[]struct {
-		Parts   []object       `json:"parts"`
-		Content jsontext.Value `json:"content"`
-	}](text)
-	for _, m := range messages {
-		if c.last = m.Parts; m.Content.Kind() == '[' {
-			c.last, _ = decode[[]object](m.Content)
-		}
-		for _, p := range c.last {
-			switch id := cmp.Or(p.text("toolCallId"), p.text("tool_call_id"), p.text("id")); partKind(p) {
-			case "tool_call":
-				c.calls[id] = p
-			case "tool_approval_request":
-				c.requests[approvalID(p)] = id
-			case "tool_call_response", "tool_result":
-				c.finished[id] = true
-			}
-		}
-	}
-	return c
-}
-
-func partKind(p object) string { return strings.ReplaceAll(p.text("type"), "-", "_") }
-
-func approvalID(p object) string { return cmp.Or(p.text("approval_id"), p.text("approvalId")) }
