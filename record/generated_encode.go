@@ -19,6 +19,9 @@ func (v *Act) AppendJSON(b []byte) []byte {
 	if v.ActionIDs != nil {
 		b = appendTexts(append(b, `,"action_ids":`...), v.ActionIDs)
 	}
+	if !v.By.IsZero() {
+		b = v.By.AppendJSON(append(b, `,"by":`...))
+	}
 	if v.Classes != nil {
 		b = appendObjects(append(b, `,"classes":`...), v.Classes, (*RetentionClass).AppendJSON)
 	}
@@ -27,6 +30,9 @@ func (v *Act) AppendJSON(b []byte) []byte {
 	}
 	if v.EventIDs != nil {
 		b = appendTexts(append(b, `,"event_ids":`...), v.EventIDs)
+	}
+	if !v.Export.IsZero() {
+		b = v.Export.AppendJSON(append(b, `,"export":`...))
 	}
 	if !v.Filter.IsZero() {
 		b = v.Filter.AppendJSON(append(b, `,"filter":`...))
@@ -40,6 +46,9 @@ func (v *Act) AppendJSON(b []byte) []byte {
 	b = appendText(b, `,"reason":`, v.Reason)
 	if v.Repeated != nil {
 		b = strconv.AppendBool(append(b, `,"repeated":`...), *v.Repeated)
+	}
+	if !v.Review.IsZero() {
+		b = v.Review.AppendJSON(append(b, `,"review":`...))
 	}
 	if v.Withheld != nil {
 		b = appendTexts(append(b, `,"withheld":`...), v.Withheld)
@@ -340,6 +349,18 @@ func (v *Execution) AppendJSON(b []byte) []byte {
 }
 
 // AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *Export) AppendJSON(b []byte) []byte {
+	start := len(b)
+	b = appendText(b, `,"digest":`, v.Digest)
+	b = appendText(b, `,"format":`, string(v.Format))
+	if v.Query != nil {
+		b = appendTexts(append(b, `,"query":`...), v.Query)
+	}
+	b = strconv.AppendInt(append(b, `,"records":`...), v.Records, 10)
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
 func (v *Finding) AppendJSON(b []byte) []byte {
 	start := len(b)
 	b = appendText(b, `,"code":`, string(v.Code))
@@ -409,6 +430,15 @@ func (v *Lineage) AppendJSON(b []byte) []byte {
 func (v *Override) AppendJSON(b []byte) []byte {
 	start := len(b)
 	b = appendText(b, `,"authority_reference":`, v.AuthorityReference)
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *Person) AppendJSON(b []byte) []byte {
+	start := len(b)
+	b = appendText(b, `,"id":`, v.ID)
+	b = appendText(b, `,"issuer":`, v.Issuer)
+	b = appendText(b, `,"name":`, v.Name)
 	return enclose(b, start, '{', '}')
 }
 
@@ -528,6 +558,14 @@ func (v *RetentionClass) AppendJSON(b []byte) []byte {
 	}
 	b = appendText(b, `,"name":`, v.Name)
 	b = appendText(b, `,"purpose":`, v.Purpose)
+	return enclose(b, start, '{', '}')
+}
+
+// AppendJSON appends the RFC 8785 form of v to b. Empty strings are left out.
+func (v *Review) AppendJSON(b []byte) []byte {
+	start := len(b)
+	b = appendText(b, `,"event_id":`, v.EventID)
+	b = appendText(b, `,"verdict":`, string(v.Verdict))
 	return enclose(b, start, '{', '}')
 }
 

@@ -13,12 +13,14 @@ type Record struct {
 type Act struct {
 	// The actions that an erasure removes.
 	ActionIDs []string `json:"action_ids,omitzero"`
+	By        Person   `json:"by,omitzero"`
 	// The retention classes in force.
 	Classes []RetentionClass `json:"classes,omitzero"`
 	// How many records a hold covered when it was placed.
 	Covered int64 `json:"covered,omitzero"`
 	// The events that an erasure removes.
 	EventIDs []string `json:"event_ids,omitzero"`
+	Export   Export   `json:"export,omitzero"`
 	// What a hold covers, now and later. Without it, a hold covers all.
 	Filter HoldFilter `json:"filter,omitzero"`
 	// The holds that a release ends.
@@ -27,7 +29,8 @@ type Act struct {
 	Ranges []Range `json:"ranges,omitzero"`
 	Reason string  `json:"reason,omitzero"`
 	// Whether the act was first written to records that a restore lost, or to another ledger.
-	Repeated *bool `json:"repeated,omitzero"`
+	Repeated *bool  `json:"repeated,omitzero"`
+	Review   Review `json:"review,omitzero"`
 	// Late events of erased actions, which were never stored.
 	Withheld []string `json:"withheld,omitzero"`
 }
@@ -35,14 +38,17 @@ type Act struct {
 // IsZero reports whether no field is set.
 func (v *Act) IsZero() bool {
 	return !(v.ActionIDs != nil ||
+		!v.By.IsZero() ||
 		v.Classes != nil ||
 		v.Covered != 0 ||
 		v.EventIDs != nil ||
+		!v.Export.IsZero() ||
 		!v.Filter.IsZero() ||
 		v.Holds != nil ||
 		v.Ranges != nil ||
 		v.Reason != "" ||
 		v.Repeated != nil ||
+		!v.Review.IsZero() ||
 		v.Withheld != nil)
 }
 
@@ -399,6 +405,8 @@ const (
 	EventTypeLedgerPrune      EventType = "ledger.prune"
 	EventTypeLedgerErase      EventType = "ledger.erase"
 	EventTypeLedgerRetention  EventType = "ledger.retention"
+	EventTypeLedgerReview     EventType = "ledger.review"
+	EventTypeLedgerExport     EventType = "ledger.export"
 )
 
 // EventTypeValues returns every value, in the schema's order.
@@ -416,6 +424,8 @@ func EventTypeValues() []EventType {
 		EventTypeLedgerPrune,
 		EventTypeLedgerErase,
 		EventTypeLedgerRetention,
+		EventTypeLedgerReview,
+		EventTypeLedgerExport,
 	}
 }
 
@@ -463,6 +473,40 @@ func ExecutionStatusValues() []ExecutionStatus {
 		ExecutionStatusPartial,
 		ExecutionStatusUnknown,
 		ExecutionStatusNotStarted,
+	}
+}
+
+// Export is a file of records that was handed out.
+type Export struct {
+	Digest string       `json:"digest,omitzero"`
+	Format ExportFormat `json:"format"`
+	// The filters, each as name=value.
+	Query   []string `json:"query,omitzero"`
+	Records int64    `json:"records"`
+}
+
+// IsZero reports whether no field is set.
+func (v *Export) IsZero() bool {
+	return !(v.Digest != "" ||
+		v.Format != "" ||
+		v.Query != nil ||
+		v.Records != 0)
+}
+
+// ExportFormat is the kind of an exported file.
+type ExportFormat string
+
+// The values of ExportFormat.
+const (
+	ExportFormatBundle ExportFormat = "bundle"
+	ExportFormatCsv    ExportFormat = "csv"
+)
+
+// ExportFormatValues returns every value, in the schema's order.
+func ExportFormatValues() []ExportFormat {
+	return []ExportFormat{
+		ExportFormatBundle,
+		ExportFormatCsv,
 	}
 }
 
@@ -658,6 +702,17 @@ type Override struct {
 
 // IsZero reports whether no field is set.
 func (v *Override) IsZero() bool { return *v == Override{} }
+
+// Person is who reviewed, exported or placed a hold. Without an issuer, the key's holder gave the id.
+type Person struct {
+	ID string `json:"id,omitzero"`
+	// The OpenID Connect provider that signed them in.
+	Issuer string `json:"issuer,omitzero"`
+	Name   string `json:"name,omitzero"`
+}
+
+// IsZero reports whether no field is set.
+func (v *Person) IsZero() bool { return *v == Person{} }
 
 // Policy is the decision of the policy engine.
 type Policy struct {
@@ -864,6 +919,15 @@ type RetentionClass struct {
 // IsZero reports whether no field is set.
 func (v *RetentionClass) IsZero() bool { return *v == RetentionClass{} }
 
+// Review is a person's verdict on the findings of one record. The act's reason is their note.
+type Review struct {
+	EventID string  `json:"event_id,omitzero"`
+	Verdict Verdict `json:"verdict"`
+}
+
+// IsZero reports whether no field is set.
+func (v *Review) IsZero() bool { return *v == Review{} }
+
 // Reviewer is who decided an approval.
 type Reviewer struct {
 	ID    string    `json:"id,omitzero"`
@@ -989,6 +1053,25 @@ func StepStatusValues() []StepStatus {
 		StepStatusUnset,
 		StepStatusOK,
 		StepStatusError,
+	}
+}
+
+// Verdict is what a review concluded.
+type Verdict string
+
+// The values of Verdict.
+const (
+	VerdictConfirmed  Verdict = "confirmed"
+	VerdictAccepted   Verdict = "accepted"
+	VerdictFalseAlarm Verdict = "false_alarm"
+)
+
+// VerdictValues returns every value, in the schema's order.
+func VerdictValues() []Verdict {
+	return []Verdict{
+		VerdictConfirmed,
+		VerdictAccepted,
+		VerdictFalseAlarm,
 	}
 }
 

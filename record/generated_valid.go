@@ -20,8 +20,11 @@ func (v *Record) Valid() bool {
 					(!(!v.AuditEvent.Ledger.Filter.IsZero()) || ((!(v.AuditEvent.Ledger.Filter.Finding != nil) || every(v.AuditEvent.Ledger.Filter.Finding, func(item *FindingCode) bool {
 						return !(*item == "approval_reused" || *item == "policy_mismatch" || *item == "violation_disputed" || *item == "ambiguous_id" || *item == "evidence_lost" || *item == "violation_withdrawn" || *item == "unknown_attribute" || *item == "policy_not_seen" || *item == "rule_not_evaluated")
 					})) &&
-						(!(v.AuditEvent.Ledger.Filter.Type != nil) || every(v.AuditEvent.Ledger.Filter.Type, func(item *EventType) bool { return !(*item == "agent.action.observed") })))) &&
-					!(v.AuditEvent.Ledger.Repeated != nil))) &&
+						(!(v.AuditEvent.Ledger.Filter.Type != nil) || every(v.AuditEvent.Ledger.Filter.Type, func(item *EventType) bool {
+							return !(*item == "agent.action.observed" || *item == "ledger.review" || *item == "ledger.export")
+						})))) &&
+					!(v.AuditEvent.Ledger.Repeated != nil ||
+						!v.AuditEvent.Ledger.By.IsZero()))) &&
 				(!(v.AuditEvent.OtherApprovals != nil) || every(v.AuditEvent.OtherApprovals, func(item *Approval) bool {
 					return !(item.Attestation != "" ||
 						item.MaxCalls != nil ||
@@ -62,13 +65,16 @@ func (v *Record) Valid() bool {
 func (v *Act) Valid() bool {
 	return (v.Reason != "" &&
 		(!(v.ActionIDs != nil) || every(v.ActionIDs, func(item *string) bool { return *item != "" })) &&
+		(!(!v.By.IsZero()) || v.By.Valid()) &&
 		(!(v.Classes != nil) || every(v.Classes, func(item *RetentionClass) bool { return item.Valid() })) &&
 		(!(v.Covered != 0) || (v.Covered >= 1 &&
 			v.Covered <= 9007199254740991)) &&
 		(!(v.EventIDs != nil) || every(v.EventIDs, func(item *string) bool { return isEventID(*item) })) &&
+		(!(!v.Export.IsZero()) || v.Export.Valid()) &&
 		(!(!v.Filter.IsZero()) || v.Filter.Valid()) &&
 		(!(v.Holds != nil) || every(v.Holds, func(item *string) bool { return isEventID(*item) })) &&
 		(!(v.Ranges != nil) || every(v.Ranges, func(item *Range) bool { return item.Valid() })) &&
+		(!(!v.Review.IsZero()) || v.Review.Valid()) &&
 		(!(v.Withheld != nil) || every(v.Withheld, func(item *string) bool { return isEventID(*item) })))
 }
 
@@ -203,7 +209,7 @@ func (v *Event) Valid() bool {
 		(!(v.Defaulted != nil) || (every(v.Defaulted, func(item *string) bool { return *item != "" }) &&
 			len(v.Defaulted) >= 1)) &&
 		isEventID(v.EventID) &&
-		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention") &&
+		(v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided" || v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention" || v.EventType == "ledger.review" || v.EventType == "ledger.export") &&
 		(!(!v.Evidence.IsZero()) || v.Evidence.Valid()) &&
 		(!(!v.Execution.IsZero()) || v.Execution.Valid()) &&
 		every(v.Findings, func(item *Finding) bool { return item.Valid() }) &&
@@ -222,10 +228,20 @@ func (v *Event) Valid() bool {
 			v.Sequence <= 9007199254740991) &&
 		every(v.ToolCalls, func(item *Call) bool { return item.Valid() }) &&
 		(!(v.UntrustedClaims != nil) || every(v.UntrustedClaims, func(item *Claim) bool { return item.Valid() })) &&
-		((!(!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention")) ||
+		((!(!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention" || v.EventType == "ledger.review" || v.EventType == "ledger.export")) ||
 			!v.Ledger.IsZero()) &&
-			((!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention")) ||
+			((!(v.EventType != "") || (v.EventType == "ledger.hold" || v.EventType == "ledger.release" || v.EventType == "ledger.prune" || v.EventType == "ledger.erase" || v.EventType == "ledger.retention" || v.EventType == "ledger.review" || v.EventType == "ledger.export")) ||
 				!(!v.Ledger.IsZero()))) &&
+		((!(!(v.EventType != "") || (v.EventType == "ledger.review")) ||
+			(!(!v.Ledger.IsZero()) || (!v.Ledger.By.IsZero() &&
+				!v.Ledger.Review.IsZero()))) &&
+			((!(v.EventType != "") || (v.EventType == "ledger.review")) ||
+				(!(!v.Ledger.IsZero()) || !(!v.Ledger.Review.IsZero())))) &&
+		((!(!(v.EventType != "") || (v.EventType == "ledger.export")) ||
+			(!(!v.Ledger.IsZero()) || (!v.Ledger.By.IsZero() &&
+				!v.Ledger.Export.IsZero()))) &&
+			((!(v.EventType != "") || (v.EventType == "ledger.export")) ||
+				(!(!v.Ledger.IsZero()) || !(!v.Ledger.Export.IsZero())))) &&
 		(!(!(v.EventType != "") || (v.EventType == "agent.action.completed" || v.EventType == "agent.action.observed" || v.EventType == "agent.action.denied" || v.EventType == "agent.action.pending" || v.EventType == "agent.action.incomplete" || v.EventType == "agent.action.violation" || v.EventType == "agent.approval.decided")) ||
 			(!v.Lineage.IsZero() &&
 				!v.Evidence.IsZero() &&
@@ -381,6 +397,16 @@ func (v *Execution) Valid() bool {
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
+func (v *Export) Valid() bool {
+	return (v.Digest != "" &&
+		isDigest(v.Digest) &&
+		(v.Format == "bundle" || v.Format == "csv") &&
+		(!(v.Query != nil) || every(v.Query, func(item *string) bool { return *item != "" })) &&
+		(v.Records >= 1 &&
+			v.Records <= 9007199254740991))
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
 func (v *Finding) Valid() bool {
 	return ((v.Code == "executed_despite_block" || v.Code == "executed_without_approval" || v.Code == "executed_before_approval" || v.Code == "approval_expired" || v.Code == "approval_mismatch" || v.Code == "reviewer_not_human" || v.Code == "reviewer_lacks_role" || v.Code == "approval_reused" || v.Code == "policy_mismatch" || v.Code == "violation_disputed" || v.Code == "approval_not_seen" || v.Code == "policy_not_seen" || v.Code == "rule_not_evaluated" || v.Code == "conflicting_evidence" || v.Code == "ambiguous_id" || v.Code == "calls_missing" || v.Code == "outcome_without_effect" || v.Code == "limit_exceeded" || v.Code == "evidence_lost" || v.Code == "schema_invalid" || v.Code == "invalid_value" || v.Code == "attributes_dropped" || v.Code == "state_mismatch" || v.Code == "retried_while_unknown" || v.Code == "self_approval" || v.Code == "reviewer_role_unverified" || v.Code == "late_evidence" || v.Code == "values_differ" || v.Code == "untrusted_claim" || v.Code == "violation_withdrawn" || v.Code == "unknown_attribute") &&
 		(!(v.Count != 0) || (v.Count >= 1 &&
@@ -404,7 +430,7 @@ func (v *HoldFilter) Valid() bool {
 		(!(v.Resource != nil) || every(v.Resource, func(item *string) bool { return *item != "" })) &&
 		(!(v.Since != "") || isTime(v.Since)) &&
 		(!(v.Type != nil) || every(v.Type, func(item *EventType) bool {
-			return (*item == "agent.action.completed" || *item == "agent.action.observed" || *item == "agent.action.denied" || *item == "agent.action.pending" || *item == "agent.action.incomplete" || *item == "agent.action.violation" || *item == "agent.approval.decided" || *item == "ledger.hold" || *item == "ledger.release" || *item == "ledger.prune" || *item == "ledger.erase" || *item == "ledger.retention")
+			return (*item == "agent.action.completed" || *item == "agent.action.observed" || *item == "agent.action.denied" || *item == "agent.action.pending" || *item == "agent.action.incomplete" || *item == "agent.action.violation" || *item == "agent.approval.decided" || *item == "ledger.hold" || *item == "ledger.release" || *item == "ledger.prune" || *item == "ledger.erase" || *item == "ledger.retention" || *item == "ledger.review" || *item == "ledger.export")
 		})) &&
 		(!(v.Until != "") || isTime(v.Until)))
 }
@@ -431,6 +457,11 @@ func (v *Lineage) Valid() bool {
 // Valid reports whether the encoding of v satisfies the schema.
 func (v *Override) Valid() bool {
 	return true
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Person) Valid() bool {
+	return v.ID != ""
 }
 
 // Valid reports whether the encoding of v satisfies the schema.
@@ -503,6 +534,13 @@ func (v *RetentionClass) Valid() bool {
 	return (v.Name != "" &&
 		v.Duration != "" &&
 		v.Purpose != "")
+}
+
+// Valid reports whether the encoding of v satisfies the schema.
+func (v *Review) Valid() bool {
+	return (v.EventID != "" &&
+		isEventID(v.EventID) &&
+		(v.Verdict == "confirmed" || v.Verdict == "accepted" || v.Verdict == "false_alarm"))
 }
 
 // Valid reports whether the encoding of v satisfies the schema.

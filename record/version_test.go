@@ -40,6 +40,11 @@ func TestARecordOf100HasNothingOf110(t *testing.T) {
 		"delegation":           func(e *record.Event) { e.Actors.DelegatedBy = []string{"triage"} },
 		"a status's basis":     func(e *record.Event) { e.ToolCalls[0].StatusBasis = record.StatusBasisFrameworkReported },
 		"a finding":            func(e *record.Event) { e.Findings = []record.Finding{{Code: record.FindingCodeViolationWithdrawn}} },
+		"a review": func(e *record.Event) {
+			e.EventType = record.EventTypeLedgerReview
+			e.Ledger = record.Act{Reason: "paid back", By: record.Person{ID: "usr_9"}, Review: record.Review{EventID: e.EventID, Verdict: record.VerdictConfirmed}}
+		},
+		"a finding": func(e *record.Event) { e.Findings = []record.Finding{{Code: record.FindingCodeViolationWithdrawn}} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := wrap(recordtest.Approved(1))

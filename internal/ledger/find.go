@@ -33,6 +33,7 @@ func IDs(e *record.Event) iter.Seq[string] {
 		add(e.Ledger.ActionIDs...)
 		add(e.Ledger.Withheld...)
 		add(e.Ledger.Holds...)
+		add(e.Ledger.Review.EventID)
 		for i := range e.OtherApprovals {
 			add(e.OtherApprovals[i].RequestID)
 		}

@@ -65,7 +65,7 @@ func (k *Keeper) Hold(ctx context.Context, filter ledger.Filter, reason string) 
 	if _, err := k.editor.AdminRecords(ctx); err != nil {
 		return "", 0, err
 	}
-	ids, err := k.editor.Declare(ctx, record.EventTypeLedgerHold, record.Act{Reason: reason, Filter: recordFilter(&filter), Covered: covered})
+	ids, err := k.editor.Declare(ctx, record.EventTypeLedgerHold, record.Act{Reason: reason, By: k.By, Filter: recordFilter(&filter), Covered: covered})
 	if err != nil {
 		return "", 0, err
 	}

@@ -15,6 +15,9 @@ import (
 // Keeper holds, releases, prunes and erases the records of one ledger, also
 // while a collector writes it. It is not safe for concurrent use.
 type Keeper struct {
+	// By, if set, is named in holds, reviews and exports.
+	By record.Person
+
 	editor *writer.Editor
 	find   OpenFinder
 }
@@ -44,6 +47,23 @@ func (k *Keeper) Publish(ctx context.Context, classes []record.RetentionClass) e
 	}
 	_, err = k.editor.Declare(ctx, record.EventTypeLedgerRetention, record.Act{Reason: "the exporter's configuration", Classes: classes})
 	return err
+}
+
+// Note signs a review or an export, and returns its event id.
+func (k *Keeper) Note(ctx context.Context, kind record.EventType, act record.Act) (string, error) {
+	act.By = k.By
+	for tries := 1; ; tries++ {
+		var ids []string
+		_, err := k.editor.AdminRecords(ctx)
+		if err == nil {
+			ids, err = k.editor.Declare(ctx, kind, act)
+		}
+		if err == nil {
+			return ids[0], nil
+		} else if !errors.Is(err, writer.ErrStale) || tries == 10 { // What came in between does not matter to it.
+			return "", err
+		}
+	}
 }
 
 func classesOf(adminRecords []*record.Event) []record.RetentionClass {

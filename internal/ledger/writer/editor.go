@@ -167,13 +167,16 @@ func errUnlisted(keyID string) error {
 	return fmt.Errorf("%w: %s has signed an admin record of this ledger, and the signer's registry does not list that key", signer.ErrWrongKey, keyID)
 }
 
-// current fails if there are admin records that the caller does not know, other than a
-// writer's notes of withheld events.
+// current fails if there are admin records that the caller does not know, other than those
+// that allow and forbid nothing: reviews, exports, and a writer's notes of withheld events.
 func (e *Editor) current(ctx context.Context) error {
 	if err := e.log.Update(ctx); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(e.log.Records[e.seen:], func(adminRecord ledger.Entry) bool { return adminRecord.Record.AuditEvent.Ledger.Withheld == nil }) {
+	if slices.ContainsFunc(e.log.Records[e.seen:], func(adminRecord ledger.Entry) bool {
+		act := &adminRecord.Record.AuditEvent.Ledger
+		return act.Withheld == nil && act.Review.IsZero() && act.Export.Format == ""
+	}) {
 		return ErrStale
 	}
 	return nil
