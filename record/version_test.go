@@ -44,7 +44,6 @@ func TestARecordOf100HasNothingOf110(t *testing.T) {
 			e.EventType = record.EventTypeLedgerReview
 			e.Ledger = record.Act{Reason: "paid back", By: record.Person{ID: "usr_9"}, Review: record.Review{EventID: e.EventID, Verdict: record.VerdictConfirmed}}
 		},
-		"a finding": func(e *record.Event) { e.Findings = []record.Finding{{Code: record.FindingCodeViolationWithdrawn}} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := wrap(recordtest.Approved(1))

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/query"
-	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/retention"
 )
 
@@ -102,13 +100,10 @@ func (f *reasonFlag) get() (string, error) {
 	return reason, checkLasting("reason", reason)
 }
 
-// checkLasting refuses a value that must not go into an admin record, which nothing can erase.
+// checkLasting refuses a flag's value that must not go into an admin record.
 func checkLasting(flag, value string) error {
-	if !utf8.ValidString(value) || len(value) > redact.MaxLen {
-		return fmt.Errorf("--%s must be UTF-8 text of at most %d bytes", flag, redact.MaxLen)
-	}
-	if _, applied := redact.New(redact.NewKey([32]byte{})).Scrub(value); applied != 0 {
-		return withHint(fmt.Errorf("--%s holds an e-mail address or a secret", flag), "the ledger would keep it for good; use a case number or a pseudonym")
+	if err := query.CheckLasting(value); err != nil {
+		return withHint(fmt.Errorf("--%s %w", flag, err), "the ledger would keep it for good; use a case number or a pseudonym")
 	}
 	return nil
 }

@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/cli/export"
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/record"
 )
 
 type findCommand struct {
@@ -82,16 +79,11 @@ var recordLayout = layout[ledger.Entry]{
 	tableRow: func(entry ledger.Entry) []string {
 		e := &entry.Record.AuditEvent
 		b := story.Sketch(&entry)
-		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, string(e.Execution.Status), e.EventID, findingCodes(e)}
+		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, string(e.Execution.Status), e.EventID, export.FindingCodes(e)}
 	},
-	csvHeader: []string{
-		"occurred_at", "recorded_at", "event_type", "organization", "requester", "agent", "action", "resource_type", "resource_id",
-		"amount", "currency", "policy_id", "policy_version", "policy_decision", "approval_decision", "reviewer", "tools", "call_ids",
-		"receipts", "status", "business_outcome", "findings", "missing", "execution_id", "decision_id", "event_id", "amends",
-		"chain_id", "sequence", "policy_attestation", "approval_attestation", "defaulted", "flaw",
-	},
-	csvRow: recordCells,
-	json:   recordJSON,
+	csvHeader: export.CSVHeader,
+	csvRow:    export.CSVRow,
+	json:      recordJSON,
 }
 
 // recordJSON wraps a flawed record, so that no program takes it for a sound one.
@@ -100,38 +92,4 @@ func recordJSON(entry ledger.Entry) ([]byte, error) {
 		return fmt.Appendf(nil, `{"flaw":%q,"record":%s}`, entry.Flaw, bytes.TrimSpace(entry.Bytes)), nil
 	}
 	return bytes.TrimSpace(entry.Bytes), nil
-}
-
-func recordCells(entry ledger.Entry) []string {
-	e := &entry.Record.AuditEvent
-	var tools, calls, receipts []string
-	for i := range e.ToolCalls {
-		call := &e.ToolCalls[i]
-		tools, calls = append(tools, call.Tool), append(calls, call.CallID)
-		for _, effect := range call.DownstreamEffects {
-			receipts = append(receipts, effect.ReceiptRef)
-		}
-	}
-	list := func(items []string) string { return strings.Join(items, " ") }
-	r, p := &e.RequestedAction, &e.Policy
-	kind := string(e.EventType)
-	if entry.Flaw != "" {
-		kind = story.OutcomeOf(&entry)
-	}
-	return []string{
-		e.OccurredAt, e.RecordedAt, kind, e.Scope.OrganizationRef, e.Actors.Requester.ID, e.Actors.Agent.ID,
-		r.Action, r.Resource.Type, r.Resource.ID, r.Amount.Value, r.Amount.Currency, p.PolicyID, p.PolicyVersion, string(p.Decision),
-		string(e.Approval.Decision), e.Approval.Reviewer.ID, list(tools), list(calls), list(receipts),
-		string(e.Execution.Status), string(e.Execution.BusinessOutcome), findingCodes(e), list(e.Missing),
-		e.Correlation.ExecutionID, p.DecisionID, e.EventID, list(e.Replaces()), entry.Claims.ChainID, strconv.FormatInt(e.Sequence, 10),
-		string(e.PolicyAttestation()), string(e.ApprovalAttestation(&e.Approval)), list(e.Defaulted), entry.Flaw,
-	}
-}
-
-func findingCodes(e *record.Event) string {
-	codes := make([]string, len(e.Findings))
-	for i, finding := range e.Findings {
-		codes[i] = string(finding.Code)
-	}
-	return strings.Join(slices.Compact(codes), " ")
 }

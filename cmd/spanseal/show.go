@@ -41,8 +41,7 @@ was changed after signing; with --keys it checks signatures too.`,
   spanseal show bundle.zip execution:run_7`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			filters.ids = append(filters.ids, args[1:]...)
-			return show(cmd, args[0], &filters, &registry)
+			return show(cmd, args, &filters, &registry)
 		},
 	}
 	filters.addForReading(cmd)
@@ -50,15 +49,15 @@ was changed after signing; with --keys it checks signatures too.`,
 	return cmd
 }
 
-func show(cmd *cobra.Command, location string, flags *filterFlags, registry *keysFlag) error {
+func show(cmd *cobra.Command, args []string, flags *filterFlags, registry *keysFlag) error {
 	ctx := cmd.Context()
-	filter, err := flags.filter()
+	filter, err := flags.filter(args[1:]...)
 	if err != nil {
 		return err
 	} else if filter.IsZero() {
 		return withHint(errors.New("no ID was given"), "'spanseal find' lists actions with their ids")
 	}
-	from, err := openChecked(cmd, location, registry)
+	from, err := openChecked(cmd, args[0], registry)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,9 @@ type Filter struct {
 	// Since is the earliest occurred_at, and Until the first that is too late.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	// More holds the conditions that only package query knows. Match ignores them,
+	// and a hold cannot have them.
+	More []Term `json:"more,omitempty"`
 }
 
 // Term is one condition of a Filter, under the name of its flag.
@@ -56,11 +59,11 @@ func (f *Filter) Terms() []Term {
 		}
 		return []string{record.Time(t)}
 	}
-	return slices.DeleteFunc([]Term{
+	return slices.DeleteFunc(append([]Term{
 		{"id", f.IDs}, {"type", texts(f.Types)}, {"finding", texts(f.Findings)}, {"actor", f.Actors},
 		{"resource", f.Resources}, {"organization", f.Organizations}, {"attestation", texts(f.Attestations)},
 		{"since", at(f.Since)}, {"until", at(f.Until)},
-	}, func(t Term) bool { return len(t.Values) == 0 })
+	}, f.More...), func(t Term) bool { return len(t.Values) == 0 })
 }
 
 // IsZero reports whether the filter chooses everything.
@@ -86,12 +89,17 @@ func (f *Filter) Match(e *record.Event) bool {
 func oneOf[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
 
 func (f *Filter) matchActor(e *record.Event) bool {
+	return slices.ContainsFunc(Actors(e), func(id string) bool { return slices.Contains(f.Actors, id) })
+}
+
+// Actors returns the ids of an event's actors and reviewers. Some may be empty.
+func Actors(e *record.Event) []string {
 	a := &e.Actors
 	ids := []string{a.Requester.ID, a.Agent.ID, a.AccountableOwner.ID, a.DelegatedUser.ID, a.ServiceIdentity.ID, e.Approval.Reviewer.ID}
 	for i := range e.OtherApprovals {
 		ids = append(ids, e.OtherApprovals[i].Reviewer.ID)
 	}
-	return slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(f.Actors, id) })
+	return ids
 }
 
 func (f *Filter) matchID(e *record.Event) bool {

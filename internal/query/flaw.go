@@ -43,7 +43,7 @@ func Changed(entry *ledger.Entry) bool {
 
 // Flaws returns the history's records that have a flaw, the latest first.
 func (d *History) Flaws() []ledger.Entry {
-	return slices.DeleteFunc(slices.Concat([]ledger.Entry{d.Latest}, d.Earlier, d.Approvals), func(e ledger.Entry) bool { return e.Flaw == "" })
+	return slices.DeleteFunc(slices.Concat([]ledger.Entry{d.Latest}, d.Earlier, d.Approvals, d.Reviews), func(e ledger.Entry) bool { return e.Flaw == "" })
 }
 
 // FlawedHistories reads the whole ledger, and returns the histories that hold its

@@ -12,17 +12,19 @@ type graph struct {
 	replaced  Set
 	parents   map[Key][]Key
 	approvals map[ledger.ApprovalLink][]Key
+	// reviews holds the reviews of each record that has some.
+	reviews map[Key][]Key
 }
 
 func newGraph() *graph {
-	return &graph{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[ledger.ApprovalLink][]Key{}}
+	return &graph{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[ledger.ApprovalLink][]Key{}, reviews: map[Key][]Key{}}
 }
 
 // survey reads the graph of the whole ledger.
 func (r *Reader) survey(ctx context.Context, withApprovals bool) (*graph, error) {
 	marks := []string{"parent_event_id", "supersedes"}
 	if withApprovals {
-		marks = append(marks, string(record.EventTypeApprovalDecided))
+		marks = append(marks, string(record.EventTypeApprovalDecided), string(record.EventTypeLedgerReview))
 	}
 	w := newGraph()
 	return w, w.addAll(r.scan(ctx, r.segments, newPrefilter(marks)))
@@ -44,6 +46,9 @@ func (w *graph) add(e *record.Event) {
 		w.replaced.Add(KeyOf(id))
 		w.parents[key] = append(w.parents[key], KeyOf(id))
 	}
+	if id := e.Ledger.Review.EventID; id != "" {
+		w.reviews[KeyOf(id)] = append(w.reviews[KeyOf(id)], key)
+	}
 	if e.EventType == record.EventTypeApprovalDecided {
 		for _, t := range ledger.ApprovalLinks(e) {
 			w.approvals[t] = append(w.approvals[t], key)
@@ -51,7 +56,7 @@ func (w *graph) add(e *record.Event) {
 	}
 }
 
-// gather adds to a set an event, all that it replaces, and its approvals.
+// gather adds to a set an event, all that it replaces, its approvals, and the reviews of those.
 func (w *graph) gather(set Set, e *record.Event) {
 	next := []Key{KeyOf(e.EventID)}
 	if e.EventType.IsAction() {
@@ -61,7 +66,15 @@ func (w *graph) gather(set Set, e *record.Event) {
 	}
 	for i := 0; i < len(next); i++ {
 		if set.Add(next[i]) {
-			next = append(next, w.parents[next[i]]...)
+			next = append(append(next, w.parents[next[i]]...), w.reviews[next[i]]...)
 		}
 	}
+}
+
+// around returns what gather does, without the event itself.
+func (w *graph) around(e *record.Event) Set {
+	set := Set{}
+	w.gather(set, e)
+	delete(set, KeyOf(e.EventID))
+	return set
 }

@@ -17,6 +17,8 @@ type History struct {
 	Earlier []ledger.Entry
 	// Approvals holds its agent.approval.decided records, oldest first.
 	Approvals []ledger.Entry
+	// Reviews holds the reviews of it and of its earlier records, oldest first.
+	Reviews []ledger.Entry
 }
 
 // Histories returns the history of each of a few latest records.
@@ -27,23 +29,34 @@ func (r *Reader) Histories(ctx context.Context, latest []ledger.Entry) ([]Histor
 	}
 	histories := make([]History, len(latest))
 	for i, entry := range latest {
-		history, set := &histories[i], Set{}
-		history.Latest = entry
-		w.gather(set, &entry.Record.AuditEvent)
-		delete(set, KeyOf(entry.Claims.EventID))
-		for key := range set {
-			switch other, ok := found[key]; {
-			case !ok: // It was pruned or erased.
-			case other.Record.AuditEvent.EventType == record.EventTypeApprovalDecided:
-				history.Approvals = append(history.Approvals, other)
-			default:
-				history.Earlier = append(history.Earlier, other)
-			}
-		}
-		slices.SortFunc(history.Earlier, byRecording)
-		slices.SortFunc(history.Approvals, byRecording)
+		histories[i] = historyOf(entry, w.around(&entry.Record.AuditEvent), found)
 	}
 	return histories, nil
+}
+
+// historyOf sorts the records around a latest one.
+func historyOf(latest ledger.Entry, around Set, found map[Key]ledger.Entry) History {
+	history := History{Latest: latest}
+	for key := range around {
+		switch other, ok := found[key]; {
+		case !ok: // It was pruned or erased.
+		case other.Record.AuditEvent.EventType == record.EventTypeApprovalDecided:
+			history.Approvals = append(history.Approvals, other)
+		case other.Record.AuditEvent.EventType == record.EventTypeLedgerReview:
+			history.Reviews = append(history.Reviews, other)
+		default:
+			history.Earlier = append(history.Earlier, other)
+		}
+	}
+	for _, entries := range [][]ledger.Entry{history.Earlier, history.Approvals, history.Reviews} {
+		slices.SortFunc(entries, byRecording)
+	}
+	return history
+}
+
+// Closes reports whether a review stands: it is sound, and nothing has amended the action since.
+func (d *History) Closes(review *ledger.Entry) bool {
+	return review.Flaw == "" && review.Record.AuditEvent.Ledger.Review.EventID == d.Latest.Claims.EventID
 }
 
 // neighbours follows the indexes from some records to those that belong to them.
@@ -66,6 +79,9 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 		if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
 			// An approval can be recorded before the action's record shows it.
 			next = append(next, e.ExecutionID())
+			if wanted.Add(KeyOf(e.EventID)); e.NeedsAttention() {
+				next = append(next, e.EventID) // It may have a review.
+			}
 			for _, t := range ledger.ApprovalLinks(e) {
 				linked[t] = true
 			}
@@ -80,7 +96,7 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 			}
 			e := &entry.Record.AuditEvent
 			key := KeyOf(e.EventID)
-			if _, known := found[key]; !known && (wanted.Has(key) ||
+			if _, known := found[key]; !known && (wanted.Has(key) || e.EventType == record.EventTypeLedgerReview && wanted.Has(KeyOf(e.Ledger.Review.EventID)) ||
 				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(ledger.ApprovalLinks(e), func(t ledger.ApprovalLink) bool { return linked[t] })) {
 				take(entry)
 			}
@@ -90,7 +106,7 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 }
 
 // Whole returns what Latest does, and with it the records that those replace and
-// their approvals, to be read once. Each event comes once, by chain and sequence.
+// their approvals and reviews, to be read once. Each event comes once, by chain and sequence.
 // It also returns a sequence for each chain after which none of them stands.
 func (r *Reader) Whole(ctx context.Context, f ledger.Filter) (ledger.Entries, map[string]int64, error) {
 	c, err := r.choose(ctx, f, true)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/spanseal/spanseal/internal/redact"
 )
@@ -60,6 +61,17 @@ func (r *Reader) CheckKey(ctx context.Context, key *redact.Key) error {
 		} else if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
 			return fmt.Errorf("no record was made with the fingerprint key %s; the first was made with %q", key.ID(), e.Privacy.Fingerprint.KeyID)
 		}
+	}
+	return nil
+}
+
+// CheckLasting refuses a value that must not go into an admin record, which nothing can erase.
+func CheckLasting(value string) error {
+	if !utf8.ValidString(value) || len(value) > redact.MaxLen {
+		return fmt.Errorf("must be UTF-8 text of at most %d bytes", redact.MaxLen)
+	}
+	if _, applied := NewLookup(nil).stripper.Scrub(value); applied != 0 {
+		return errors.New("holds an e-mail address or a secret")
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func newPrefilter(groups ...[]string) prefilter {
 func prefilterOf(f *ledger.Filter) prefilter {
 	var groups [][]string
 	for _, term := range f.Terms() {
-		if slices.Contains([]string{"finding", "type", "actor", "organization"}, term.Name) {
+		if literal(term.Name) {
 			groups = append(groups, term.Values)
 		}
 	}

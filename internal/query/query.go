@@ -41,7 +41,9 @@ type Reader struct {
 	segments        []ledger.Segment
 	// ends holds the size of each chain whose last segment could be read.
 	ends map[string]int64
-	told map[string]bool
+	// begins holds, for an Index, how much of each chain it has read before.
+	begins map[string]int64
+	told   map[string]bool
 	// current holds events that a look-up has shown to be replaced by none.
 	current Set
 	// few is the most matches that are held in memory.
@@ -81,7 +83,7 @@ func (r *Reader) Ledger() *ledger.Ledger { return r.ledger }
 // sees reports whether a line is a record that was there at Open.
 func (r *Reader) sees(line ledger.Line) bool {
 	end, known := r.ends[line.Chain]
-	return (!known || line.Sequence < end) && !line.IsTombstone()
+	return (!known || line.Sequence < end) && line.Sequence >= r.begins[line.Chain] && !line.IsTombstone()
 }
 
 // maxTold bounds memory where nearly every line is damaged. Past it, damage may be told twice.

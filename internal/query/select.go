@@ -132,9 +132,9 @@ func (r *Reader) candidates(ctx context.Context, f *ledger.Filter) ledger.Entrie
 		})
 	}
 	if ids := f.Indexed(); len(ids) > 0 {
-		return r.searchIn(ctx, segments, ids)
+		return r.narrow(ctx, r.searchIn(ctx, segments, ids), f.More)
 	}
-	return r.scan(ctx, segments, prefilterOf(f))
+	return r.narrow(ctx, r.scan(ctx, segments, prefilterOf(f)), f.More)
 }
 
 // followIDs lets the id of an amended record, or of an action that was joined

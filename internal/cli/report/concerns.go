@@ -19,7 +19,7 @@ type concern struct {
 
 // addConcerns takes each line from its row, so that a mark on one is on the other.
 func (p *page) addConcerns(t *tally, flawed []query.History, flaws int) {
-	changed := concern{Title: "Records that cannot be trusted", Class: story.OutcomeChanged, Command: "spanseal verify --keys REGISTRY LEDGER", Total: flaws}
+	changed := concern{Title: "Records that cannot be trusted", Class: query.OutcomeChanged, Command: "spanseal verify --keys REGISTRY LEDGER", Total: flaws}
 	changed.More = flaws
 	for _, history := range head(flawed, shownLines).Shown {
 		changed.Shown = append(changed.Shown, *p.listed[history.Latest.Claims.EventID])
@@ -31,7 +31,7 @@ func (p *page) addConcerns(t *tally, flawed []query.History, flaws int) {
 	}
 	p.Concerns = concerns(first...)
 	p.Unresolved = concerns(
-		p.concern("Result unknown", story.OutcomeUnknown, unknownHint(p.Filter), &t.unknown, ""),
+		p.concern("Result unknown", query.OutcomeUnknown, unknownHint(p.Filter), &t.unknown, ""),
 		p.concern("Waiting for approval", "pending", typeHint(p.Filter, record.EventTypeActionPending), &t.pending, ""))
 }
 

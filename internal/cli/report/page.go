@@ -154,7 +154,7 @@ func (p *page) addFigures(t *tally) {
 	}
 	p.Median, p.P95, p.Longest = quantile(0.5), quantile(0.95), quantile(1)
 	for i, outcome := range slices.Backward(outcomes[:]) {
-		if t.byOutcome[i] > 0 || outcome != story.OutcomeChanged && outcome != story.OutcomeUntrusted {
+		if t.byOutcome[i] > 0 || outcome != query.OutcomeChanged && outcome != query.OutcomeUntrusted {
 			p.Legend = append(p.Legend, counted{Name: outcome, N: t.byOutcome[i]})
 		}
 	}

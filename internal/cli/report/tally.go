@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
@@ -14,7 +13,7 @@ import (
 
 // outcomes are those of actions, gravest first.
 var outcomes = [...]string{
-	story.OutcomeChanged, story.OutcomeUntrusted, "violation", "incomplete", story.OutcomeUnknown, "pending", "denied", "observed", "completed",
+	query.OutcomeChanged, query.OutcomeUntrusted, "violation", "incomplete", query.OutcomeUnknown, "pending", "denied", "observed", "completed",
 }
 
 // counts has a number for each of outcomes.
@@ -73,7 +72,7 @@ func attentionCodes() []record.FindingCode {
 func newTally(flawed []query.History) *tally {
 	marks := map[string]string{}
 	for i := range flawed {
-		marks[flawed[i].Latest.Claims.EventID] = story.OutcomeOf(&flawed[i].Flaws()[0])
+		marks[flawed[i].Latest.Claims.EventID] = query.OutcomeOf(&flawed[i].Flaws()[0])
 	}
 	newest, oldest := shortlist{limit: listedByConcern, order: -1}, shortlist{limit: listedByConcern, order: 1}
 	byFinding := map[record.FindingCode]*shortlist{}
@@ -88,7 +87,7 @@ func newTally(flawed []query.History) *tally {
 
 func (t *tally) add(entry ledger.Entry) {
 	e := &entry.Record.AuditEvent
-	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], story.OutcomeOf(&entry))), e.Occurred()
+	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], query.OutcomeOf(&entry))), e.Occurred()
 	if !e.EventType.IsAction() {
 		return
 	}
@@ -107,7 +106,7 @@ func (t *tally) add(entry ledger.Entry) {
 	t.policies.add(e.PolicyAttestation())
 	t.approvals.add(e.ApprovalAttestation(&e.Approval))
 	t.delays = append(t.delays, float32(delay(e, at).Seconds()))
-	if complete(e) {
+	if query.Complete(e) {
 		t.complete++
 	}
 	for i, f := range e.Findings {
@@ -124,12 +123,6 @@ func (t *tally) add(entry ledger.Entry) {
 	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
 	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
 	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown && !e.ResultNotShown(), entry, at)
-}
-
-// complete reports whether no required field and no step of the evidence is lacking.
-func complete(e *record.Event) bool {
-	return len(e.Missing) == 0 && e.EventType != record.EventTypeActionIncomplete &&
-		!slices.ContainsFunc(e.Findings, func(f record.Finding) bool { return f.Code.Severity() == record.SeverityIncomplete })
 }
 
 // delay is the time from an action's last step to its record. The wait for a

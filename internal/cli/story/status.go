@@ -5,37 +5,12 @@ import (
 
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
-	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
 )
 
-// The outcomes that take the place of a record's type.
-const (
-	// OutcomeChanged is a record that is not as it was signed.
-	OutcomeChanged = "changed"
-	// OutcomeUntrusted is a record whose key the registry does not vouch for.
-	OutcomeUntrusted = "untrusted"
-	// OutcomeUnknown is a call that ran with authority, to an unknown result.
-	OutcomeUnknown = "unknown"
-)
-
-// OutcomeOf says in a word what a reader may take from a record.
-func OutcomeOf(entry *ledger.Entry) string {
-	switch e := &entry.Record.AuditEvent; {
-	case query.Changed(entry):
-		return OutcomeChanged
-	case entry.Flaw != "":
-		return OutcomeUntrusted
-	case e.EventType == record.EventTypeActionCompleted && (e.ResultUnknown() || e.ResultNotShown()):
-		return OutcomeUnknown
-	default:
-		return Outcome(e.EventType)
-	}
-}
-
 // tone keeps the colour of success from an action that needs attention.
 func tone(entry *ledger.Entry) string {
-	outcome := OutcomeOf(entry)
+	outcome := query.OutcomeOf(entry)
 	if (outcome == "completed" || outcome == "denied") && entry.Record.AuditEvent.NeedsAttention() {
 		return "attention"
 	}
@@ -46,15 +21,17 @@ func tone(entry *ledger.Entry) string {
 func Flaw(entry *ledger.Entry) string {
 	e := &entry.Record.AuditEvent
 	return phrase(verify.Code(entry.Flaw).Meaning(), "It is", e.EventID+opt(" (%s)", phrase(action(e), e.RequestedAction.Resource.ID))+",",
-		"and now says \""+Outcome(e.EventType)+"\".")
+		"and now says \""+query.Outcome(e.EventType)+"\".")
 }
 
 // Flawed reports whether a record of the action has failed its checks.
-func (b Brief) Flawed() bool { return b.Outcome == OutcomeChanged || b.Outcome == OutcomeUntrusted }
+func (b Brief) Flawed() bool {
+	return b.Outcome == query.OutcomeChanged || b.Outcome == query.OutcomeUntrusted
+}
 
 // mark puts a record's flaw in the place of what it says of itself.
 func mark(b *Brief, flawed *ledger.Entry) {
-	b.Outcome, b.Tone = OutcomeOf(flawed), OutcomeOf(flawed)
+	b.Outcome, b.Tone = query.OutcomeOf(flawed), query.OutcomeOf(flawed)
 	b.Remark = verify.Code(flawed.Flaw).Meaning() + " Do not rely on what is shown of this action."
 }
 

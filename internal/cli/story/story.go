@@ -63,7 +63,7 @@ type Entry struct{ EventID, Recorded, What, Place string }
 func Sketch(entry *ledger.Entry) Brief {
 	e := &entry.Record.AuditEvent
 	b := Brief{
-		EventID: e.EventID, At: e.Occurred(), Outcome: OutcomeOf(entry), Tone: tone(entry),
+		EventID: e.EventID, At: e.Occurred(), Outcome: query.OutcomeOf(entry), Tone: tone(entry),
 		Action: action(e), Resource: clause(e.RequestedAction.Resource.ID),
 		Requester: clause(e.Actors.Requester.ID), Agent: clause(e.Actors.Agent.ID), Decision: decided(e), Remark: remark(e),
 	}
@@ -178,7 +178,7 @@ func records(d *query.History) []Entry {
 	add := func(entry *ledger.Entry, what string) {
 		e := &entry.Record.AuditEvent
 		if entry.Flaw != "" {
-			what = strings.ToUpper(OutcomeOf(entry)) + ". " + what
+			what = strings.ToUpper(query.OutcomeOf(entry)) + ". " + what
 		}
 		all = append(all, Entry{e.EventID, clock(e.RecordedAt), what, phrase(entry.Claims.ChainID, fmt.Sprintf("#%d", e.Sequence))})
 	}
@@ -211,7 +211,7 @@ func version(e *record.Event, latest bool) string {
 	for i, f := range e.Findings {
 		codes[i] = string(f.Code)
 	}
-	return phrase(label, clause(Outcome(e.EventType), opt("result %s", spaced(e.Execution.Status)), clause(slices.Compact(codes)...),
+	return phrase(label, clause(query.Outcome(e.EventType), opt("result %s", spaced(e.Execution.Status)), clause(slices.Compact(codes)...),
 		when(len(e.Missing) > 0, Count(len(e.Missing), "field")+" missing"),
 		when(len(e.Correlation.Supersedes) > 0, "joins "+Count(len(e.Correlation.Supersedes), "other record"))))
 }

@@ -29,14 +29,6 @@ func Count[N int | int64](n N, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Outcome returns the last part of an event type: completed, denied and so on.
-func Outcome(t record.EventType) string {
-	if t.IsAction() {
-		return string(t[strings.LastIndexByte(string(t), '.')+1:])
-	}
-	return strings.TrimPrefix(string(t), "agent.")
-}
-
 // clause joins the parts that are not empty with commas, and makes every
 // character visible. All text of a record goes through it or through phrase.
 func clause(parts ...string) string { return join(", ", parts) }
