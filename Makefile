@@ -11,6 +11,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SHA256    := $(if $(shell command -v sha256sum 2>/dev/null),sha256sum,shasum -a 256)
 SHIPPED   := LICENSE *.md config deploy docs processor/*/*.md exporter/*/*.md extension/*/*.md record/schema.json
 BIN       := bin
+VERIFIER  := internal/cli/offline/built/page/verify.html
 CONFIG    := config/default.yaml
 
 .PHONY: build command cross generate test test-integration test-sdk lint demo run bench dist clean help
@@ -19,8 +20,13 @@ CONFIG    := config/default.yaml
 build: command .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
 	go build -C .build -mod=mod -buildvcs=false -tags ocb -ldflags '-s -w' -o '$(abspath $(BIN))/otelcol-spanseal' .
 
-command: ## Build only bin/spanseal
+command: $(VERIFIER) ## Build only bin/spanseal and bin/verify.html
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/ ./cmd/spanseal
+	cp $(VERIFIER) $(BIN)/
+
+# spanseal embeds it, for the console to hand out.
+$(VERIFIER): go.mod builder-config.yaml $(shell find cmd/verify-html internal keys record verify -name '*_test.go' -o -path '*/built/*' -o -name testdata -prune -o -type f -print)
+	GOOS= GOARCH= go run ./cmd/verify-html $(VERSION) $@
 
 cross: ## Check that the verifier builds for Windows and browsers, and spanseal for Windows
 	GOOS=windows GOARCH=amd64 go build ./verify ./cmd/spanseal
@@ -78,10 +84,11 @@ dist: ## Write archives and checksums to dist/ (PLATFORMS=...; Windows needs zip
 	  (cd dist && $$pack $$name.$$suffix $$name); \
 	  rm -r dist/$$name; \
 	done
-	cd dist && $(SHA256) spanseal_* > SHA256SUMS
+	cp $(VERIFIER) dist/
+	cd dist && $(SHA256) spanseal_* verify.html > SHA256SUMS
 
 clean: ## Remove what was built; data/ stays
-	rm -rf bin dist .build
+	rm -rf bin dist .build $(VERIFIER)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s%s\n", $$1, $$2}' Makefile

@@ -17,11 +17,20 @@ func LoadRoots(path string) (*x509.CertPool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read timestamp roots: %w", err)
 	}
+	roots, err := ParseRoots(data)
+	if err != nil {
+		return nil, fmt.Errorf("timestamp roots: %s %w", path, err)
+	}
+	return roots, nil
+}
+
+// ParseRoots is LoadRoots for a file's content.
+func ParseRoots(data []byte) (*x509.CertPool, error) {
 	roots := x509.NewCertPool()
 	if root, err := x509.ParseCertificate(data); err == nil {
 		roots.AddCert(root)
 	} else if !roots.AppendCertsFromPEM(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		return nil, fmt.Errorf("timestamp roots: %s holds no certificate in PEM or DER", path)
+		return nil, errors.New("holds no certificate in PEM or DER")
 	}
 	return roots, nil
 }
