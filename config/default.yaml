@@ -27,7 +27,7 @@ receivers:
         endpoint: localhost:14318
 
 processors:
-  # Refuses with an error that clients retry, so it is safe before audit_event.
+  # For ordinary traces only. audit_event bounds its own memory.
   memory_limiter:
     check_interval: 1s
     limit_mib: 1024
@@ -76,11 +76,11 @@ service:
     # Put nothing that batches, queues or samples into these two.
     traces/audit:
       receivers: [otlp/audit]
-      processors: [memory_limiter, audit_event]
+      processors: [audit_event]
       exporters: [audit_ledger]
     logs/audit:
       receivers: [otlp/audit]
-      processors: [memory_limiter, audit_event]
+      processors: [audit_event]
       exporters: [audit_ledger]
     traces:
       receivers: [otlp/traces]

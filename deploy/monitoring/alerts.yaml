@@ -10,7 +10,7 @@ groups:
         annotations:
           summary: No Spanseal collector is up, so no action is being recorded.
 
-      # The receiver counts every refusal: audit_event's and memory_limiter's.
+      # The receiver counts every refusal, also that of a processor before audit_event.
       - alert: SpansealRefusingEvidence
         expr: |
           sum by (instance) (rate(otelcol_receiver_refused_spans{job="spanseal", receiver="otlp/audit"}[2m])) > 0
@@ -33,7 +33,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps failing at the ledger operation {{ $labels.operation }}."
 
-      # Replicas share one backlog, so each reports the same.
+      # Each replica reports the log that all share, and its own shards.
       - alert: SpansealBacklogOld
         expr: max(otelcol_processor_audit_event_backlog_age{job="spanseal"}) > 300
         for: 2m

@@ -37,5 +37,5 @@ service:
     # transform neither queues nor batches, so it is safe before audit_event.
     traces/audit:
       receivers: [otlp/audit]
-      processors: [memory_limiter, transform/audit, audit_event]
+      processors: [transform/audit, audit_event]
       exporters: [audit_ledger]

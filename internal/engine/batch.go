@@ -5,8 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
-	"math"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -16,10 +15,23 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// pendingBatch is the events of one sweep. Its body is the earliest time at which a
+// eventID is the bytes that an event's id spells.
+type eventID [16]byte
+
+func (id eventID) String() string { return "evt_" + hex.EncodeToString(id[:]) }
+
+// parseID returns the bytes of an event's or an action's id, or zeros.
+func parseID(text string) (id eventID) {
+	_, digits, _ := strings.Cut(text, "_")
+	b, _ := hex.DecodeString(digits) // the engine made it, or else it names nothing here
+	copy(id[:], b)
+	return id
+}
+
+// batch is the events of one commit. Its body is the earliest time (8) at which a
 // ledger may have had any of them; then, for each, its JSON without id and
 // parents, a newline, and the number and ids of the events that it replaces.
-type pendingBatch struct {
+type batch struct {
 	events      []record.Event
 	body        []byte
 	fixed       int // the length of body without the latest draft
@@ -28,99 +40,92 @@ type pendingBatch struct {
 
 const batchHeader = 8
 
-// reset empties the batch. It keeps its space, unless a rare sweep made that huge.
-func (p *pendingBatch) reset() {
-	if cap(p.body) > 16<<20 {
-		p.body = nil
+// reset empties the batch. It keeps its space, unless a rare pass made that huge.
+func (b *batch) reset() {
+	if cap(b.body) > 2*maxBatchBytes {
+		b.body = nil
 	}
-	clear(p.events)
-	*p = pendingBatch{
-		events: p.events[:0], body: append(p.body[:0], make([]byte, batchHeader)...),
-		fixed: batchHeader, repeatSince: math.MaxInt64,
-	}
+	clear(b.events)
+	*b = batch{events: b.events[:0], body: append(b.body[:0], make([]byte, batchHeader)...), fixed: batchHeader, repeatSince: never}
 }
 
 // draft returns the hash of an event's content. Only the latest draft can be added.
-func (p *pendingBatch) draft(e *record.Event) [16]byte {
-	p.body = e.AppendJSON(p.body[:p.fixed])
-	hash := sha256.Sum256(p.body[p.fixed:])
+func (b *batch) draft(e *record.Event) [16]byte {
+	b.body = e.AppendJSON(b.body[:b.fixed])
+	return contentHash(b.body[b.fixed:])
+}
+
+func contentHash(text []byte) [16]byte {
+	hash := sha256.Sum256(text)
 	return [16]byte(hash[:])
 }
 
 // add fixes the drafted event, and returns its id.
-func (p *pendingBatch) add(e *record.Event, content [16]byte, replaces [][16]byte, repeatSince int64) [16]byte {
-	p.body = binary.AppendUvarint(append(p.body, '\n'), uint64(len(replaces)))
+func (b *batch) add(e *record.Event, content [16]byte, replaces []eventID, repeatSince int64) eventID {
+	b.body = binary.AppendUvarint(append(b.body, '\n'), uint64(len(replaces)))
 	for _, id := range replaces {
-		p.body = append(p.body, id[:]...)
+		b.body = append(b.body, id[:]...)
 	}
-	p.fixed, p.repeatSince = len(p.body), min(p.repeatSince, repeatSince)
+	b.fixed, b.repeatSince = len(b.body), min(b.repeatSince, repeatSince)
 	id := identify(e, content, replaces)
-	p.events = append(p.events, *e)
+	b.events = append(b.events, *e)
 	return id
 }
 
 // identify gives an event its parents, and an id that follows from them and
 // from its content: whoever assembles the same history gets the same ids.
-func identify(e *record.Event, content [16]byte, replaces [][16]byte) [16]byte {
+func identify(e *record.Event, content [16]byte, replaces []eventID) eventID {
 	input := append(make([]byte, 0, 64), content[:]...)
 	for i, id := range replaces {
 		if input = append(input, id[:]...); i == 0 {
-			e.Correlation.ParentEventID = eventID(id)
+			e.Correlation.ParentEventID = id.String()
 		} else {
-			e.Correlation.Supersedes = append(e.Correlation.Supersedes, eventID(id))
+			e.Correlation.Supersedes = append(e.Correlation.Supersedes, id.String())
 		}
 	}
-	hash := sha256.Sum256(input)
-	e.EventID = eventID([16]byte(hash[:]))
-	return [16]byte(hash[:])
+	id := eventID(contentHash(input))
+	e.EventID = id.String()
+	return id
 }
 
-func eventID(id [16]byte) string { return "evt_" + hex.EncodeToString(id[:]) }
-
-func (p *pendingBatch) pack(now time.Time) state.Batch {
-	p.body = p.body[:p.fixed]
-	appendTime(p.body[:0], min(p.repeatSince, now.UnixNano()))
-	return state.Batch{Events: len(p.events), Created: now, Body: p.body}
+// pack returns nil if there are no events.
+func (b *batch) pack(now int64) *state.Batch {
+	if len(b.events) == 0 {
+		return nil
+	}
+	b.body = b.body[:b.fixed]
+	binary.BigEndian.PutUint64(b.body, uint64(min(b.repeatSince, now)))
+	return &state.Batch{Events: len(b.events), Created: time.Unix(0, now), Body: b.body}
 }
 
-// batch returns the events of a stored batch: p's own if it is that batch,
-// which saves decoding them.
-func (p *pendingBatch) batch(stored state.Batch) (*delivery.Batch, error) {
-	if len(stored.Body) == 0 || !bytes.Equal(p.body, stored.Body) {
-		return unpack(stored.Body)
+// unpack returns the events of a stored body, or nil if it is damaged. They are
+// b's own if it is that batch, which saves decoding them.
+func (b *batch) unpack(body []byte) *delivery.Batch {
+	if len(body) <= batchHeader {
+		return nil
 	}
-	batch := &delivery.Batch{Events: p.events}
-	if p.repeatSince != math.MaxInt64 {
-		batch.RepeatSince = time.Unix(0, p.repeatSince)
+	if bytes.Equal(b.body, body) {
+		own := &delivery.Batch{Events: b.events}
+		if b.repeatSince != never {
+			own.RepeatSince = time.Unix(0, b.repeatSince)
+		}
+		return own
 	}
-	return batch, nil
-}
-
-var errCutShort = errors.New("a batch is cut short")
-
-func unpack(body []byte) (*delivery.Batch, error) {
-	if len(body) < batchHeader {
-		return nil, errCutShort
-	}
-	batch := &delivery.Batch{RepeatSince: time.Unix(0, readTime(body))}
+	stored := &delivery.Batch{RepeatSince: time.Unix(0, int64(binary.BigEndian.Uint64(body)))}
 	for body = body[batchHeader:]; len(body) > 0; {
 		text, rest, _ := bytes.Cut(body, []byte{'\n'})
 		count, size := binary.Uvarint(rest)
-		if size <= 0 || count > uint64(len(rest)-size)/16 {
-			return nil, errCutShort
+		var e record.Event
+		if size <= 0 || count > uint64(len(rest)-size)/16 || json.Unmarshal(text, &e) != nil {
+			return nil
 		}
 		body = rest[size:]
-		replaces := make([][16]byte, count)
+		replaces := make([]eventID, count)
 		for i := range replaces {
-			replaces[i], body = [16]byte(body), body[16:]
+			replaces[i], body = eventID(body), body[16:]
 		}
-		var e record.Event
-		if err := json.Unmarshal(text, &e); err != nil {
-			return nil, err
-		}
-		hash := sha256.Sum256(text)
-		identify(&e, [16]byte(hash[:]), replaces)
-		batch.Events = append(batch.Events, e)
+		identify(&e, contentHash(text), replaces)
+		stored.Events = append(stored.Events, e)
 	}
-	return batch, nil
+	return stored
 }

@@ -2,152 +2,120 @@ package engine
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"math"
 	"slices"
-	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// fetch returns a partition, and reads it now if the sweep has not yet.
-func (s *sweep) fetch(id state.Partition) *partition {
-	t := s.want(id)
-	s.failure = cmp.Or(s.failure, s.load(s.ctx))
-	return t
-}
+// maxStirred is how many actions of one execution, or under one span, late context amends.
+const maxStirred = 1 << 17
 
 // Placed implements assemble.ContextSource.
-func (s *sweep) Placed(place fact.Key) []*fact.Fact { return s.fetch(partitionOf(place)).facts }
-
-// Session implements assemble.ContextSource.
-func (s *sweep) Session(execution fact.Key) *assemble.Session {
-	return s.session(s.fetch(partitionOf(execution)))
+func (p *pass) Placed(place fact.Key) []*fact.Fact {
+	key := p.keys.of(place)
+	if p.loaded[key] == nil && p.size > 3*maxLoad {
+		p.consulted = append(p.consulted, &row{foreign: true, stored: stored{overflowed: true}})
+		return nil
+	}
+	return p.consult(key).facts
 }
 
-func (s *sweep) session(t *partition) *assemble.Session {
-	switch {
-	case t.session != nil:
-	case t.isLong():
-		t.session = s.openLong(t)
-	case len(t.facts) > 0:
-		t.session = &assemble.Session{}
-		for _, f := range t.facts {
-			t.session.Add(f)
-		}
+// Session implements assemble.ContextSource.
+func (p *pass) Session(execution fact.Key) *assemble.Session {
+	if s := p.consult(p.keys.of(execution)).session; s != nil {
+		s.uses++
+		return &s.Session
 	}
-	return t.session
+	return nil
+}
+
+func (p *pass) consult(key state.Key) *row {
+	r := p.fetch(key)
+	if p.update(r); r.exists {
+		p.consulted = append(p.consulted, r)
+	}
+	return r
 }
 
 // checksum tells apart the contexts that give an action different records.
-func checksum(context []*fact.Fact) uint64 {
+func (p *pass) checksum(context []*fact.Fact) uint64 {
 	if len(context) == 0 {
 		return 0
 	}
-	encoded := make([]byte, 0, 1024)
+	p.scratch = p.scratch[:0]
 	for _, f := range context {
-		encoded = f.Append(encoded)
+		p.scratch = f.Append(p.scratch)
 	}
-	hash := sha256.Sum256(encoded)
-	return binary.BigEndian.Uint64(hash[:])
+	return xxhash.Sum64(p.scratch)
 }
 
-// visitContext wakes the actions that a context speaks for if it has changed,
-// and removes it once nothing is left for it to speak for.
-func (s *sweep) visitContext(t *partition) {
-	long := t.isLong()
-	changed := len(t.facts) > 0 && (long || t.head == nil || t.head.seen != t.contextSum)
-	if len(t.facts) == 0 && !long {
-		if t.expiring { // all that it had is damaged
-			s.remove(t)
-		}
+// update saves what has come for a row of context, and stirs the actions that it speaks for.
+func (p *pass) update(r *row) {
+	if r.updated {
 		return
 	}
-	if t.expiring && !changed && s.removeContext(t) {
-		return
+	r.updated = true
+	news := r.open != nil && r.open.news
+	if kindOf(r.key) == kindSession {
+		p.openSession(r, news)
+	} else if (r.changed || news) && !r.foreign && len(r.facts) > 0 {
+		p.places = append(p.places, r)
 	}
-	if t.expiring || t.head == nil && !long {
-		s.timers.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+	if r.damaged {
+		p.recordLoss(r)
 	}
-	switch {
-	case !changed:
-	case long:
-		s.session(t)
-	default:
-		s.changes.Put = append(s.changes.Put, (&head{seen: t.contextSum}).row(t.id))
-		if f := t.facts[0]; f.IsPlaced() {
-			s.wakeUnder(f)
+	if r.changed {
+		p.save(r, max(p.expiryAfterWait(p.now), p.waitingExpiry(lastArrival(r.facts))))
+	}
+	p.done(r)
+}
+
+func lastArrival(facts []*fact.Fact) (last int64) {
+	for _, f := range facts {
+		last = max(last, f.Arrived)
+	}
+	return last
+}
+
+// under returns the links under some keys, together.
+func (p *pass) under(keys ...state.Key) []state.Key {
+	links, err := p.linksOf(keys, maxStirred)
+	p.failure = cmp.Or(p.failure, err)
+	return slices.Concat(links...)
+}
+
+// stirPlaces stirs only the actions that ask the changed places, so that a long
+// trace is not looked at whole at every step.
+func (p *pass) stirPlaces() {
+	var near, far []state.Key
+	for _, r := range p.places {
+		session := p.fetch(p.keys.of(r.facts[0].Key(fact.ExecutionID)))
+		if p.update(session); session.session != nil && session.session.Contested(nil) {
+			far = append(far, r.key)
 		} else {
-			s.wakeNow(s.actionPartitions(t.id, math.MaxInt32)...)
+			near = append(near, r.key)
 		}
 	}
-}
-
-// removeContext reports whether the context was no longer needed.
-func (s *sweep) removeContext(t *partition) bool {
-	execution := t.id
-	if len(t.facts) > 0 {
-		execution = partitionOf(t.facts[0].Key(fact.ExecutionID))
-	}
-	last := time.Unix(0, max(t.contextLast, t.head.through))
-	// Two partitions are enough to see whether there is one besides the context.
-	if t.session != nil || s.now.Sub(last) < s.settings.LateWindow || len(s.actionPartitions(execution, 2)) > 0 {
-		return false
-	}
-	if t.isLong() {
-		s.remove(s.readArchive(t))
-		s.sessions.take(t.id)
-	}
-	s.remove(t)
-	t.facts, t.head = nil, nil
-	return true
-}
-
-func (s *sweep) wakeNow(partitions ...state.Partition) {
-	for _, id := range partitions {
-		s.timers.add(state.QueueSeal, fixedTimer(s.now.Add(-1)), id)
-	}
-}
-
-// wakeUnder wakes only the actions that ask placed context's span, so that a
-// long trace is not woken whole at every step.
-func (s *sweep) wakeUnder(f *fact.Fact) {
-	if s.reached == nil {
-		s.reached = map[state.Partition]int{}
-	}
-	backlinks := []state.Partition{backlinksOf(f.Home())}
-	for left := assemble.MaxDepth; len(backlinks) > 0; {
-		if left == 0 {
-			if session := s.Session(f.Key(fact.ExecutionID)); session == nil || !session.Contested(nil) {
-				return
-			}
-			left = math.MaxInt
-		}
-		loaded, err := s.reader.Load(s.ctx, backlinks)
-		s.failure = cmp.Or(s.failure, err)
-		if backlinks = nil; left != math.MaxInt {
-			left--
-		}
-		for _, row := range slices.Concat(loaded...) {
-			to := linkTarget(row.Slot)
-			switch reached, ok := s.reached[to]; {
-			case ok && reached >= left:
-			case row.Slot[0] == slotNested:
-				s.reached[to], backlinks = left, append(backlinks, to)
-			default:
-				s.reached[to] = math.MaxInt
-				s.wakeNow(to)
+	reached := map[state.Key]bool{}
+	descend := func(level []state.Key, depth int) {
+		for ; len(level) > 0 && depth > 0; depth-- {
+			level = slices.DeleteFunc(level, func(key state.Key) bool {
+				known := reached[key]
+				if reached[key] = true; !known && kindOf(key) == kindAction {
+					p.stirred = append(p.stirred, key)
+				}
+				return known || kindOf(key) == kindAction
+			})
+			if len(level) > 0 && depth > 1 {
+				level = p.under(level...)
 			}
 		}
 	}
-}
-
-// actionPartitions lists partitions of an execution, without that of its context.
-func (s *sweep) actionPartitions(context state.Partition, limit int) []state.Partition {
-	partitions, err := s.reader.Partitions(s.ctx, context.Execution, limit)
-	s.failure = cmp.Or(s.failure, err)
-	return slices.DeleteFunc(partitions, func(t state.Partition) bool { return t == context })
+	descend(far, math.MaxInt)
+	descend(near, assemble.MaxDepth+1)
 }

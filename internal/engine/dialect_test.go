@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
 	"github.com/spanseal/spanseal/internal/testutil/spantest"
 )
@@ -19,16 +20,16 @@ import (
 func (r *rig) replay(name string) {
 	content, err := os.ReadFile("../../testdata/captures/" + name)
 	require.NoError(r.t, err)
-	reader := ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"})
+	reader := newReader()
 	for request := range bytes.Lines(content) {
 		traces, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(request)
 		require.NoError(r.t, err)
 		logs, err := new(plog.JSONUnmarshaler).UnmarshalLogs(request)
 		require.NoError(r.t, err)
-		var in Intake
-		reader.Traces(traces, ingest.Origin{}, in.Add)
-		reader.Logs(logs, ingest.Origin{}, in.Add)
-		require.NoError(r.t, r.engine.Keep(ctx, &in))
+		require.NoError(r.t, r.engine.Keep(ctx, 0, func(add func(*fact.Fact)) {
+			reader.Traces(traces, ingest.Origin{}, add)
+			reader.Logs(logs, ingest.Origin{}, add)
+		}))
 	}
 	r.pass(2 * maxWait)
 }

@@ -1,14 +1,22 @@
-// Package engine decides when facts become events. It keeps facts before they
-// are acknowledged, assembles an action once it is whole and quiet or has waited
-// long enough, fixes the event in the outbox, and offers it to the ledger until
-// the ledger confirms. All that it must remember is in a state.Store.
+// Package engine decides when facts become events.
+//
+// A request's facts are appended to a log, and then acknowledged (intake.go).
+// One goroutine reads the log and gathers the facts in memory, by the id that
+// they belong to (memory.go). Once an action is whole and quiet, or has waited
+// long enough, it is assembled (look.go, seal.go). One commit then puts its
+// event into the outbox and its facts into a row, which is read again only for a
+// late span, and expires with others of its time. Events are offered to the
+// ledger until it confirms them.
+//
+// Replicas run the same engine on different shards. Where a link leads into
+// another's shard, each side saves its rows, reads the other's, and wakes it
+// through its log.
 package engine
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,23 +29,15 @@ import (
 )
 
 const (
-	// sweepLimit is about how many actions one sweep holds in memory.
-	sweepLimit = 1024
-	// maxBatchBytes ends a sweep's sealing early, where events are large.
-	maxBatchBytes = 8 << 20
 	// clockSlack is how far in the future an arrival may lie before the clock
 	// is taken to have been turned back.
 	clockSlack = time.Minute
 
 	pollInterval    = 50 * time.Millisecond
 	backlogInterval = 500 * time.Millisecond
-	maxHold         = 2 * time.Second // well within an SDK's 10 s
 	maxGather       = 250 * time.Millisecond
 	maxRetryDelay   = 2 * time.Second
 )
-
-// ErrBacklog is why requests are refused while evidence is not reaching the ledger.
-var ErrBacklog = errors.New("too much evidence is waiting for the ledger")
 
 // Settings configure an Engine. The durations are those of audit_event.
 type Settings struct {
@@ -49,107 +49,114 @@ type Settings struct {
 	Ledger                       delivery.Ledger
 	// Logger may be nil.
 	Logger *zap.Logger
+	// MemoryBudget is for tests to set.
+	MemoryBudget int
 }
 
-// Engine takes facts from any number of goroutines. Step and Run belong to one.
+// Backlog is the work that is late, and the work that is not due yet.
+type Backlog struct {
+	Overdue int       // facts that are due, in any shard, and not assembled yet
+	Waiting int       // actions of this replica that are not sealed
+	Outbox  int       // events that the ledger has not confirmed
+	Oldest  time.Time // when the first of Overdue and Outbox was due; zero if there are none
+}
+
+// Engine takes facts from any number of goroutines. Step, Run, Behind and Close belong to one.
 type Engine struct {
 	settings Settings
 	store    state.Store
-	started  time.Time
+	shards   int
+	started  int64
 	gaps     gaps
-	backlog  atomic.Pointer[state.Backlog]
-	draining atomic.Bool // Run's latest step did work
-	recent   recent
+	intakes  sync.Pool
+	requests requests
+	// inLog is the backlog that no worker has read, and inHand that of this one.
+	inLog, inHand atomic.Pointer[Backlog]
+	draining      atomic.Bool // Run's latest step did work
 
 	// These belong to the goroutine that steps.
-	sessions sessionCache
-	pending  pendingBatch  // of the latest sweep, which then need not be decoded
-	behind   bool          // the latest step may have left work that is due
-	pause    time.Duration // what the ledger asked for with the latest batch
-	erasures erasures
-	// resumed says that the ledger is known to hold what the state remembers, up to the event confirmed.
-	resumed, batchLost bool
-	confirmed          [16]byte
+	worker *worker // nil unless it has a lease
+	outbox Backlog
+	pause  time.Duration // what the ledger asked for with the latest batch
 }
 
 // New returns an Engine that works on store.
 func New(settings Settings, store state.Store) *Engine {
 	settings.Logger = cmp.Or(settings.Logger, zap.NewNop())
-	e := &Engine{settings: settings, store: store, started: settings.Now()}
-	e.backlog.Store(&state.Backlog{})
+	settings.MemoryBudget = cmp.Or(settings.MemoryBudget, memoryBudget)
+	e := &Engine{settings: settings, store: store, shards: store.Shards(), started: settings.Now().UnixNano()}
+	e.inLog.Store(&Backlog{})
+	e.inHand.Store(&Backlog{})
+	e.intakes.New = func() any { return &intake{engine: e, entries: make(entries, e.shards)} }
 	return e
 }
 
 // Backlog returns the backlog as last measured.
-func (e *Engine) Backlog() state.Backlog { return *e.backlog.Load() }
+func (e *Engine) Backlog() Backlog {
+	all, inLog := *e.inHand.Load(), e.inLog.Load()
+	all.Overdue, all.Oldest = all.Overdue+inLog.Overdue, earlier(all.Oldest, inLog.Oldest)
+	return all
+}
 
 // MeasureBacklog updates the figure by which requests are admitted.
 func (e *Engine) MeasureBacklog(ctx context.Context) error {
-	backlog, err := e.store.Backlog(ctx, e.settings.Now())
-	if err == nil {
-		e.backlog.Store(&backlog)
+	now := e.settings.Now()
+	unread, err := e.store.Backlog(ctx, now.Add(1-e.settings.Settle))
+	if err == nil && unread.Facts > 0 {
+		e.inLog.Store(&Backlog{Overdue: unread.Facts, Oldest: unread.Oldest.Add(e.settings.Settle)})
+	} else if err == nil {
+		e.inLog.Store(&Backlog{})
 	}
 	// Other replicas are refusing too, even if no request comes to this one.
 	if err != nil || e.overloaded() {
-		e.gaps.begin(e.settings.Now())
+		e.gaps.begin(now)
 	}
 	return err
 }
 
 func (e *Engine) overloaded() bool {
-	backlog := e.backlog.Load()
+	backlog := e.Backlog()
 	return backlog.Overdue+backlog.Outbox > e.settings.MaxBacklog
 }
 
-// Step delivers one batch or, if the outbox is empty, makes one sweep and
-// delivers its batch. It reports whether there was work. Nothing new is assembled while the ledger
-// fails, so the outbox stays small and in order.
+// Step does one piece of work, and reports whether there was any.
 func (e *Engine) Step(ctx context.Context) (worked bool, err error) {
-	if !e.resumed {
-		if err := e.resume(ctx); err != nil {
-			return false, fmt.Errorf("comparing the state with the ledger: %w", err)
+	if e.worker == nil {
+		if e.worker, err = e.newWorker(ctx); err != nil {
+			return false, err
 		}
-		e.resumed = true
 	}
-	deliver := func(p state.Batch) error { return e.deliver(ctx, p) }
-	if worked, err = e.store.Deliver(ctx, deliver); worked || err != nil {
-		e.behind = true
-		return worked, err
+	w := e.worker
+	worked, err = w.step(ctx)
+	e.inHand.Store(new(w.backlog()))
+	if _, ofLedger := errors.AsType[ledgerError](err); err != nil && !ofLedger {
+		w.lease.Close()
+		e.worker = nil
 	}
-	if err := e.followErasures(ctx); err != nil {
-		return false, fmt.Errorf("following the ledger's erasures: %w", err)
+	if errors.Is(err, state.ErrLeaseEnded) {
+		return true, nil
 	}
-	e.behind = false
-	now := e.settings.Now()
-	due := state.Due{Now: now, Horizon: now.Add(e.settings.Settle + e.settings.MaxWait + 2*clockSlack), Limit: sweepLimit}
-	worked, err = e.store.Sweep(ctx, due, func(timers []state.Timer, reader state.Reader) (state.Changes, error) {
-		return (&sweep{Engine: e, reader: reader, now: now}).run(ctx, timers)
-	})
-	if err != nil {
-		e.recent.forget()
-		return worked, fmt.Errorf("sealing actions: %w", err)
-	}
-	if !e.overloaded() {
-		e.gaps.end(now)
-	}
-	if worked && len(e.pending.events) > 0 {
-		_, err = e.store.Deliver(ctx, deliver)
+	if err == nil && !e.overloaded() {
+		e.gaps.end(time.Unix(0, w.wall))
 	}
 	return worked, err
 }
 
-func (e *Engine) deliver(ctx context.Context, stored state.Batch) error {
-	batch, err := e.pending.batch(stored)
-	if err != nil || len(batch.Events) == 0 {
-		e.resumed, e.batchLost = false, true
-		return nil //nolint:nilerr // the batch goes, and the next step seals its events again
+// Behind reports whether the latest step is known to have left work that is due.
+func (e *Engine) Behind() bool {
+	w := e.worker
+	return w != nil && (w.behind || w.unread || w.repair.running || w.now == 0)
+}
+
+// Close gives up the lease. What is not sealed waits in the store.
+func (e *Engine) Close(ctx context.Context) {
+	if w := e.worker; w != nil {
+		if w.now != 0 && !w.repair.running {
+			_ = w.upkeep(ctx) // the next holder does it otherwise
+		}
+		w.lease.Close()
+		e.worker = nil
 	}
-	if err := e.settings.Ledger.Store(ctx, batch); err != nil {
-		return fmt.Errorf("writing %d events: %w", len(batch.Events), err)
-	}
-	e.pause, e.confirmed = batch.Pause, parseID(batch.Events[len(batch.Events)-1].EventID)
-	e.erasures.notice(batch.Events)
-	return nil
 }
 
 // Run steps until stop is closed, and tells report how each step went. Ending
@@ -178,10 +185,10 @@ func (e *Engine) Run(ctx context.Context, stop <-chan struct{}, report func(erro
 		switch {
 		case err != nil:
 			delay = min(max(2*delay, pollInterval), maxRetryDelay)
-		case e.behind:
+		case e.Behind():
 			delay = 0
 		case worked: // A step costs several syncs however small it is.
-			delay = max(e.pause, min(e.settings.Settle/4, maxGather))
+			delay, e.pause = max(e.pause, min(e.settings.Settle/4, maxGather)), 0
 		default:
 			delay = pollInterval
 		}

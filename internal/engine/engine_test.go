@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/delivery"
@@ -94,7 +93,7 @@ func TestAResendChangesNothingEvenUnderNewDefaults(t *testing.T) {
 	r.expect(denied)
 }
 
-func TestALateLinkJoinsActions(t *testing.T) {
+func TestALateTieJoinsActions(t *testing.T) {
 	r := setUp(t)
 	second := a.Tool().At(3 * time.Minute).With(attrs{"call_id": "second"}).Without("decision_id")
 	r.send(a.Request(), a.Tool().Without("decision_id"), second)
@@ -124,20 +123,19 @@ func TestStateIsRemovedAfterItsWindow(t *testing.T) {
 	r.send(a.Context(attrs{"scope.region": "eu"}), a.Request(), a.Policy("require_approval"), a.Approval("approved"), a.Tool())
 	r.send(b.Request(), b.Policy("require_approval"))
 	r.pass(maxWait)
-	all := len(r.store.rows)
+	all := len(r.store.facts())
 	r.pass(day - time.Minute)
-	require.Len(t, r.store.rows, all)
-	r.pass(2 * time.Minute)
-	require.Less(t, len(r.store.rows), all)
+	require.Len(t, r.store.facts(), all)
+	r.pass(day / 4)
+	require.Less(t, len(r.store.facts()), all)
 
 	r.send(b.Approval("rejected").At(day))
 	r.pass(settle)
 	r.expect(decided, completed, pending, decided, denied)
 	require.Equal(t, "eu", r.ledger[4].Scope.Region, "context stays while an action needs it")
-	for range 3 {
-		r.pass(day + time.Minute)
-	}
+	r.pass(38 * day)
 	require.Empty(t, r.store.rows)
+	require.Empty(t, r.holders("exe"))
 
 	r.send(a.Tool())
 	r.pass(maxWait)
@@ -146,7 +144,7 @@ func TestStateIsRemovedAfterItsWindow(t *testing.T) {
 
 func TestAFailingLedgerLosesNothing(t *testing.T) {
 	r := setUp(t)
-	r.fail = errors.New("disk full")
+	r.fail, r.engine.settings.MaxBacklog = errors.New("disk full"), 10
 	var acknowledged int
 	var err error
 	for ; err == nil; acknowledged++ {
@@ -165,7 +163,7 @@ func TestOnlyALedgersConfirmationCounts(t *testing.T) {
 	r := setUp(t)
 	r.engine.settings.Ledger = delivery.Ledgers{}
 	r.send(a.Request(), a.Policy("block"))
-	require.ErrorContains(t, r.tryPass(settle), "no ledger answered")
+	require.ErrorContains(t, r.tryPass(settle), "no audit_ledger follows")
 	r.powerCut()
 	r.pass(0)
 	r.expect(denied)
@@ -190,7 +188,7 @@ func TestACrashCannotForkAnActionsHistory(t *testing.T) {
 func TestRestoredStateMakesTheSameEventsAndSaysSo(t *testing.T) {
 	r := setUp(t)
 	r.send(a.Request(), a.Policy("block"))
-	arrived, backup := r.now, r.disk.CrashClone(vfs.CrashCloneCfg{})
+	arrived, backup := r.now, r.disk.PowerCut(nil)
 	r.pass(settle)
 	r.pass(time.Hour)
 	r.restartFrom(backup)
@@ -212,6 +210,7 @@ func TestTimeWithoutIntakeDoesNotCount(t *testing.T) {
 	})
 	t.Run("refusing", func(t *testing.T) {
 		r := setUp(t)
+		r.engine.settings.MaxBacklog = 10
 		for i := range 11 {
 			r.send(a.Request().At(time.Duration(i)))
 		}
@@ -263,7 +262,7 @@ func TestAnActionCostsTheSameInALargeExecution(t *testing.T) {
 	require.Equal(t, costs[2*shortSession], costs[199], "rows read")
 }
 
-func TestALinkThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
+func TestATieThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
 	r := setUp(t)
 	call := attrs{"call_id": a.CallID()}
 	for _, span := range []spantest.Span{
@@ -275,7 +274,7 @@ func TestALinkThatIsUndoneLeavesNoSpanWithoutARecord(t *testing.T) {
 	require.Len(t, r.final(), 3)
 }
 
-func TestAnActionThatCameInSeveralRequestsIsLoadedOnce(t *testing.T) {
+func TestAnActionThatCameInSeveralRequestsIsWrittenOnceAndNeverRead(t *testing.T) {
 	r := setUp(t)
 	for _, span := range []spantest.Span{a.Request(), a.Policy("block"), a.Outcome(nil)} {
 		r.send(span)
@@ -285,5 +284,9 @@ func TestAnActionThatCameInSeveralRequestsIsLoadedOnce(t *testing.T) {
 		r.pass(time.Second)
 	}
 	r.expect(denied)
-	require.Equal(t, 3, r.store.read)
+	require.Zero(t, r.store.read)
+	require.Len(t, r.store.rows, 1)
+	for _, row := range r.store.rows {
+		require.Len(t, row.Value, r.store.written)
+	}
 }

@@ -18,11 +18,11 @@ import (
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/durable/durabletest"
 	"github.com/spanseal/spanseal/internal/engine"
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
 	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/redact"
-	"github.com/spanseal/spanseal/internal/state/pebble"
-	"github.com/spanseal/spanseal/internal/state/statetest"
+	"github.com/spanseal/spanseal/internal/state/disk"
 	"github.com/spanseal/spanseal/internal/testutil/harness"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/spantest"
@@ -36,9 +36,9 @@ type machine struct {
 	random *rand.Rand
 	site   *ledgertest.Site // the keys and the clock
 
-	stateDisk  *statetest.Disk
+	stateDisk  *durabletest.FS
 	ledgerDisk *durabletest.FS
-	state      *pebble.Store
+	state      *disk.Store
 	writer     *writer.Writer
 	engine     *engine.Engine
 	reader     *ingest.Reader
@@ -49,7 +49,7 @@ func (m *machine) start() {
 	key := redact.NewKey([32]byte{1})
 	defaults, err := ingest.Defaults(key, spantest.Defaults())
 	require.NoError(m.t, err)
-	m.state, err = pebble.Open(pebble.Settings{Directory: "state", KeyID: key.ID(), FS: m.stateDisk})
+	m.state, err = disk.Open(m.t.Context(), disk.Settings{Directory: "/state", KeyID: key.ID(), FS: m.stateDisk, IndexMemory: 8})
 	require.NoError(m.t, err)
 	settings := m.site.Settings
 	settings.Ledger, settings.Anchors = dir.New(m.ledgerDisk.Disk(), "/ledger"), dir.New(m.ledgerDisk.Disk(), "/anchors")
@@ -58,7 +58,7 @@ func (m *machine) start() {
 	require.NoError(m.t, err)
 	m.reader = ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization})
 	m.engine = engine.New(engine.Settings{
-		Settle: 10 * time.Second, MaxWait: time.Minute, LateWindow: 24 * time.Hour, UnresolvedWindow: 24 * time.Hour,
+		Settle: 10 * time.Second, MaxWait: time.Minute, LateWindow: 24 * time.Hour, UnresolvedWindow: 24 * time.Hour, MaxBacklog: 1000,
 		Assemble: assemble.Settings{Defaults: defaults}, Now: settings.Now,
 		Ledger: writerLedger{m.writer},
 	}, m.state)
@@ -81,18 +81,18 @@ func (m *machine) powerCut() {
 }
 
 func (m *machine) stop() {
-	_ = m.state.Close() // it repeats a failure of the disk
+	require.NoError(m.t, m.state.Close())
 	require.NoError(m.t, m.writer.Abandon())
 }
 
 // trouble returns a disk's faults from now on: after a few changes it fails once, fills up, or dies.
 func (m *machine) trouble() func(op, name string) durabletest.Fault {
 	left, kind := m.random.IntN(8), m.random.IntN(4)
-	return func(op, name string) durabletest.Fault {
+	return func(op, _ string) durabletest.Fault {
 		switch left--; {
 		case left >= 0:
 		case kind == 0:
-			return statetest.Full(op, name)
+			return map[string]durabletest.Fault{"write": durabletest.Partial, "create": durabletest.Lost}[op]
 		case kind == 1 && left == -1:
 			return durabletest.Landed
 		case kind == 2 && left == -1, kind == 3:
@@ -103,24 +103,21 @@ func (m *machine) trouble() func(op, name string) durabletest.Fault {
 }
 
 func (m *machine) heal() {
-	m.stateDisk.Inject(nil)
+	m.stateDisk.Inject = nil
 	m.ledgerDisk.Inject = nil
 }
 
-// worked counts an error, and gives the store a moment to recover from it.
+// worked counts an error.
 func (m *machine) worked(err error) bool {
 	if err != nil {
 		m.errors++
-		time.Sleep(time.Millisecond)
 	}
 	return err == nil
 }
 
 func (m *machine) send(spans []spantest.Span) (acknowledged bool) {
-	var in engine.Intake
 	m.site.Now = m.site.Now.Add(time.Millisecond)
-	m.reader.Traces(spantest.Traces(spans...), ingest.Origin{}, in.Add)
-	return m.worked(m.engine.Keep(m.t.Context(), &in))
+	return m.worked(m.engine.Keep(m.t.Context(), 0, func(add func(*fact.Fact)) { m.reader.Traces(spantest.Traces(spans...), ingest.Origin{}, add) }))
 }
 
 // live sends each span until it is acknowledged, and then never again, while things go wrong.
@@ -140,7 +137,7 @@ func (m *machine) live(spans []spantest.Span) {
 		case dice < 73:
 			m.worked(m.writer.Checkpoint(ctx))
 		case dice < 78:
-			m.stateDisk.Inject(m.trouble())
+			m.stateDisk.Inject = m.trouble()
 		case dice < 85:
 			m.ledgerDisk.Inject = m.trouble()
 		case dice < 93:
@@ -163,12 +160,12 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	const actions = 20
 	var met atomic.Int64
 	t.Cleanup(func() { require.Greater(t, met.Load(), int64(20), "too few faults were met") })
-	for seed := range uint64(10) {
+	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			root := t.TempDir()
 			dir := filepath.Join(root, "data")
-			m := &machine{t: t, random: rand.New(rand.NewPCG(seed, 1)), site: ledgertest.New(t, dir), stateDisk: statetest.NewDisk(), ledgerDisk: durabletest.New()}
+			m := &machine{t: t, random: rand.New(rand.NewPCG(seed, 1)), site: ledgertest.New(t, dir), stateDisk: durabletest.New(), ledgerDisk: durabletest.New()}
 			m.site.Now = spantest.Start.Add(time.Hour)
 			var spans []spantest.Span
 			for i := range actions {

@@ -2,93 +2,93 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
+	"errors"
 	"fmt"
-	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/state"
 )
 
-// Intake collects the facts of one request. Its zero value is ready, and it
-// can be used again after Keep.
-type Intake struct {
-	encoded []byte
-	facts   []intakeFacts
-	rows    []state.Row
-	// approvals are looked at without waiting for their action to settle.
-	approvals []state.Partition
+const (
+	// Requests in hand may have so many bytes: those up to smallRequest together,
+	// and as many again the larger ones, so that neither kind shuts out the other.
+	requestBudget = 16 << 20
+	smallRequest  = 1 << 20
+	// entryBytes is about the most of a request's facts that are appended at once.
+	entryBytes = 2 << 20
+
+	maxHold = 2 * time.Second // well within an SDK's 10 s
+)
+
+// Why requests are refused, apart from a store that fails.
+var (
+	ErrBacklog = errors.New("too much evidence is waiting for the ledger")
+	ErrBusy    = errors.New("too many bytes of other requests are being read")
+)
+
+// Keep returns nil once the facts that read gives to add are durable. size is
+// that of the request in bytes. Any error is worth a retry.
+func (e *Engine) Keep(ctx context.Context, size int, read func(add func(*fact.Fact))) error {
+	if !e.requests.admit(size) {
+		e.gaps.begin(e.settings.Now())
+		return ErrBusy
+	}
+	defer e.requests.release(size)
+	in := e.intakes.Get().(*intake)
+	in.ctx = ctx
+	read(in.add)
+	in.flush()
+	err := in.err
+	in.ctx, in.err = nil, nil
+	e.intakes.Put(in)
+	return err
 }
 
-// intakeFacts is a run of facts of one partition, ending at end in encoded.
-type intakeFacts struct {
-	partition state.Partition
-	end       int
+// intake turns the facts of one request into entries.
+type intake struct {
+	engine  *Engine
+	ctx     context.Context
+	entries entries
+	size    int
+	err     error
+	keys    keyer
+	names   []name
 }
 
-// Add takes a copy of f.
-func (in *Intake) Add(f *fact.Fact) {
-	home := partitionOf(f.Home())
-	in.encoded = f.Append(in.encoded)
-	if last := len(in.facts) - 1; last >= 0 && in.facts[last].partition == home && !f.IsContext() {
-		in.facts[last].end = len(in.encoded)
-	} else {
-		in.facts = append(in.facts, intakeFacts{home, len(in.encoded)})
+// add takes a copy of f. A request that fails midway leaves some of its facts
+// in the log, and its resend then repeats them, which changes nothing.
+func (in *intake) add(f *fact.Fact) {
+	if in.err != nil {
+		return
 	}
-	for other := range linked(f) {
-		in.rows = append(in.rows, state.Row{Partition: other, Slot: linkSlot(slotLink, home)})
-	}
-	in.rows = appendBacklinks(in.rows, f, home)
-	if f.DecidesApproval() {
-		in.approvals = append(in.approvals, home)
+	home := in.keys.of(f.Home())
+	in.names = in.keys.appendNames(in.names[:0], f)
+	if in.size += in.entries.addFact(home, in.names, f); in.size > entryBytes {
+		in.flush()
 	}
 }
 
-// Keep returns nil once the intake's facts are durable. Any error is worth a retry.
-func (e *Engine) Keep(ctx context.Context, in *Intake) error {
-	defer func() { *in = Intake{in.encoded[:0], in.facts[:0], in.rows[:0], in.approvals[:0]} }()
-	if len(in.facts) == 0 {
-		return nil
+func (in *intake) flush() {
+	if in.size == 0 {
+		return
 	}
-	if err := e.admit(ctx); err != nil {
-		return err
-	}
+	e := in.engine
+	in.size, in.err = 0, e.awaitRoom(in.ctx)
 	now := e.settings.Now()
-	var timers timers
-	for _, t := range in.approvals {
-		timers.add(state.QueueSeal, fixedTimer(now.Add(-1)), t)
-	}
-	quiet := settleTimer(now.Add(e.settings.Settle))
-	e.recent.note(quiet, in.facts)
-	// The nonce keeps apart requests that arrive at the same time, on any replica.
-	nonce, start := rand.Uint64(), 0
-	for _, run := range in.facts {
-		row := state.Row{Partition: run.partition, Value: in.encoded[start:run.end]}
-		var slot [1 + 8 + 8]byte
-		if run.partition == contextOf(run.partition) {
-			hash := sha256.Sum256(row.Value)
-			row.Slot = string(append(append(slot[:0], slotContext), hash[:16]...))
-			row.Value = append(appendTime(nil, now.UnixNano()), row.Value...)
-		} else {
-			row.Slot = string(binary.BigEndian.AppendUint64(appendTime(append(slot[:0], slotFacts), now.UnixNano()), nonce))
-		}
-		in.rows = append(in.rows, row)
-		timers.add(state.QueueSeal, quiet, run.partition)
-		nonce, start = nonce+1, run.end
-	}
-	if err := e.store.Keep(ctx, in.rows, timers.list); err != nil {
+	if taken := in.entries.take(now); in.err != nil {
+		return
+	} else if err := e.store.Append(in.ctx, taken); err != nil {
+		in.err = fmt.Errorf("keeping evidence: %w", err)
 		e.gaps.begin(now)
-		return fmt.Errorf("keeping evidence: %w", err)
+		return
 	}
 	e.gaps.end(now)
-	return nil
 }
 
-// admit refuses a request while the backlog is too long. If that is shrinking
+// awaitRoom refuses a request while the backlog is too long. If that is shrinking
 // it first holds the request for a moment, as a resend costs more than the wait.
-func (e *Engine) admit(ctx context.Context) error {
+func (e *Engine) awaitRoom(ctx context.Context) error {
 	for held := time.Duration(0); e.overloaded(); held += pollInterval {
 		if e.gaps.begin(e.settings.Now()); held >= maxHold || !e.draining.Load() {
 			return ErrBacklog
@@ -102,26 +102,26 @@ func (e *Engine) admit(ctx context.Context) error {
 	return nil
 }
 
-// timers groups partitions into timers, small enough to share out among sweeps.
-type timers struct {
-	list []state.Timer
-	open map[timerKey]int
+// requests counts the bytes of the requests in hand, small and large.
+type requests struct {
+	mu    sync.Mutex
+	bytes [2]int
 }
 
-type timerKey struct {
-	queue state.Queue
-	at    int64
-}
-
-func (a *timers) add(queue state.Queue, at time.Time, t state.Partition) {
-	key := timerKey{queue, at.UnixNano()}
-	i, ok := a.open[key]
-	if !ok || len(a.list[i].Partitions) == sweepLimit/2 {
-		if a.open == nil {
-			a.open = map[timerKey]int{}
-		}
-		i, a.list = len(a.list), append(a.list, state.Timer{Queue: queue, At: at})
-		a.open[key] = i
+// admit takes a request of any size if no other of its kind is in hand.
+func (r *requests) admit(size int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	inHand := &r.bytes[min(size/smallRequest, 1)]
+	if *inHand > 0 && *inHand+size > requestBudget {
+		return false
 	}
-	a.list[i].Partitions = append(a.list[i].Partitions, t)
+	*inHand += size
+	return true
+}
+
+func (r *requests) release(size int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bytes[min(size/smallRequest, 1)] -= size
 }

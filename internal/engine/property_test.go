@@ -14,7 +14,7 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// anySpan draws from few ids, so that spans link, repeat and contradict each other.
+// anySpan draws from few ids, so that spans tie, repeat and contradict each other.
 func anySpan(t *rapid.T) spantest.Span {
 	one := rapid.SampledFrom([]spantest.Action{a, b}).Draw(t, "action")
 	s := rapid.SampledFrom([]spantest.Span{
@@ -67,7 +67,11 @@ func TestOrderBatchingRepetitionAndCrashesDoNotChangeTheFinalRecords(t *testing.
 
 		rough := newRig(t)
 		defer rough.close()
-		rough.engine.settings.MaxBacklog = 1000
+		rough.budget = rapid.SampledFrom([]int{0, 1}).Draw(t, "memory")
+		if rapid.Bool().Draw(t, "fleet") {
+			rough.fleet = newFleet(rapid.Uint64().Draw(t, "order of the replicas"))
+		}
+		rough.powerCut()
 		repeats := rapid.SliceOfN(rapid.SampledFrom(spans), 0, 4).Draw(t, "repeats")
 		queue := rapid.Permutation(append(repeats, spans...)).Draw(t, "order")
 		for len(queue) > 0 {

@@ -8,9 +8,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/state"
 )
 
 // eachCapture runs a test on each framework's telemetry, once it is recorded.
@@ -47,18 +44,8 @@ func TestANewLedgerGetsEveryCapturedAction(t *testing.T) {
 
 func TestErasingEveryCapturedActionLeavesNothingOfItsExecution(t *testing.T) {
 	eachCapture(t, func(t *testing.T, r *rig) {
-		// facts returns all that the state holds.
-		facts := func() (all []*fact.Fact) {
-			require.NoError(t, r.engine.editAll(ctx, func(state.Partition) bool { return true }, func(_ *sweep, loaded []*partition) error {
-				for _, t := range loaded {
-					all = append(all, t.facts...)
-				}
-				return nil
-			}))
-			return all
-		}
 		hadAction := map[string]bool{}
-		for _, f := range facts() {
+		for _, f := range r.store.facts() {
 			hadAction[f.Execution] = hadAction[f.Execution] || !f.IsContext()
 		}
 		r.erased = map[string]time.Time{}
@@ -67,7 +54,7 @@ func TestErasingEveryCapturedActionLeavesNothingOfItsExecution(t *testing.T) {
 		}
 		r.powerCut()
 		r.pass(time.Second)
-		for _, f := range facts() {
+		for _, f := range r.store.facts() {
 			require.False(t, hadAction[f.Execution], "%+v", f)
 		}
 	})

@@ -1,22 +1,27 @@
 package engine
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/delivery"
+	"github.com/spanseal/spanseal/internal/durable/durabletest"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/state"
-	"github.com/spanseal/spanseal/internal/state/pebble"
+	"github.com/spanseal/spanseal/internal/state/disk"
 	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
@@ -45,10 +50,15 @@ var (
 // a clock that the test moves, and a ledger that is a list.
 type rig struct {
 	t      require.TestingT
-	disk   *vfs.MemFS
+	disk   *durabletest.FS
+	dir    string
 	store  *countingStore
 	engine *Engine
 	now    time.Time
+	log    *observer.ObservedLogs
+	// fleet, if set, takes the place of the embedded store. engine is then any of its replicas.
+	fleet  *fleet
+	budget int
 
 	defaults map[string]string
 	ledger   []record.Event
@@ -57,43 +67,63 @@ type rig struct {
 	// fail is the ledger's answer; with lands set, it has stored the batch all the same.
 	fail  error
 	lands bool
-	// anyParent lets an event amend one that the ledger lacks.
+	// anyParent has the ledger stand for one that holds earlier events too.
 	anyParent bool
 }
 
 func newRig(t require.TestingT) *rig {
-	r := &rig{t: t, disk: vfs.NewCrashableMem(), now: spantest.Start.Add(time.Hour), defaults: spantest.Defaults()}
+	r := &rig{t: t, disk: durabletest.New(), dir: "/state", now: spantest.Start.Add(time.Hour), defaults: spantest.Defaults(), store: &countingStore{}}
 	r.start()
 	return r
 }
 
-func (r *rig) start() {
-	store, err := pebble.Open(pebble.Settings{Directory: "state", KeyID: key.ID(), FS: r.disk, Logger: zap.NewNop()})
-	require.NoError(r.t, err)
+func (r *rig) settings() Settings {
 	defaults, err := ingest.Defaults(key, r.defaults)
 	require.NoError(r.t, err)
-	r.store = &countingStore{Store: store}
-	r.engine = New(Settings{
-		Settle: settle, MaxWait: maxWait, LateWindow: day, UnresolvedWindow: 30 * day, MaxBacklog: 10,
-		Assemble: assemble.Settings{Defaults: defaults, Skew: 2 * time.Second},
-		Now:      func() time.Time { return r.now }, Ledger: r,
-	}, r.store)
+	core, log := observer.New(zap.WarnLevel)
+	r.log = log
+	return Settings{
+		Settle: settle, MaxWait: maxWait, LateWindow: day, UnresolvedWindow: 30 * day, MaxBacklog: 1 << 30, MemoryBudget: r.budget,
+		Assemble: assemble.Settings{Defaults: defaults, Skew: 2 * time.Second, Verified: verifiedSenders},
+		Now:      func() time.Time { return r.now }, Ledger: r, Logger: zap.New(core),
+	}
 }
 
+func (r *rig) open() (*disk.Store, error) {
+	return disk.Open(ctx, disk.Settings{Directory: r.dir, KeyID: key.ID(), FS: r.disk, Upgrade: Upgrade(r.settings()), IndexMemory: 64})
+}
+
+func (r *rig) start() {
+	if r.fleet != nil {
+		r.fleet.restart(r)
+		return
+	}
+	store, err := r.open()
+	require.NoError(r.t, err)
+	r.store.Store = store
+	r.engine = New(r.settings(), r.store)
+}
+
+// close ends the process as a kill would.
 func (r *rig) close() { require.NoError(r.t, r.store.Close()) }
 
 // restartFrom starts a new process on the given disk.
-func (r *rig) restartFrom(disk *vfs.MemFS) {
+func (r *rig) restartFrom(disk *durabletest.FS) {
 	r.close()
 	r.disk, r.now = disk, r.now.Add(time.Millisecond)
 	r.start()
 }
 
 // powerCut loses all that was not synced.
-func (r *rig) powerCut() { r.restartFrom(r.disk.CrashClone(vfs.CrashCloneCfg{})) }
+func (r *rig) powerCut() { r.restartFrom(r.disk.PowerCut(nil)) }
 
 func (r *rig) Recall(_ context.Context, ids []string) (map[string]string, error) {
 	found := map[string]string{}
+	for _, id := range ids {
+		if r.anyParent && strings.HasPrefix(id, "evt_") {
+			found[id] = id
+		}
+	}
 	for _, e := range r.ledger {
 		if slices.Contains(ids, e.EventID) {
 			found[e.EventID] = e.EventID
@@ -116,24 +146,47 @@ func (r *rig) Store(_ context.Context, batch *delivery.Batch) error {
 	}
 	for _, e := range batch.Events {
 		e.RecordedAt = spantest.Time(0)
-		require.True(r.t, e.Valid(), "%s", e.AppendJSON(nil))
-		if i := slices.IndexFunc(r.ledger, func(old record.Event) bool { return old.EventID == e.EventID }); i >= 0 {
+		if !e.Valid() {
+			require.Fail(r.t, "not valid", "%s", e.AppendJSON(nil))
+		}
+		if i := r.indexOf(e.EventID); i >= 0 {
 			require.Equal(r.t, string(r.ledger[i].AppendJSON(nil)), string(e.AppendJSON(nil)), "one id, one content")
 			continue
 		}
 		for _, id := range e.Replaces() {
-			require.True(r.t, r.anyParent || slices.ContainsFunc(r.ledger, func(old record.Event) bool { return old.EventID == id }), "the parent comes first")
+			require.True(r.t, r.anyParent || r.indexOf(id) >= 0, "the parent comes first")
 		}
 		r.ledger = append(r.ledger, e)
 	}
 	return r.fail
 }
 
+func (r *rig) indexOf(id string) int {
+	for i := range r.ledger {
+		if r.ledger[i].EventID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+func newReader() *ingest.Reader {
+	return ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"})
+}
+
+func (r *rig) sendFrom(origin ingest.Origin, spans ...spantest.Span) error {
+	return r.engine.Keep(ctx, 0, func(add func(*fact.Fact)) { newReader().Traces(spantest.Traces(spans...), origin, add) })
+}
+
 func (r *rig) trySend(spans ...spantest.Span) error {
-	var in Intake
-	ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"}).
-		Traces(spantest.Traces(spans...), ingest.Origin{LateBefore: r.now.Add(-day)}, func(f *fact.Fact) { in.Add(f) })
-	return r.engine.Keep(ctx, &in)
+	return r.sendFrom(ingest.Origin{LateBefore: r.now.Add(-day)}, spans...)
+}
+
+func (r *rig) step() (bool, error) {
+	if r.fleet != nil {
+		return r.fleet.step()
+	}
+	return r.engine.Step(ctx)
 }
 
 func (r *rig) send(spans ...spantest.Span) { require.NoError(r.t, r.trySend(spans...)) }
@@ -142,7 +195,7 @@ func (r *rig) send(spans ...spantest.Span) { require.NoError(r.t, r.trySend(span
 func (r *rig) tryPass(d time.Duration) error {
 	r.now = r.now.Add(d)
 	for range 1000 {
-		if worked, err := r.engine.Step(ctx); err != nil || !worked {
+		if worked, err := r.step(); err != nil || !worked {
 			require.NoError(r.t, r.engine.MeasureBacklog(ctx))
 			return err
 		}
@@ -162,62 +215,85 @@ func (r *rig) expect(want ...record.EventType) {
 	require.Equal(r.t, want, got)
 }
 
-// countingStore counts the rows that sweeps read, and those that are left.
+// countingStore counts the rows and links that are read, and knows the rows that are left.
 type countingStore struct {
 	state.Store
-	read int
-	rows map[rowKey]bool
-	// failKeep and failSweep are returned in place of a commit.
-	failKeep, failSweep error
+	read, written int
+	rows          map[state.Key]state.Row
+	// spoil, if set, may change what is read from the log and the rows.
+	spoil func(key state.Key, value []byte) []byte
 }
 
-type rowKey struct {
-	partition state.Partition
-	slot      string
+func (s *countingStore) Lease(ctx context.Context) (state.Lease, error) {
+	lease, err := s.Store.Lease(ctx)
+	return countingLease{lease, s}, err
 }
 
-func (s *countingStore) note(rows []state.Row) {
-	if s.rows == nil {
-		s.rows = map[rowKey]bool{}
-	}
-	for _, row := range rows {
-		if row.Partition != notes {
-			s.rows[rowKey{row.Partition, row.Slot}] = true
-		}
-	}
-}
-
-func (s *countingStore) Keep(ctx context.Context, rows []state.Row, timers []state.Timer) error {
-	if s.failKeep != nil {
-		return s.failKeep
-	}
-	s.note(rows)
-	return s.Store.Keep(ctx, rows, timers)
-}
-
-func (s *countingStore) Sweep(ctx context.Context, due state.Due, decide func([]state.Timer, state.Reader) (state.Changes, error)) (bool, error) {
-	return s.Store.Sweep(ctx, due, func(timers []state.Timer, reader state.Reader) (state.Changes, error) {
-		changes, err := decide(timers, countingReader{reader, s})
-		if s.failSweep != nil {
-			return state.Changes{}, s.failSweep
-		}
-		for _, row := range changes.Delete {
-			delete(s.rows, rowKey{row.Partition, row.Slot})
-		}
-		s.note(changes.Put)
-		return changes, err
-	})
-}
-
-type countingReader struct {
-	state.Reader
+type countingLease struct {
+	state.Lease
 	store *countingStore
 }
 
-func (r countingReader) Load(ctx context.Context, partitions []state.Partition) ([][]state.Row, error) {
-	all, err := r.Reader.Load(ctx, partitions)
-	for _, rows := range all {
-		r.store.read += len(rows)
+func (l countingLease) Rows(ctx context.Context, keys []state.Key, limit int) ([][]byte, error) {
+	values, err := l.Lease.Rows(ctx, keys, limit)
+	for i, value := range values {
+		if value != nil && kindOf(keys[i]) != kindTimer {
+			l.store.read++
+		}
+		if value != nil && l.store.spoil != nil {
+			values[i] = l.store.spoil(keys[i], value)
+		}
 	}
-	return all, err
+	return values, err
+}
+
+func (l countingLease) Links(ctx context.Context, keys []state.Key, limit int) ([][]state.Key, error) {
+	links, err := l.Lease.Links(ctx, keys, limit)
+	l.store.read += len(slices.Concat(links...))
+	return links, err
+}
+
+func (l countingLease) Commit(ctx context.Context, changes *state.Changes) error {
+	s := l.store
+	if s.rows == nil {
+		s.rows = map[state.Key]state.Row{}
+	}
+	for _, row := range changes.Rows {
+		if row.Expires < s.rows[row.Key].Expires {
+			return errors.New("a row expires before the one that it replaces")
+		}
+		row.Value = slices.Clone(row.Value)
+		s.rows[row.Key], s.written = row, s.written+len(row.Value)
+	}
+	return l.Lease.Commit(ctx, changes)
+}
+
+func (l countingLease) Expire(ctx context.Context, horizon time.Time) error {
+	maps.DeleteFunc(l.store.rows, func(_ state.Key, row state.Row) bool { return row.Expires < horizon.Unix() })
+	return l.Lease.Expire(ctx, horizon)
+}
+
+// facts returns all that the rows hold.
+func (s *countingStore) facts() (all []*fact.Fact) {
+	for _, row := range s.rows {
+		if kindOf(row.Key) != kindTimer {
+			stored, _ := decodeStored(row.Value)
+			all = append(all, stored.facts...)
+		}
+	}
+	return all
+}
+
+// holders returns the state's files in which a text stands.
+func (r *rig) holders(text string) (names []string) {
+	for _, dir := range []string{"", "log", "rows", "outbox"} {
+		files, err := r.disk.List(path.Join(r.dir, dir))
+		require.NoError(r.t, err)
+		for _, name := range files {
+			if content, _ := r.disk.Disk().Read(path.Join(r.dir, dir, name), 0, 1<<30); bytes.Contains(content, []byte(text)) {
+				names = append(names, path.Join(dir, name))
+			}
+		}
+	}
+	return names
 }

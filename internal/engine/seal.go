@@ -2,111 +2,138 @@ package engine
 
 import (
 	"crypto/sha256"
-	"math"
+	"encoding/binary"
+	"slices"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
-	"github.com/spanseal/spanseal/internal/state"
+	"github.com/spanseal/spanseal/record"
 )
+
+// maxBackoff is the longest that an amendment waits for not changing its record's verdict.
+const maxBackoff = time.Hour
 
 // action is an action of the group in hand, with what the engine knows of it.
 type action struct {
 	assemble.Action
-	root    *partition
+	root    *row
 	context []*fact.Fact
-	// joined are the partitions of earlier actions that a link has made part of this one.
-	joined []*partition
+	// joined are the rows of earlier actions that a link has made part of this one.
+	joined []*row
 	// parent is the verdict of the records that its next one replaces.
 	parent assemble.Verdict
-	seen   uint64
-	lost   loss
+	// retired says that another action's record has replaced its latest.
+	retired bool
+	partial bool
+	flaws
+	seen uint64
 	// since is the first arrival that no record covers, last the latest among
 	// the action's own spans, and through the latest of all.
 	since, last, through int64
 }
 
-// sealGroup seals what is ready in a group of linked partitions. It reports whether
-// the records already covered every fact.
-func (s *sweep) sealGroup(group []*partition) (settled bool) {
-	var facts []*fact.Fact
-	for _, t := range group {
-		s.sealApprovals(t)
-		facts = append(facts, t.facts...)
-	}
-	grouped := s.settings.Assemble.Group(facts)
-	actions := make([]action, len(grouped))
-	for i, a := range grouped {
-		actions[i] = action{Action: a, root: s.partitions[partitionOf(a.Key)]}
-		actions[i].root.isRoot = true
-	}
-	for i := range actions {
-		s.survey(&actions[i])
-	}
-	s.surveyLoss(group, actions)
-	settled = true
-	for i := range actions {
-		if a := &actions[i]; a.root.head == nil || a.root.head.seen != a.seen {
-			settled = false
-			s.sealIfReady(a)
+// actionsOf sorts a group's facts into actions. The rows that have their keys join the group.
+func (p *pass) actionsOf(g *group) []action {
+	facts := g.rows[0].facts
+	if len(g.rows) > 1 {
+		facts = nil
+		for _, r := range g.rows {
+			facts = append(facts, r.facts...)
 		}
 	}
-	return settled
+	grouped := p.settings.Assemble.Group(facts)
+	actions := make([]action, len(grouped))
+	for i, a := range grouped {
+		root := g.rows[0]
+		if len(root.facts) == 0 || root.facts[0].Home() != a.Key {
+			if root = p.fetch(p.keys.of(a.Key)); !root.visited {
+				root.visited, g.rows = true, append(g.rows, root)
+			}
+		}
+		actions[i], root.isRoot = action{Action: a, root: root, partial: g.partial}, true
+	}
+	return actions
+}
+
+// seal makes the events of a group that are ready. It returns when to look at
+// the other actions, and until when the rows are needed. An action is sealed by
+// the holder of the row that has its key.
+func (p *pass) seal(g *group) (waits []wake, expires int64) {
+	actions := p.actionsOf(g)
+	var replaced []eventID
+	for _, r := range g.rows {
+		if replaced = append(replaced, r.replaced...); !r.foreign {
+			p.sealApprovals(r)
+		}
+	}
+	groupFlaws := p.flawsOf(*g, len(actions))
+	for i := range actions {
+		a := &actions[i]
+		a.flaws = groupFlaws
+		if p.survey(a, replaced); a.root.foreign || p.isCovered(a) {
+			continue
+		}
+		if at, until := p.sealIfReady(a); at != 0 {
+			waits, expires = append(waits, wake{key: a.root.key, at: at}), max(expires, p.expiryAfterWait(at))
+		} else {
+			expires = max(expires, until)
+		}
+	}
+	return waits, expires
 }
 
 // sealApprovals makes the event of each decided approval that has none yet.
-func (s *sweep) sealApprovals(t *partition) {
-	var done map[string]bool
-	for _, f := range t.facts {
+func (p *pass) sealApprovals(r *row) {
+	for _, f := range r.facts {
 		if !f.DecidesApproval() {
 			continue
 		}
-		if done == nil {
-			done = map[string]bool{}
-			for _, row := range t.rows {
-				done[row.Slot] = true
-			}
-		}
-		answer := f
-		if f.Inferred(fact.ApprovalDecision) { // a framework may send one answer as a span and as a log record
-			answer = &fact.Fact{Call: f.Call, Request: f.Request, Values: []fact.Value{{Text: f.Get(fact.ApprovalDecision)}}}
-		}
-		hash := sha256.Sum256(answer.AppendIdentity(nil))
-		if slot := string(slotApproval) + string(hash[:16]); !done[slot] {
-			done[slot] = true
-			s.changes.Put = append(s.changes.Put, state.Row{Partition: t.id, Slot: slot})
-			event := s.settings.Assemble.Approval(f)
-			s.pending.add(&event, s.pending.draft(&event), nil, s.repeatSince(f.Arrived))
+		if hash := answerHash(f); !slices.Contains(r.approvals, hash) {
+			r.approvals, r.changed = append(r.approvals, hash), true
+			event := p.settings.Assemble.Approval(f)
+			p.batch.add(&event, p.batch.draft(&event), nil, p.repeatSince(f.Arrived))
 		}
 	}
 }
 
-// survey finds an action's context, its arrivals and the actions that it has joined.
-func (s *sweep) survey(a *action) {
-	var covered int64
-	if a.root.head != nil {
-		covered, a.parent = a.root.head.through, a.root.head.verdict
+func answerHash(f *fact.Fact) uint64 {
+	if f.Inferred(fact.ApprovalDecision) { // a framework may send one answer as a span and as a log record
+		f = &fact.Fact{Call: f.Call, Request: f.Request, Values: []fact.Value{{Text: f.Get(fact.ApprovalDecision)}}}
 	}
-	a.since = math.MaxInt64
+	hash := sha256.Sum256(f.AppendIdentity(nil))
+	return binary.BigEndian.Uint64(hash[:])
+}
+
+// survey finds an action's context, its arrivals and the actions that it has joined.
+func (p *pass) survey(a *action, replaced []eventID) {
+	isRetired := func(h *head) bool { return h.content == [16]byte{} || slices.Contains(replaced, h.event) }
+	var covered int64
+	if h := a.root.head; h != nil {
+		covered, a.parent, a.retired = h.through, h.verdict, isRetired(h)
+	}
+	a.since = never
 	arrived := func(f *fact.Fact) {
 		if a.through = max(a.through, f.Arrived); f.Arrived > covered && (covered > 0 || !f.IsContext()) {
 			a.since = min(a.since, f.Arrived)
 		}
 	}
-	a.context = a.Context(s)
-	a.seen = checksum(a.context) + a.Checksum()
-	var joined map[*partition]bool
+	consulted := len(p.consulted)
+	a.context = a.Context(p)
+	for _, r := range p.consulted[consulted:] {
+		a.lost += r.lost
+		a.limited = a.limited || r.overflowed || r.forgotten != 0 && a.Members[0].Start <= r.forgotten
+	}
+	a.seen = p.checksum(a.context) + a.Checksum() + a.sum()
 	for _, m := range a.Members {
 		arrived(m.Fact)
-		a.last = max(a.last, m.Arrived)
-		if m.Decision != "" && m.Original == nil {
+		if a.last = max(a.last, m.Arrived); m.Home() == a.Key {
 			continue
 		}
-		if t := s.partitions[partitionOf(m.Home())]; t.head != nil && !t.head.retired() && !t.isRoot && !joined[t] {
-			if joined == nil {
-				joined = map[*partition]bool{}
-			}
-			joined[t], a.joined, a.parent = true, append(a.joined, t), a.parent.Join(t.head.verdict)
+		if r := p.loaded[p.keys.of(m.Home())]; r.head != nil && !r.isRoot && !isRetired(r.head) && !slices.Contains(a.joined, r) {
+			a.joined, a.parent = append(a.joined, r), a.parent.Join(r.head.verdict)
 		}
 	}
 	for _, f := range a.context {
@@ -115,89 +142,110 @@ func (s *sweep) survey(a *action) {
 	a.since = min(a.since, a.through)
 }
 
-func (s *sweep) sealIfReady(a *action) {
-	last := time.Unix(0, a.last)
-	quiet, deadline := last.Add(s.settings.Settle), s.deadline(time.Unix(0, a.since))
-	overdue := !s.now.Before(deadline) || time.Unix(0, a.through).Sub(s.now) > clockSlack
-	if !overdue && s.now.Before(quiet) {
-		s.wake(a, deadline, quiet)
-		return
-	}
-	if len(s.pending.body) > maxBatchBytes {
-		s.behind = true
-		s.wake(a, s.now, s.now.Add(-1))
-		return
-	}
-	event, verdict := s.settings.Assemble.Amend(a.Action, a.context, a.parent)
-	a.lost.mark(&event)
-	content := s.pending.draft(&event)
-	if old := a.root.head; old != nil && len(a.joined) == 0 && (old.content == content || s.covers(a)) {
-		old.seen, old.through = a.seen, a.through
-		s.changes.Put = append(s.changes.Put, old.row(a.root.id))
-		return
-	}
-	if wait, ready := assemble.Wait(&event, s.settings.Settle); !overdue {
-		if !ready {
-			s.wake(a, deadline, deadline)
-			return
-		}
-		if quiet = last.Add(wait); s.now.Before(quiet) {
-			s.wake(a, deadline, quiet)
-			return
-		}
-	}
-
-	var replaces [][16]byte
-	if a.root.head != nil && a.root.head.event != [16]byte{} {
-		replaces = append(replaces, a.root.head.event)
-	}
-	for _, t := range a.joined {
-		replaces = append(replaces, t.head.event)
-		// Should the link be undone, the action goes on from its own last record.
-		t.head = &head{event: t.head.event, verdict: t.head.verdict}
-		s.changes.Put = append(s.changes.Put, t.head.row(t.id))
-	}
-	window := s.settings.LateWindow
-	if event.Unresolved() {
-		window = s.settings.UnresolvedWindow
-	}
-	expires := s.expiry(window)
-	a.root.head = &head{
-		event:   s.pending.add(&event, content, replaces, s.repeatSince(a.through)),
-		content: content, seen: a.seen, through: a.through, expires: expires.UnixNano(), verdict: verdict,
-	}
-	s.changes.Put = append(s.changes.Put, a.root.head.row(a.root.id))
-	s.timers.add(state.QueueExpire, expires, a.root.id)
+// isCovered reports whether the action's record has all that its facts show.
+// One that was made before a limit was reached says more than a new one could.
+func (*pass) isCovered(a *action) bool {
+	h := a.root.head
+	return h != nil && !a.retired && len(a.joined) == 0 && (h.seen == a.seen || a.limited && !a.overflowed && a.last <= h.through)
 }
 
-// wake looks at the action again at the earlier of two times.
-func (s *sweep) wake(a *action, deadline, quiet time.Time) {
-	if deadline.Before(quiet) {
-		quiet = deadline
+// sealIfReady returns when to look again, or else until when the action can be amended.
+func (p *pass) sealIfReady(a *action) (at, expires int64) {
+	quiet, deadline := a.last+int64(p.settings.Settle), p.deadline(a.since)
+	overdue := p.now >= deadline || a.through-p.wall > int64(clockSlack)
+	switch {
+	case !overdue && p.now < quiet:
+		return min(deadline, quiet), 0
+	case !overdue && a.partial:
+		return deadline, 0
+	case len(p.batch.body) > maxBatchBytes:
+		return p.now, 0
 	}
-	s.timers.add(state.QueueSeal, fixedTimer(quiet), a.root.id)
+	event, verdict := p.settings.Assemble.Amend(a.Action, a.context, a.parent)
+	a.mark(&event)
+	content := p.batch.draft(&event)
+	old := a.root.head
+	if old != nil && !a.retired && len(a.joined) == 0 && (old.content == content || p.coversOld(a)) {
+		old.seen, old.through, a.root.changed = a.seen, a.through, true
+		return 0, 0
+	}
+	if wait, ready := assemble.Wait(&event, p.settings.Settle); !overdue && !ready {
+		return deadline, 0
+	} else if quiet = a.last + int64(wait); !overdue && p.now < quiet {
+		return min(deadline, quiet), 0
+	}
+	next := &head{content: content, seen: a.seen, through: a.through, verdict: verdict, gist: gist(&event), sealed: p.now}
+	if old != nil && old.gist == next.gist && len(a.joined) == 0 {
+		if at := old.sealed + p.backoff(old.repeats); p.now < at && p.now >= old.sealed {
+			return at, 0
+		}
+		next.repeats = old.repeats + 1
+	}
+	next.event = p.batch.add(&event, content, p.replace(a), p.repeatSince(a.through))
+	a.root.head, a.root.exists, a.root.changed = next, true, true
+	if event.Unresolved() {
+		return 0, expiry(p.now, p.settings.UnresolvedWindow)
+	}
+	return 0, expiry(p.now, p.settings.LateWindow)
+}
+
+// replace returns the records that the action's next one replaces. The heads of
+// joined rows stay: should the link be undone, each goes on from its own.
+func (p *pass) replace(a *action) (replaces []eventID) {
+	if old := a.root.head; old != nil && old.event != (eventID{}) {
+		replaces = append(replaces, old.event)
+	} else if old == nil && a.root.lost > 0 {
+		replaces = p.recallParent(a)
+	}
+	for _, r := range a.joined {
+		if a.root.replaced = append(a.root.replaced, r.head.event); r.head.event != (eventID{}) {
+			replaces = append(replaces, r.head.event)
+		}
+	}
+	return replaces
+}
+
+// gist tells apart records with different verdicts.
+func gist(e *record.Event) uint64 {
+	sum := xxhash.Sum64String(string(e.EventType)) + 3*xxhash.Sum64String(string(e.Execution.Status))
+	for i, f := range e.Findings {
+		if i == 0 || f.Code != e.Findings[i-1].Code {
+			sum += xxhash.Sum64String(string(f.Code))
+		}
+	}
+	return sum
+}
+
+// backoff is how long after a record the next may follow with the same gist. It
+// doubles each time, so an action that never ends gives few records.
+func (p *pass) backoff(repeats int) int64 {
+	wait := p.settings.Settle / 2
+	for ; repeats > 0 && wait < maxBackoff; repeats-- {
+		wait *= 2
+	}
+	return int64(min(wait, maxBackoff))
 }
 
 // deadline returns when an action that began to wait at since has waited long
 // enough. While the collector was down or refusing, no span could arrive.
-func (s *sweep) deadline(since time.Time) time.Time {
-	if !s.started.After(s.now) {
-		since = later(since, s.started)
+func (p *pass) deadline(since int64) int64 {
+	if p.started-p.wall <= int64(clockSlack) {
+		since = max(since, p.started)
 	}
-	refused, ongoing := s.gaps.between(since, s.now)
-	deadline := since.Add(s.settings.MaxWait + refused)
-	if ongoing && deadline.After(s.now) {
+	refused, ongoing := p.gaps.between(time.Unix(0, since), time.Unix(0, p.now))
+	deadline := since + int64(p.settings.MaxWait+refused)
+	if ongoing && deadline > p.now {
 		// It moves on with the clock, so looking again soon would be wasted.
-		return later(deadline, s.now.Add(s.settings.MaxWait/4))
+		return max(deadline, p.now+int64(p.settings.MaxWait/4))
 	}
 	return deadline
 }
 
 // repeatSince returns the arrival if it was before this process began. The
 // state may then be a restored copy, whose events the ledger already has.
-func (s *sweep) repeatSince(arrived int64) int64 {
-	if arrived < s.started.UnixNano() {
+func (p *pass) repeatSince(arrived int64) int64 {
+	if arrived < p.started {
 		return arrived
 	}
-	return math.MaxInt64
+	return never
 }

@@ -2,123 +2,169 @@ package engine
 
 import (
 	"cmp"
-	"crypto/rand"
-	"math"
+	"slices"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/state"
 )
 
 const (
 	// shortSession is the most context facts that are read again with each action.
-	// Past it they move to an archive, which is read once and then held in memory.
+	// A longer session is read once and then held in memory.
 	shortSession = 8
-	// maxCachedFacts bounds what is held of long sessions other than the one in hand.
-	maxCachedFacts = 50_000
+	// pageFacts is how many facts go from a session's row to a page, so that a turn does not write them all again.
+	pageFacts = 32
+	// maxSessionBytes bounds one session's facts. Past it, the older half is forgotten.
+	maxSessionBytes = 6 << 20
+	// maxCachedBytes bounds the facts of all sessions in memory. Their index takes about three times as much.
+	maxCachedBytes = 16 << 20
+	// useBytes is what a session remembers of each action that asks it, on that scale.
+	useBytes = 128
 )
 
-// sessionCache holds long sessions between sweeps.
-type sessionCache struct {
-	open  map[state.Partition]*longSession
-	facts int // in all of them
-}
-
-// take removes a session from the cache. It returns nil if there is none.
-func (c *sessionCache) take(id state.Partition) *longSession {
-	long := c.open[id]
-	if long != nil {
-		delete(c.open, id)
-		c.facts -= long.facts
-	}
-	return long
-}
-
-// put adds a session, and drops others at random to make room.
-func (c *sessionCache) put(id state.Partition, long *longSession) {
-	if c.open == nil {
-		c.open = map[state.Partition]*longSession{}
-	}
-	for other := range c.open {
-		if c.facts <= maxCachedFacts {
-			break
-		}
-		c.take(other)
-	}
-	c.open[id], c.facts = long, c.facts+long.facts
-}
-
-type longSession struct {
+// session is the context of one execution.
+type session struct {
 	assemble.Session
-	facts int
-	// version is also in the context's head. They differ after a sweep that
-	// failed or that another replica made, and the archive is then read again.
-	version [16]byte
-	// watched says that each action of the execution has asked the session or has been woken to.
+	facts []*fact.Fact // in the order of the pages
+	known map[uint64]bool
+	// paged is how many of facts are in pages that expire at pagesExpire.
+	paged       int
+	pagesExpire int64
+	bytes, uses int
+	long        bool
+	// watched says that each action of the execution has asked this session, or has been stirred to.
 	watched bool
 }
 
-func (t *partition) isLong() bool {
-	return t.head != nil && t.head.through != 0 || len(t.facts) > shortSession && !t.facts[0].IsPlaced()
+func newSession(facts []*fact.Fact, long bool) *session {
+	s := &session{known: make(map[uint64]bool, len(facts)), long: long}
+	if long {
+		s.Watch()
+	}
+	for _, f := range facts {
+		s.add(f)
+	}
+	return s
 }
 
-// archiveOf returns the partition of a long session's older context. It lies outside the execution.
-func archiveOf(context state.Partition) state.Partition {
-	archive := state.Partition{Execution: context.Execution, ID: [12]byte{slotContext}}
-	archive.Execution[0] ^= 0xff
-	return archive
+// add returns the watching actions whose context may have changed.
+func (s *session) add(f *fact.Fact) (changed []fact.Key, added bool) {
+	id := identity(f)
+	if s.known[id] {
+		return nil, false
+	}
+	s.known[id], s.facts, s.bytes = true, append(s.facts, f), s.bytes+f.Size()
+	return s.Add(f), true
 }
 
-func (s *sweep) readArchive(context *partition) *partition {
-	archive := &partition{id: archiveOf(context.id)}
-	rows, err := s.reader.Load(s.ctx, []state.Partition{archive.id})
-	if err == nil {
-		archive.decode(rows[0])
-		s.setAside(context, archive.damaged)
+// openSession sets r.session, adds what has come, and stirs the actions for which that may matter.
+func (p *pass) openSession(r *row, news bool) {
+	if !r.exists || r.damaged {
+		delete(p.sessions, r.key)
 	}
-	s.failure = cmp.Or(s.failure, err)
-	return archive
+	if !r.exists && len(r.incoming) == 0 {
+		return
+	}
+	s := p.sessions[r.key]
+	if s == nil {
+		paged := p.readPages(r)
+		s = newSession(append(paged, r.facts...), !r.foreign && len(paged)+len(r.facts)+len(r.incoming) > shortSession)
+		s.paged, s.pagesExpire, p.size = len(paged), r.expires, p.size+4*sizeOf(paged)
+	}
+	for _, f := range r.incoming {
+		changed, added := s.add(f)
+		r.exists, r.changed, news = true, r.changed || added, news || added && !s.watched
+		for _, action := range changed {
+			p.stirred = append(p.stirred, p.keys.of(action))
+		}
+	}
+	if news {
+		s.watched = s.long
+		p.sessionsToStir = append(p.sessionsToStir, r.key)
+	}
+	r.facts = s.facts[s.paged:]
+	if p.keepSession(r, s); s.bytes > maxSessionBytes {
+		p.forget(r)
+	}
 }
 
-// openLong brings a long session up to date, wakes the actions for which it has
-// changed, and moves its new rows to the archive.
-func (s *sweep) openLong(t *partition) *assemble.Session {
-	if t.head == nil {
-		t.head = &head{}
-		s.timers.add(state.QueueExpire, s.expiry(s.settings.LateWindow), t.id)
+func (p *pass) keepSession(r *row, s *session) {
+	if r.session = s; s.long {
+		p.sessions[r.key] = s
 	}
-	long := s.sessions.take(t.id)
-	if long == nil || long.version != t.head.event {
-		long = &longSession{}
-		long.Watch()
-		for _, f := range s.readArchive(t).facts {
-			long.Add(f)
-			long.facts++
-		}
-	}
-	long.facts += len(t.facts)
-	s.sessions.put(t.id, long)
+}
 
-	woken := map[state.Partition]bool{}
-	for _, f := range t.facts {
-		for _, action := range long.Add(f) {
-			if id := partitionOf(action); !woken[id] {
-				woken[id] = true
-				s.wakeNow(id)
-			}
+func (p *pass) readPages(r *row) (facts []*fact.Fact) {
+	keys := make([]state.Key, r.pages)
+	for i := range keys {
+		keys[i] = pageKey(r.key, i)
+	}
+	p.failure = cmp.Or(p.failure, p.read(p.ctx, keys, func(_ int, value []byte) error {
+		page, sound := decodeStored(value)
+		if facts = append(facts, page.facts...); !sound {
+			r.lost, r.damaged, r.changed = r.lost+1, true, true
+		}
+		return nil
+	}))
+	return facts
+}
+
+// forget drops the older half of a session, but for its first word on each field and on a legal hold.
+func (p *pass) forget(r *row) {
+	type topic struct {
+		field fact.Field
+		flags fact.Flag
+		hold  bool
+	}
+	var kept []*fact.Fact
+	said, left := map[topic]bool{}, r.session.bytes
+	for _, f := range r.session.facts {
+		keep := left <= maxSessionBytes/2
+		left -= f.Size()
+		for _, v := range f.Values {
+			on := topic{v.Field, v.Flags, v.Field == fact.LegalHold && v.Text == "true"}
+			keep, said[on] = keep || !said[on], true
+		}
+		if keep {
+			kept = append(kept, f)
+		} else {
+			r.forgotten = max(r.forgotten, f.End, 1)
 		}
 	}
-	if len(t.facts) > 0 && !long.watched {
-		long.watched = true
-		s.wakeNow(s.actionPartitions(t.id, math.MaxInt32)...)
+	p.warnOfLimit("An execution has more context than is kept. Its earliest actions can only be amended with the finding limit_exceeded.", r)
+	p.replaceSession(r, kept)
+}
+
+func (p *pass) replaceSession(r *row, facts []*fact.Fact) {
+	p.keepSession(r, newSession(facts, r.session.long))
+	r.changed = true
+}
+
+// savePages moves full pages out of a session's row. It writes all again if they
+// have changed, or would expire before the row.
+func (p *pass) savePages(r *row) {
+	s, had := r.session, r.pages
+	if s.pagesExpire != r.expires || r.damaged {
+		s.paged, r.pages, s.pagesExpire = 0, 0, r.expires
 	}
-	for _, row := range t.rows {
-		if row.Slot[0] == slotContext {
-			s.changes.Delete = append(s.changes.Delete, row)
-			s.changes.Put = append(s.changes.Put, state.Row{Partition: archiveOf(t.id), Slot: row.Slot, Value: row.Value})
+	for ; len(s.facts)-s.paged > pageFacts; s.paged, r.pages = s.paged+pageFacts, r.pages+1 {
+		p.put(pageKey(r.key, r.pages), &stored{facts: s.facts[s.paged:][:pageFacts], expires: r.expires}, r.purge)
+	}
+	for page := r.pages; page < had; page++ {
+		p.rows = append(p.rows, state.Row{Key: pageKey(r.key, page), Expires: r.expires, Purge: true})
+	}
+	r.facts = slices.Clip(s.facts[s.paged:])
+}
+
+// trimSessions drops sessions from memory, at random, until the rest fit.
+func (w *worker) trimSessions() {
+	total := 0
+	for key, s := range w.sessions {
+		if size := s.bytes + s.uses*useBytes; total+size > maxCachedBytes {
+			delete(w.sessions, key)
+		} else {
+			total += size
 		}
 	}
-	rand.Read(long.version[:])
-	t.head = &head{event: long.version, through: max(t.head.through, t.contextLast)}
-	s.changes.Put = append(s.changes.Put, t.head.row(t.id))
-	return &long.Session
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -25,11 +24,7 @@ var (
 
 // sendAs sends spans from a sender whose word counts, and waits until they are sealed.
 func (r *rig) sendAs(sender string, spans ...spantest.Span) {
-	r.engine.settings.Assemble.Verified, r.engine.settings.MaxBacklog = verifiedSenders, 1000
-	var in Intake
-	ingest.NewReader(ingest.Settings{Key: key, Organization: "org_example"}).
-		Traces(spantest.Traces(spans...), ingest.Origin{Sender: sender}, func(f *fact.Fact) { in.Add(f) })
-	require.NoError(r.t, r.engine.Keep(ctx, &in))
+	require.NoError(r.t, r.sendFrom(ingest.Origin{Sender: sender}, spans...))
 	r.pass(maxWait)
 	r.pass(settle)
 }
@@ -90,7 +85,7 @@ func TestAnApprovalThatCountsForNothingStillDisputes(t *testing.T) {
 	r.requireLast(record.EventTypeActionViolation, "executed_without_approval", "violation_disputed")
 }
 
-func TestAViolationOutlastsLinks(t *testing.T) {
+func TestAViolationOutlastsTies(t *testing.T) {
 	call := attrs{"call_id": a.CallID()}
 	t.Run("that split it", func(t *testing.T) {
 		r := setUp(t)
@@ -193,12 +188,8 @@ func sealedSpans() []spantest.Span {
 
 func upgraded(t *testing.T) *rig {
 	r := setUp(t)
-	disk := vfs.NewCrashableMem()
-	_, err := vfs.Clone(vfs.Default, disk, "testdata/state-v1-sealed", "state")
-	require.NoError(t, err)
-	require.NoError(t, disk.MkdirAll("state/outbox", 0o700)) // git keeps no empty folder
 	r.now, r.anyParent = r.now.Add(time.Hour), true
-	r.restartFrom(disk)
+	r.restartFrom(r.copySample(t, "testdata/state-v1-sealed"))
 	return r
 }
 

@@ -160,15 +160,19 @@ func (c *canonicalizer) sum(root int32) [32]byte {
 
 func (c *canonicalizer) write(out []byte, index int32) []byte {
 	n := &c.nodes[index]
-	out = append(out, c.text[n.start:n.end]...)
-	for child := n.child; child != 0; child = c.nodes[child].next {
-		if child != n.child {
-			out = append(out, ',')
-		}
-		out = c.write(out, child)
-	}
+	out = c.writeList(append(out, c.text[n.start:n.end]...), n.child)
 	if n.closer != 0 {
 		out = append(out, n.closer)
+	}
+	return out
+}
+
+func (c *canonicalizer) writeList(out []byte, first int32) []byte {
+	for index := first; index != 0; index = c.nodes[index].next {
+		if index != first {
+			out = append(out, ',')
+		}
+		out = c.write(out, index)
 	}
 	return out
 }

@@ -87,6 +87,14 @@ func TestDigestTextEqualsJCS(t *testing.T) {
 	})
 }
 
+func TestALongArrayTakesLittleMoreSpaceThanItsText(t *testing.T) {
+	long := "[" + strings.Repeat(`1, {"b":[2.0], "a":"x"},`, 10*maxRun) + "0]"
+	text := `{"z":[` + long + `,7,` + long + `],"y":null}`
+	s := New(NewKey([32]byte{}))
+	require.Equal(t, wantDigest(text), s.DigestText(text))
+	require.Less(t, cap(s.canon.nodes)*nodeSize, len(text)/4)
+}
+
 func FuzzDigestText(f *testing.F) {
 	for text := range normalForms {
 		f.Add(text)

@@ -10,6 +10,8 @@ import (
 const (
 	// maxDepth is jcs.Transform's limit. Deeper text is digested as sent.
 	maxDepth = 10000
+	// maxRun is how many nodes, of nodeSize bytes, an array gathers before they are joined.
+	maxRun, nodeSize = 4096, 20
 	// maxExact is 2^53, up to which a double holds every integer.
 	maxExact = "9007199254740992"
 )
@@ -64,12 +66,26 @@ func (c *canonicalizer) parseValue(depth int) int32 {
 func (c *canonicalizer) parseArray(depth int) int32 {
 	c.pos++
 	array := c.open('[', ']')
+	// The elements after done, from these indexes on, have a node for each of their parts.
+	done, nodes, text := int32(0), len(c.nodes), len(c.text)
 	for last := int32(0); !c.accept(']'); {
 		if last != 0 && !c.accept(',') {
 			return 0
 		}
 		if last = c.link(array, last, c.parseValue(depth)); last == 0 {
 			return 0
+		}
+		// Nodes take ten times the space of short values, so a long run becomes one.
+		// That copies less than it frees, which keeps the time linear.
+		if count := len(c.nodes) - nodes; count > maxRun && count*nodeSize > len(c.text)-text {
+			first := c.nodes[array].child
+			if done != 0 {
+				first = c.nodes[done].next
+			}
+			c.out = c.writeList(c.out[:0], first)
+			c.nodes, c.text = c.nodes[:nodes], append(c.text[:text], c.out...)
+			last = c.link(array, done, c.add(text, 0))
+			done, nodes, text = last, len(c.nodes), len(c.text)
 		}
 	}
 	return array

@@ -1,126 +1,165 @@
-// Package state says what the processor needs from durable state: rows grouped
-// in partitions, timers that say when to look at a partition, and an outbox.
+// Package state says what the engine needs from durable storage:
 //
-// A store does not interpret values. Writers only add rows and timers, without
-// reading, so requests never wait for each other or for a sweep. A row and its
-// timer are written together and a sweep removes only the timers it was given,
-// so a row that one sweep misses is always seen by a later one.
+//   - a log, to which any replica appends what it is about to acknowledge;
+//   - rows and links, which hold what has left the log, until they expire;
+//   - an outbox of finished events.
+//
+// All three are divided into shards. One replica at a time holds the lease on a
+// shard: it alone reads the shard's log and writes its rows and links. A store
+// does not interpret what it holds.
 package state
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
-// Execution is the hash of an organization and an execution id.
-type Execution [16]byte
+// MaxShards is a multiple of the number of shards of every store.
+const MaxShards = 32
 
-// Partition names a group of rows that are read together.
-type Partition struct {
-	Execution Execution
-	ID        [12]byte
+// Key names a row, and apart from that a set of links. Its first byte is below
+// MaxShards, and the others are a hash.
+type Key [16]byte
+
+// Shard returns the key's shard in a store that has so many.
+func (k Key) Shard(shards int) int { return int(k[0]) % shards }
+
+// Entry is what one request, or one commit, adds to one shard's log.
+type Entry struct {
+	Shard   int
+	Arrived time.Time
+	// Facts is the entry's share of the backlog. It may be 0.
+	Facts int
+	Data  []byte
 }
 
-// Row is one value in a partition. Writing to a slot that is taken replaces it.
+// Row is one value. It replaces any earlier row with its key.
 type Row struct {
-	Partition Partition
-	Slot      string // 1 to 64 bytes, not text
-	Value     []byte
+	Key Key
+	// Expires is in Unix seconds, and never falls from one row of a key to the
+	// next. It takes few distinct values, some dozens at a time, so it can name
+	// the partition that holds the row.
+	Expires int64
+	// Value may be empty, which reads as no row.
+	Value []byte
+	// Purge has the earlier rows with this key destroyed, and not only replaced.
+	Purge bool
 }
 
-// Queue separates timers, so that clearing old state never delays sealing.
-type Queue uint8
-
-// The queues, in the order in which a sweep serves them.
-const (
-	QueueSeal Queue = iota
-	QueueExpire
-)
-
-// Timer asks for partitions to be looked at. Timers with equal fields are still
-// separate timers.
-type Timer struct {
-	Queue      Queue
-	At         time.Time
-	Partitions []Partition
-}
-
-// Due selects the timers of one sweep.
-type Due struct {
-	// Now selects the timers set for this time or earlier.
-	Now time.Time
-	// Horizon selects QueueSeal timers set for later than this. Only a clock
-	// that has since been turned back can have set them.
-	Horizon time.Time
-	// Limit ends the selection of each queue, oldest first, once its timers
-	// name this many partitions. A timer is never split.
-	Limit int
-}
-
-// Reader reads rows during a sweep. It sees every row that was written with or
-// before the sweep's timers. Values stay valid until the sweep ends.
-type Reader interface {
-	// Load returns the rows of each partition, in slot order. Most partitions asked
-	// for are empty, and most executions hold fewer than twenty rows; the cost
-	// must not grow with the size of the few that hold very many.
-	Load(ctx context.Context, partitions []Partition) ([][]Row, error)
-	// Partitions lists up to limit partitions of an execution that hold a row.
-	Partitions(ctx context.Context, execution Execution, limit int) ([]Partition, error)
-}
-
-// Changes is what a sweep decided. It takes effect whole or not at all.
-type Changes struct {
-	Delete []Row // Value is ignored; applied before Put
-	Put    []Row
-	Timers []Timer
-	Outbox []Batch
+// Link adds To to the set of links under Key. The same pair may be written
+// again, and then lasts until the latest Expires, which is like that of a Row.
+type Link struct {
+	Key, To Key
+	Expires int64
 }
 
 // Batch is finished events on their way to the ledger.
 type Batch struct {
 	Events  int
 	Created time.Time
-	// Body must not change while the batch is in the outbox.
-	Body []byte
+	Body    []byte
 }
 
-// Backlog is the work that is late, and the work that is not due yet.
-type Backlog struct {
-	Overdue int       // partitions named by QueueSeal timers that are due
-	Waiting int       // partitions named by QueueSeal timers that are not
-	Outbox  int       // events in the outbox
-	Oldest  time.Time // of the due QueueSeal timers and the batches; zero if there are none
+// Changes is one commit. Rows, links and checkpoints are all of leased shards.
+type Changes struct {
+	// Done is how many more entries need never be read again, counted in the
+	// order in which this lease's Read returned them.
+	Done int
+	// Rows has a key at most once.
+	Rows  []Row
+	Links []Link
+	// Entries are for any shard's log. No other lease reads one before it can
+	// read Rows. If the commit fails, they may have been appended all the same.
+	Entries []Entry
+	// Checkpoints replaces those of some shards. Each is a few hundred bytes.
+	Checkpoints map[int][]byte
+	// Batch, if not nil, goes into the outbox.
+	Batch *Batch
 }
+
+// Backlog is the evidence that no lease has taken up.
+type Backlog struct {
+	Facts  int
+	Oldest time.Time // zero if there is none
+}
+
+// ErrLeaseEnded says that shards are moving between replicas. It is no failure.
+var ErrLeaseEnded = errors.New("the lease on the state's shards has ended")
 
 // Store is safe for concurrent use. After an error, a call may or may not have
-// taken effect, and the store recovers by itself once the cause is gone.
+// taken effect, and the store recovers by itself once the cause is gone. No
+// method of a Store or a Lease keeps a slice that it is given, and the caller
+// owns those that it gets.
 type Store interface {
-	// Keep writes rows and timers atomically and returns once they would
-	// survive a power cut. Concurrent calls share a sync.
-	Keep(ctx context.Context, rows []Row, timers []Timer) error
+	// Shards never changes for one state.
+	Shards() int
 
-	// Sweep gives the due timers to decide, then removes them and applies its
-	// changes atomically. Batches are durable before Deliver can return them.
-	// One sweep runs at a time among all users of the state. Sweep reports
-	// false, without calling decide, if nothing is due or another sweep runs.
-	Sweep(ctx context.Context, due Due, decide func([]Timer, Reader) (Changes, error)) (bool, error)
+	// Append adds all of the entries to the log or none, and returns once they
+	// would survive a power cut. Concurrent calls share a sync. It needs no lease.
+	Append(ctx context.Context, entries []Entry) error
 
-	// Deliver gives the oldest batch that nobody else is delivering to send,
-	// and removes it if send returns nil. It reports whether there was one.
-	// After a crash a removed batch may be delivered again. One that is damaged
-	// comes with no Body.
+	// Backlog counts, in all shards, the entries that arrived before a time and
+	// that no present lease has read. It is called twice a second, and may be a
+	// second out of date.
+	Backlog(ctx context.Context, before time.Time) (Backlog, error)
+
+	// Lease takes this replica's share of the shards, which may be none. The
+	// previous lease of this Store has been closed.
+	Lease(ctx context.Context) (Lease, error)
+
+	// Close may be called once, after the lease is closed and all calls have returned.
+	Close() error
+}
+
+// Lease is the right to work on a fixed set of shards. It belongs to one
+// goroutine. After any error but one from Deliver's send, its holder closes it,
+// forgets all that it had in memory, and asks for another.
+//
+// A store that replicas share ends a lease, with ErrLeaseEnded, when the shares
+// should change, and takes it from a holder that has made no call for long.
+// Once a shard has another holder, the earlier one can commit nothing.
+type Lease interface {
+	// Checkpoints has a key for each leased shard, and the value that was last
+	// committed for it, or nil.
+	Checkpoints() map[int][]byte
+
+	// Read returns entries of the leased shards that are not Done and that this
+	// lease has not read, about in the order of their arrival. It stops once they
+	// hold limit bytes. Unless it reports more, every entry whose Append returned
+	// before this call began has now been read. An idle holder calls it twenty
+	// times a second.
+	Read(ctx context.Context, limit int) (entries []Entry, more bool, err error)
+
+	// Rows returns the value of each key, in any shard, or nil. If the values hold
+	// more than limit bytes it may return only the first few, but at least one.
+	// Nearly all keys have no row, and about four are asked for with each action.
+	Rows(ctx context.Context, keys []Key, limit int) ([][]byte, error)
+
+	// Links returns the links under each key, in any shard: distinct, in any
+	// order, and at most limit a key.
+	Links(ctx context.Context, keys []Key, limit int) ([][]Key, error)
+
+	// Keys lists in order up to limit keys of rows in the leased shards, beginning
+	// after the given one. It serves repairs, and may be slow.
+	Keys(ctx context.Context, after Key, limit int) ([]Key, error)
+
+	// Commit applies the changes whole or not at all, and durably.
+	Commit(ctx context.Context, changes *Changes) error
+
+	// Deliver gives send the oldest batch that this lease committed or that an
+	// ended lease left, and removes it if send returns nil. It reports whether
+	// there was one. The body is valid only during send. After a crash a removed batch may be delivered again. A
+	// delivery that fails does not count as a call that keeps the lease.
 	Deliver(ctx context.Context, send func(Batch) error) (bool, error)
 
-	// Partitions lists, in order, up to limit partitions that hold a row and come after a given one.
-	Partitions(ctx context.Context, after Partition, limit int) ([]Partition, error)
+	// Expire says that the leased shards need no row or link that expires before
+	// the horizon. Those that no shard needs any more go for good, whole
+	// partitions at a time. It is called about once a second, also when idle, and
+	// is the time to remove entries that are Done and rows that were purged:
+	// within a minute, no copy of their content is left.
+	Expire(ctx context.Context, horizon time.Time) error
 
-	// Scrub rewrites the store's files without what was deleted. It may hold up other calls.
-	Scrub(ctx context.Context) error
-
-	// Backlog is called about once a second and must stay cheap with millions
-	// of timers.
-	Backlog(ctx context.Context, now time.Time) (Backlog, error)
-
-	// Close may be called once, after all other calls have returned.
-	Close() error
+	// Close gives up the shards.
+	Close()
 }

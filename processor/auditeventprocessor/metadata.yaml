@@ -14,7 +14,7 @@ attributes:
   reason:
     description: Why the request was refused.
     type: string
-    enum: [backlog, state]
+    enum: [backlog, busy, state]
   service:
     description: The service.name of the producer. After 256 names, the rest are "other".
     type: string
@@ -87,7 +87,7 @@ telemetry:
     processor_audit_event_waiting:
       enabled: true
       stability: alpha
-      description: Actions that wait to settle or for missing spans, once for each request that brought some.
+      description: About how many actions of this collector wait to settle or for missing spans.
       unit: "{action}"
       attributes: [processor]
       gauge:

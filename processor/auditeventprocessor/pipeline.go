@@ -80,9 +80,13 @@ func (p *pipeline) Shutdown(ctx context.Context) error {
 func (*pipeline) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
 func (p *pipeline) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
-	return p.recorder.consume(ctx, func(r *request, origin ingest.Origin) int { return r.reader.Traces(traces, origin, r.add) })
+	return p.recorder.consume(ctx, new(ptrace.ProtoMarshaler).TracesSize(traces), func(r *request, origin ingest.Origin) int {
+		return r.reader.Traces(traces, origin, r.add)
+	})
 }
 
 func (p *pipeline) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
-	return p.recorder.consume(ctx, func(r *request, origin ingest.Origin) int { return r.reader.Logs(logs, origin, r.add) })
+	return p.recorder.consume(ctx, new(plog.ProtoMarshaler).LogsSize(logs), func(r *request, origin ingest.Origin) int {
+		return r.reader.Logs(logs, origin, r.add)
+	})
 }

@@ -21,8 +21,8 @@ import (
 // drainTime is how long a shutdown goes on sealing what is due. The rest waits on disk.
 const drainTime = 5 * time.Second
 
-// catchUpTime is how long a start waits for the engine's first step, which carries
-// out erasures. A large state or a slow ledger finishes that in the background.
+// catchUpTime is how long a start waits for the engine to do what is due, such as
+// erasures. A large state or a slow ledger finishes that in the background.
 const catchUpTime = time.Second
 
 // recorder is one configured processor: its state, its engine and its readers.
@@ -45,13 +45,13 @@ type recorder struct {
 // request is the scratch space of one request.
 type request struct {
 	reader   *ingest.Reader
-	intake   engine.Intake
+	keep     func(*fact.Fact)
 	facts    int
 	services []string
 }
 
 func (r *request) add(f *fact.Fact) {
-	r.intake.Add(f)
+	r.keep(f)
 	r.facts++
 	if n := len(r.services); n == 0 || r.services[n-1] != f.Service {
 		r.services = append(r.services, f.Service)
@@ -70,11 +70,7 @@ func (r *recorder) open(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("defaults: %w", err)
 	}
-	store, err := r.config.State.open(ctx, key.ID(), r.settings.Logger)
-	if err != nil {
-		return err
-	}
-	r.engine = engine.New(engine.Settings{
+	settings := engine.Settings{
 		Settle: r.config.Settle, MaxWait: r.config.MaxWait, MaxBacklog: r.config.MaxBacklog,
 		LateWindow: r.config.LateWindow, UnresolvedWindow: r.config.UnresolvedWindow,
 		Assemble: assemble.Settings{
@@ -82,7 +78,12 @@ func (r *recorder) open(ctx context.Context) error {
 			Fingerprint: record.Fingerprinting{Method: redact.Method, KeyID: key.ID()},
 		},
 		Now: time.Now, Ledger: &r.forwarder, Logger: r.settings.Logger,
-	}, store)
+	}
+	store, err := r.config.State.open(ctx, key.ID(), engine.Upgrade(settings), r.settings.Logger)
+	if err != nil {
+		return err
+	}
+	r.engine = engine.New(settings, store)
 	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
 		return errors.Join(err, store.Close())
 	}
@@ -94,15 +95,18 @@ func (r *recorder) open(ctx context.Context) error {
 
 // consume returns nil only once the request's facts are durable. Its errors are
 // all retryable, and hold nothing of the request.
-func (r *recorder) consume(ctx context.Context, readInto func(*request, ingest.Origin) (ignored int)) error {
+func (r *recorder) consume(ctx context.Context, size int, readInto func(*request, ingest.Origin) (ignored int)) error {
 	req := r.requests.Get().(*request)
 	defer r.requests.Put(req)
 	req.facts, req.services = 0, req.services[:0]
 
 	origin := r.config.Senders.origin(ctx)
 	origin.LateBefore = time.Now().Add(-r.config.LateWindow)
-	ignored := readInto(req, origin)
-	err := r.engine.Keep(ctx, &req.intake)
+	var ignored int
+	err := r.engine.Keep(ctx, size, func(keep func(*fact.Fact)) {
+		req.keep = keep
+		ignored = readInto(req, origin)
+	})
 	r.telemetry.request(ctx, req, ignored, err)
 	if req.facts > 0 && ctx.Err() == nil {
 		r.health.keeping(err)
@@ -126,12 +130,14 @@ func (r *recorder) run(starting context.Context) error {
 	go func() {
 		defer close(done)
 		r.engine.Run(ctx, stop, func(err error) {
-			r.health.sealing(err)
-			noteStep()
+			if r.health.sealing(err); err != nil || !r.engine.Behind() {
+				noteStep()
+			}
 		})
 		for worked, err := true, error(nil); worked && err == nil && ctx.Err() == nil; {
 			worked, err = r.engine.Step(ctx)
 		}
+		r.engine.Close(ctx)
 	}()
 	r.halt = func(shutdown context.Context) {
 		r.health.forget()

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componentstatus"
 
@@ -65,13 +66,14 @@ func TestAMissingPieceOfStateIsRefusedOrMadeUpFor(t *testing.T) {
 	pieces := filesWith(t, state, "")
 	damages := map[string]func(){
 		"all but the outbox": func() {
-			require.NoError(t, os.RemoveAll(filepath.Join(state, "db")))
-			require.NoError(t, os.Remove(filepath.Join(state, "state.json")))
+			for _, piece := range []string{"log", "rows", "MANIFEST", "state.json"} {
+				require.NoError(t, os.RemoveAll(filepath.Join(state, piece)))
+			}
 		},
 	}
-	for _, piece := range append(pieces, filepath.Join(state, "db"), filepath.Join(state, "outbox")) {
+	for _, piece := range append(pieces, filepath.Join(state, "log"), filepath.Join(state, "rows"), filepath.Join(state, "outbox")) {
 		damages[piece] = func() { require.NoError(t, os.RemoveAll(piece)) }
-		if filepath.Ext(piece) == ".parcel" {
+		if filepath.Ext(piece) == ".batch" {
 			damages["cut short"] = func() { require.NoError(t, os.Truncate(piece, 100)) }
 		}
 	}
@@ -109,27 +111,29 @@ func testErasure(t *testing.T, s *site, holders func(text string) []string) {
 	s.start()
 	s.send(spans...)
 	s.await(map[string]int{"other": 4, "direct": 4, "session": 4})
-	s.start() // which moves the evidence from the store's log to its tables
 	s.stop()
 	require.NotEmpty(t, holders(person))
 
 	s.erase(person)
+	awaitNoCopy := func() {
+		require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, holders(person)) }, 2*time.Minute, 250*time.Millisecond)
+	}
 	s.start()
+	awaitNoCopy()
 	s.stop()
-	require.Empty(t, holders(person))
 	require.NotEmpty(t, holders("usr_stays"))
 
-	// The rest goes on. A resend is withheld, and leaves the state again.
+	// The rest goes on. A resend changes nothing. A late span is withheld, and leaves the state again.
 	s.start()
 	s.send(other.Outcome(attrs{"execution.business_outcome": "succeeded"}))
 	s.await(map[string]int{"other": 5})
-	s.send(spans[4])
+	s.send(spans[4], spans[4].At(time.Second))
 	require.Eventually(t, func() bool {
 		return slices.ContainsFunc(s.await(map[string]int{"other": 5}), func(e *record.Event) bool { return e.Ledger.Withheld != nil })
 	}, 30*time.Second, 20*time.Millisecond)
 	s.start()
+	awaitNoCopy()
 	s.stopAndVerify()
-	require.Empty(t, holders(person))
 }
 
 func TestARunningProcessorLearnsOfAnErasure(t *testing.T) {

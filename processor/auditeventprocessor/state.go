@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/state"
-	"github.com/spanseal/spanseal/internal/state/pebble"
+	"github.com/spanseal/spanseal/internal/state/disk"
 	"github.com/spanseal/spanseal/internal/state/postgres"
 )
 
@@ -45,12 +45,12 @@ func (c *PostgresConfig) Validate() error {
 	return postgres.CheckDSN(string(c.DSN))
 }
 
-func (c *StateConfig) open(ctx context.Context, keyID string, logger *zap.Logger) (state.Store, error) {
+func (c *StateConfig) open(ctx context.Context, keyID string, upgrade state.Upgrade, logger *zap.Logger) (state.Store, error) {
 	if server := c.Postgres.Get(); server != nil {
 		if c.Directory != "" {
 			logger.Info("The state is in PostgreSQL; its directory is not used", zap.String("directory", c.Directory))
 		}
-		return postgres.Open(ctx, postgres.Settings{DSN: string(server.DSN), KeyID: keyID, Logger: logger})
+		return postgres.Open(ctx, postgres.Settings{DSN: string(server.DSN), KeyID: keyID, Upgrade: upgrade, Logger: logger})
 	}
-	return pebble.Open(pebble.Settings{Directory: c.Directory, KeyID: keyID, Logger: logger})
+	return disk.Open(ctx, disk.Settings{Directory: c.Directory, KeyID: keyID, Upgrade: upgrade, Logger: logger})
 }

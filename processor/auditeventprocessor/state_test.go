@@ -90,13 +90,10 @@ func TestPostgresState(t *testing.T) {
 		})
 	})
 	t.Run("a missing piece stops the start", func(t *testing.T) {
-		for _, loss := range []string{"DROP TABLE spanseal_state", "DELETE FROM spanseal_state", "DROP TABLE spanseal_rows",
-			"DROP TABLE spanseal_alarms", "DROP TABLE spanseal_tally", "DROP TABLE spanseal_outbox"} {
-			s, dsn := newPooledSite(t)
-			s.start()
-			s.stop()
-			testserver.SQL(t, dsn, loss)
-			require.ErrorContains(t, s.tryStart(), "is missing; restore the whole database", loss)
-		}
+		s, dsn := newPooledSite(t)
+		s.start()
+		s.stop()
+		testserver.SQL(t, dsn, "DROP TABLE spanseal_log")
+		require.ErrorContains(t, s.tryStart(), "is missing; restore the whole database")
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/spanseal/spanseal/internal/engine"
-	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/processor/auditeventprocessor/internal/metadata"
 )
 
@@ -28,7 +27,7 @@ type telemetry struct {
 	heard map[string]time.Time // by service
 }
 
-func newTelemetry(set processor.Settings, backlog func() state.Backlog) (*telemetry, error) {
+func newTelemetry(set processor.Settings, backlog func() engine.Backlog) (*telemetry, error) {
 	builder, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
 	if err != nil {
 		return nil, err
@@ -36,16 +35,16 @@ func newTelemetry(set processor.Settings, backlog func() state.Backlog) (*teleme
 	id := attribute.String("processor", set.ID.String())
 	t := &telemetry{TelemetryBuilder: builder, id: id, labels: metric.WithAttributes(id), heard: map[string]time.Time{}}
 	t.ProcessorAuditEventUnforwarded.Add(context.Background(), 0, t.labels) // so that the first failure is an increase
-	gauge := func(value func(state.Backlog) int64) metric.Int64Callback {
+	gauge := func(value func(engine.Backlog) int64) metric.Int64Callback {
 		return func(_ context.Context, o metric.Int64Observer) error {
 			o.Observe(value(backlog()), t.labels)
 			return nil
 		}
 	}
 	return t, errors.Join(
-		t.RegisterProcessorAuditEventWaitingCallback(gauge(func(b state.Backlog) int64 { return int64(b.Waiting) })),
-		t.RegisterProcessorAuditEventBacklogCallback(gauge(func(b state.Backlog) int64 { return int64(b.Overdue + b.Outbox) })),
-		t.RegisterProcessorAuditEventBacklogAgeCallback(gauge(func(b state.Backlog) int64 { return secondsSince(b.Oldest) })),
+		t.RegisterProcessorAuditEventWaitingCallback(gauge(func(b engine.Backlog) int64 { return int64(b.Waiting) })),
+		t.RegisterProcessorAuditEventBacklogCallback(gauge(func(b engine.Backlog) int64 { return int64(b.Overdue + b.Outbox) })),
+		t.RegisterProcessorAuditEventBacklogAgeCallback(gauge(func(b engine.Backlog) int64 { return secondsSince(b.Oldest) })),
 		t.RegisterProcessorAuditEventServiceSilenceCallback(t.observeSilence))
 }
 
@@ -71,6 +70,8 @@ func (t *telemetry) request(ctx context.Context, r *request, ignored int, err er
 		reason := "state"
 		if errors.Is(err, engine.ErrBacklog) {
 			reason = "backlog"
+		} else if errors.Is(err, engine.ErrBusy) {
+			reason = "busy"
 		}
 		t.ProcessorAuditEventRefused.Add(ctx, 1, metric.WithAttributes(t.id, attribute.String("reason", reason)))
 		return

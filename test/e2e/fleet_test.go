@@ -26,6 +26,7 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/verify"
+	_ "github.com/spanseal/spanseal/verify/s3"
 )
 
 var (
@@ -67,6 +68,33 @@ func (f *fleet) verify() (report verify.Report) {
 	out := run(f.t, f.auditor.Command(f.t.Context(), "spanseal", f.verifyArgs("--json")...))
 	require.NoError(f.t, json.Unmarshal([]byte(out), &report))
 	return report
+}
+
+func (f *fleet) awaitSQL(want, query string) {
+	f.t.Helper()
+	for deadline := time.Now().Add(3 * patience); testserver.SQL(f.t, f.dsn, query) != want; time.Sleep(5 * tick) {
+		require.True(f.t, time.Now().Before(deadline), "waiting for %q from %s", want, query)
+	}
+}
+
+// awaitShares waits until so many replicas hold even shares of all the shards.
+func (f *fleet) awaitShares(replicas int) {
+	f.t.Helper()
+	f.awaitSQL("t", fmt.Sprintf(`SELECT count(*) = %d AND sum(held) = 32 AND max(held) - min(held) <= 1
+		FROM (SELECT count(*) AS held FROM spanseal_shards JOIN spanseal_replicas USING (lease) GROUP BY lease) shares`, replicas))
+}
+
+// atRandom sends each try to any of the sites, and gives up on one that hangs.
+func atRandom(sites ...*harness.Site) load.Client {
+	var clients []load.Client
+	for _, site := range sites {
+		clients = append(clients, load.HTTP(site.AuditHTTP))
+	}
+	return func(ctx context.Context, r load.Request) error {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		return clients[rand.N(len(clients))](ctx, r)
+	}
 }
 
 // tally is what a ledger says of the usual actions.
@@ -159,44 +187,47 @@ func TestFleetLosesNothing(t *testing.T) {
 	f := newFleet(t, "{settle: 200ms, max_wait: 1s}")
 	var sites [3]*harness.Site
 	var replicas [3]*harness.Process
-	var clients [3]load.Client
 	for i := range sites {
 		sites[i] = newSite(t)
-		replicas[i], clients[i] = start(t, sites[i], f.overrides...), load.HTTP(sites[i].AuditHTTP)
+		replicas[i] = start(t, sites[i], f.overrides...)
 	}
-	atRandom := func(ctx context.Context, r load.Request) error { return clients[rand.N(len(clients))](ctx, r) }
+	f.awaitShares(3)
 
 	var watched bytes.Buffer
 	watch := f.auditor.Command(t.Context(), "spanseal", f.verifyArgs("--watch", "--interval", "1s")...)
 	watch.Stdout, watch.Stderr = &watched, &watched
 	require.NoError(t, watch.Start())
 
-	kill := func(i int) func() {
-		return func() {
-			replicas[i].Kill()
-			replicas[i] = start(t, sites[i], f.overrides...)
-		}
+	end := func(i int) {
+		replicas[i].Kill()
+		assert.NotContains(t, string(replicas[i].Log()), "The ledger lacks records")
 	}
+	restart := func(i int) { end(i); replicas[i] = start(t, sites[i], f.overrides...) }
 	faults := []func(){
-		kill(0), kill(1),
+		func() { restart(0) },
 		func() { f.postgres.Restart(t) },
-		kill(2),
+		func() { require.NoError(t, replicas[1].Stop()); f.awaitShares(2); restart(1) },
+		func() { restart(2) },
 		func() { f.s3.Kill(); time.Sleep(2 * time.Second); f.s3.Start() },
-		kill(0),
-		func() { replicas[2].Kill(); require.NoError(t, os.RemoveAll(sites[2].Dir)) },
-		kill(1), kill(0),
+		func() { // It wakes with a memory of shards that others have taken.
+			require.NoError(t, syscall.Kill(replicas[1].PID(), syscall.SIGSTOP))
+			f.awaitShares(2)
+			require.NoError(t, syscall.Kill(replicas[1].PID(), syscall.SIGCONT))
+		},
+		func() { end(2); require.NoError(t, os.RemoveAll(sites[2].Dir)) },
+		func() { end(0); restart(1); restart(0) },
 	}
 	const leastPhase = 3 * time.Second
 	for phase, fault := range faults {
-		first, end := phase**fleetActions/len(faults), (phase+1)**fleetActions/len(faults)
-		requests := slices.Collect(load.Batches(end-first, 32, func(n int) []load.Span { return numbered(first + n).Usual(first + n) }))
+		first, last := phase**fleetActions/len(faults), (phase+1)**fleetActions/len(faults)
+		requests := slices.Collect(load.Batches(last-first, 32, func(n int) []load.Span { return numbered(first + n).Usual(first + n) }))
 		rand.Shuffle(len(requests), func(i, j int) { requests[i], requests[j] = requests[j], requests[i] })
 		halfway, began := make(chan struct{}), time.Now()
 		var sending sync.WaitGroup
 		sending.Go(func() {
 			passed := sync.OnceFunc(func() { close(halfway) })
 			defer passed()
-			sendAll(t, atRandom, func(yield func(time.Time, load.Request) bool) {
+			sendAll(t, atRandom(sites[:]...), func(yield func(time.Time, load.Request) bool) {
 				for i := 0; i < len(requests) && yield(began.Add(leastPhase*time.Duration(i)/time.Duration(len(requests))), requests[i]); i++ {
 					if i == len(requests)/2 {
 						passed()

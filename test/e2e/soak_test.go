@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -31,8 +30,7 @@ func TestOverload(t *testing.T) {
 		capMiB                     = 512
 	)
 	site := newSite(t)
-	site.Env = append(site.Env, fmt.Sprintf("GOMEMLIMIT=%dMiB", capMiB*3/4))
-	collector := start(t, site, fmt.Sprint("processors::memory_limiter::limit_mib: ", capMiB*3/4),
+	collector := start(t, site,
 		"processors::audit_event: {settle: 1s, max_wait: 10m, late_window: 1m, unresolved_window: 1m, max_backlog: 5000}")
 
 	var requests, refusals atomic.Int64

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -72,7 +73,12 @@ func (b bench) measure(ctx context.Context, s scenario, p pipeline, requests ite
 	}
 	defer collector.Kill()
 
-	r.usage, err = watch(ctx, collector.PID(), func() error { return r.send(ctx, s, site, requests) })
+	r.usage, err = watch(ctx, collector.PID(), func() error {
+		if err := r.send(ctx, s, site, requests); err != nil || p.isStock || s.recorded == nil || s.restart {
+			return err
+		}
+		return awaitExpiry(ctx, filepath.Join(dir, "data", "state"))
+	})
 	if err != nil || p.isStock || s.recorded == nil {
 		return r, err
 	}
@@ -101,6 +107,26 @@ func (b bench) measure(ctx context.Context, s scenario, p pipeline, requests ite
 	}
 	_, err = countActions(ctx, site, scenario{actions: 1, recorded: ended})
 	return r, err
+}
+
+// awaitExpiry returns once the state holds no request and no row.
+func awaitExpiry(ctx context.Context, state string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	for {
+		files, err := filepath.Glob(filepath.Join(state, "*", "*"))
+		if err != nil || !slices.ContainsFunc(files, func(name string) bool {
+			info, err := os.Stat(name)
+			return err != nil || info.Size() > 0
+		}) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("the state has not expired: %w", ctx.Err())
+		case <-time.After(sampleInterval):
+		}
+	}
 }
 
 // approveFirst finishes the oldest pending action, which a restart must remember.

@@ -15,7 +15,8 @@ type pipeline struct {
 }
 
 // auditPipeline is the whole job: strip, sync, assemble, check, sign and sync again.
-func auditPipeline(maxWait string) pipeline {
+// Its late window is short, so that a run pays for expiry as a collector does after a day.
+func auditPipeline(maxWait, unresolvedWindow string) pipeline {
 	const uses = "processors: [audit_event], exporters: [audit_ledger]"
 	return pipeline{name: "audit_event, audit_ledger", traces: uses, logs: uses, components: `
 processors:
@@ -24,6 +25,8 @@ processors:
     fingerprint_key_file: data/keys/fingerprint.key
     settle: 1s
     max_wait: ` + maxWait + `
+    late_window: 5s
+    unresolved_window: ` + unresolvedWindow + `
     defaults:
       scope.organization_ref: org_example
       scope.environment: test

@@ -32,7 +32,8 @@ type scenario struct {
 	spans int
 	// recorded says which events count as an action's record. With none, the ledger is not read.
 	recorded func(record.EventType) bool
-	// restart says to kill Spanseal at the end, and time its start.
+	// restart says that the actions stay in the state, and to time a start on it after a kill.
+	// Otherwise the run lasts until all of the state has expired.
 	restart bool
 }
 
@@ -42,7 +43,7 @@ func ended(t record.EventType) bool {
 
 func scenarios(size sizes) []scenario {
 	// Actions that will never be whole must be sealed within the run.
-	patient, hasty := auditPipeline("10m"), auditPipeline("1500ms")
+	patient, hasty := auditPipeline("4s", "5s"), auditPipeline("1500ms", "5s")
 	mix := func(name string, actions, batch int, spans func(n int) []load.Span) scenario {
 		return scenario{name: name, ours: patient, stock: stockAudit, actions: actions, recorded: ended, requests: prepared(actions, batch, spans)}
 	}
@@ -69,6 +70,7 @@ func scenarios(size sizes) []scenario {
 	return []scenario{
 		mix("http", size.actions, batchSize, usual),
 		grpc,
+		mix("small", size.actions/4, 4, usual),
 		mix("large", size.large, 32, withLargeArguments),
 		{
 			name: "captures", ours: hasty, stock: stockAudit,
@@ -84,7 +86,7 @@ func scenarios(size sizes) []scenario {
 			return a.Usual(n)
 		}),
 		{
-			name: "pending", ours: hasty, stock: stockAudit, actions: size.pending, restart: true,
+			name: "pending", ours: auditPipeline("1500ms", "720h"), stock: stockAudit, actions: size.pending, restart: true,
 			// These are too many to hold, so they are made while they are sent.
 			requests: func() (iter.Seq[load.Request], error) { return load.Batches(size.pending, batchSize, pending), nil },
 			recorded: func(t record.EventType) bool { return t == record.EventTypeActionPending },

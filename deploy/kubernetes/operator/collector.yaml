@@ -71,10 +71,6 @@ spec:
               key_file: /etc/spanseal/tls/tls.key
               reload_interval: 1h
     processors:
-      # Below the container's limit of 1 GiB, so that clients are refused before the kernel kills.
-      memory_limiter:
-        check_interval: 1s
-        limit_mib: 768
       audit_event:
         state:
           directory: /var/lib/spanseal/state
@@ -117,11 +113,11 @@ spec:
       pipelines:
         traces/audit:
           receivers: [otlp/audit]
-          processors: [memory_limiter, audit_event]
+          processors: [audit_event]
           exporters: [audit_ledger]
         logs/audit:
           receivers: [otlp/audit]
-          processors: [memory_limiter, audit_event]
+          processors: [audit_event]
           exporters: [audit_ledger]
       telemetry:
         metrics:

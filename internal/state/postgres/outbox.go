@@ -10,61 +10,72 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// Batches shrink many times over, which spares the server's log and its vacuum.
-// These constructors fail only on a wrong option.
+// Batches shrink many times over. These constructors fail only on a wrong option.
 var (
 	encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
 	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 )
 
-func queueBatches(batch *pgx.Batch, batches []state.Batch) {
-	for _, p := range batches {
-		batch.Queue(`INSERT INTO spanseal_outbox (created, events, body) VALUES ($1, $2, $3)`,
-			state.Nanos(p.Created), p.Events, encoder.EncodeAll(p.Body, nil))
+// batch is a row of spanseal_batches.
+type batch struct {
+	id, created int64
+	events      int
+	packed      []byte // nil until it is fetched
+}
+
+func newBatch(b *state.Batch) *batch {
+	if b == nil {
+		return nil
+	}
+	return &batch{created: b.Created.UnixNano(), events: b.Events, packed: encoder.EncodeAll(b.Body, nil)}
+}
+
+func (a *batch) queue(b *pgx.Batch, shard int) {
+	if a != nil {
+		scanInto(b.Queue(`INSERT INTO spanseal_batches (segment, shard, created, events, body)
+			SELECT segment, $1, $2, $3, $4 FROM spanseal_state RETURNING id`, shard, a.created, a.events, a.packed), &a.id)
 	}
 }
 
-// Deliver implements state.Store.
-func (s *Store) Deliver(ctx context.Context, send func(state.Batch) error) (bool, error) {
-	var found bool
-	batch := s.newCheckedBatch()
-	scanInto(batch.Queue(`SELECT min(id) IS NOT NULL FROM spanseal_outbox`), &found)
-	if err := s.ask(ctx, batch); err != nil || !found {
-		return false, s.describe(err)
-	}
+// queueOutbox lists what earlier holders left. From then on only this lease adds to it.
+func (l *lease) queueOutbox(b *pgx.Batch) {
+	var a batch
+	query := b.Queue(`SELECT id, created, events FROM spanseal_batches WHERE shard IN (SELECT shard FROM spanseal_shards WHERE lease = $1) ORDER BY id`, l.id)
+	forEachRow(query, []any{&a.id, &a.created, &a.events}, func() { l.outbox = append(l.outbox, new(a)) })
+}
 
-	var oldest state.Batch
-	var id, created int64
-	var packed []byte
-	batch = s.newCheckedBatch(beginSQL)
-	forEachRow(batch.Queue(`SELECT id, created, events, body FROM spanseal_outbox ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED`),
-		[]any{&id, &created, &oldest.Events, &packed}, func() { oldest.Created = time.Unix(0, created) })
-	tx, err := s.start(ctx, batch)
-	if err != nil {
-		return false, s.describe(err)
+// Deliver implements state.Lease. A batch that is damaged has no body.
+//
+// It goes on after the lease has ended. Otherwise a ledger that takes longer
+// than the patience would get the same batch for ever. A restored database
+// gives out ids again, so the time is matched too.
+func (l *lease) Deliver(ctx context.Context, send func(state.Batch) error) (bool, error) {
+	for ; len(l.outbox) > 0 && l.outbox[0].packed == nil; l.outbox = l.outbox[1:] {
+		a := l.outbox[0]
+		err := l.store.transact(ctx, func(b *pgx.Batch) {
+			scanInto(b.Queue(`SELECT (SELECT body FROM spanseal_batches WHERE id = $1 AND created = $2)`, a.id, a.created), &a.packed)
+		})
+		if err != nil {
+			return true, l.store.describe(err)
+		}
+		if a.packed != nil { // or else another holder has delivered it
+			break
+		}
 	}
-	defer tx.end(ctx)
-	if packed == nil {
+	if len(l.outbox) == 0 {
 		return false, nil
 	}
-	if oldest.Body, err = decoder.DecodeAll(packed, nil); err != nil {
-		oldest.Body = nil
+	a := l.outbox[0]
+	body, err := decoder.DecodeAll(a.packed, nil)
+	if err != nil {
+		body = nil
 	}
-	if err := send(oldest); err != nil {
+	if err := send(state.Batch{Events: a.events, Created: time.Unix(0, a.created), Body: body}); err != nil {
 		return true, err
 	}
-
-	// A restored database gives out ids again, so the time is matched too.
-	remove := func() *pgx.Batch {
-		batch := &pgx.Batch{}
-		batch.Queue(`DELETE FROM spanseal_outbox WHERE id = $1 AND created = $2`, id, created)
-		return batch
-	}
-	if tx.commit(ctx, remove()) == nil {
-		return true, nil
-	}
-	// A send that outlasts the server's patience loses its connection. Without
-	// this second try, a ledger that slow would get the same batch for ever.
-	tx.end(ctx)
-	return true, s.describe(s.write(ctx, remove()))
+	l.outbox[0], l.outbox = nil, l.outbox[1:]
+	l.lastCall.Store(new(time.Now()))
+	return true, l.store.describe(l.store.transact(ctx, func(b *pgx.Batch) {
+		b.Queue(`DELETE FROM spanseal_batches WHERE id = $1 AND created = $2`, a.id, a.created)
+	}))
 }

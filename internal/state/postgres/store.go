@@ -1,9 +1,10 @@
-// Package postgres keeps the processor's state in PostgreSQL, where any number of
-// replicas share it. The tables are in migrations/.
+// Package postgres keeps the engine's state in PostgreSQL, where any number of
+// replicas share it. The tables are in schema.sql.
 //
-// Each call is one transaction. A sweep holds an advisory lock and a delivery a
-// row lock, so what a dead replica held is free as soon as its connection
-// closes. A replica that hangs loses its connection, and can then commit nothing.
+// Each transaction is one round trip, so a replica that hangs seldom holds a
+// lock, and nothing belongs to a session, so a pooler may stand in between.
+// Safety rests on locks and never on clocks: a commit locks its lease's row in
+// spanseal_replicas, and shards are free only once that row has gone.
 package postgres
 
 import (
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"strings"
 	"sync"
@@ -25,74 +27,91 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-const (
-	// defaultPatience is how long a replica may be silent inside a transaction,
-	// and how long Open waits for the server.
-	defaultPatience = 30 * time.Second
-	reconnectPause  = 250 * time.Millisecond
-)
+const reconnectPause = 250 * time.Millisecond
+
+// timing is what tests shorten.
+type timing struct {
+	// beat is the time between renewals of a lease, and term how long one lasts.
+	beat, term time.Duration
+	// patience is how long a holder may make no call, a replica may be silent
+	// inside a transaction, and Open waits for the server.
+	patience time.Duration
+	// rotation is the least time for which a segment of the log is written.
+	rotation time.Duration
+}
+
+var defaultTiming = timing{beat: 500 * time.Millisecond, term: 5 * time.Second, patience: 30 * time.Second, rotation: 5 * time.Second}
 
 // Settings is what Open needs.
 type Settings struct {
 	// DSN is a connection string in either of libpq's forms.
 	DSN string
 	// KeyID names the fingerprint key. State written under one key is useless under another.
-	KeyID string
+	KeyID   string
+	Upgrade state.Upgrade
 	// Logger may be nil.
 	Logger *zap.Logger
 
-	// Only tests set these.
-	patience   time.Duration
-	migrations []string
+	timing timing
 }
 
-// Store is a state.Store in a PostgreSQL database.
+// Store is one replica's state.Store in a PostgreSQL database.
 type Store struct {
-	settings Settings
+	Settings
 	pool     *pgxpool.Pool
 	database string // its name, for errors
+	replica  int64
 
-	stop     context.CancelFunc
-	evicting sync.WaitGroup
+	appends chan *request
+	backlog backlogCache
+
+	life    context.Context //nolint:containedctx // it bounds the goroutines, and ends with Close
+	stop    context.CancelFunc
+	running sync.WaitGroup
 }
 
 var _ state.Store = (*Store)(nil)
 
-// Open connects to the state, and creates or migrates its tables if need be.
+// Open connects to the state, and creates or upgrades its tables if need be.
 func Open(ctx context.Context, settings Settings) (*Store, error) {
 	config, err := parseDSN(settings.DSN)
 	if err != nil {
 		return nil, err
 	}
 	settings.Logger = cmp.Or(settings.Logger, zap.NewNop())
-	settings.patience = cmp.Or(settings.patience, defaultPatience)
-	if settings.migrations == nil {
-		settings.migrations = migrations
+	settings.timing = cmp.Or(settings.timing, defaultTiming)
+	s := &Store{
+		Settings: settings,
+		database: cmp.Or(config.ConnConfig.Database, config.ConnConfig.User),
+		replica:  rand.Int64(),
+		appends:  make(chan *request),
 	}
-	s := &Store{settings: settings, database: cmp.Or(config.ConnConfig.Database, config.ConnConfig.User)}
-	var life context.Context
-	life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if s.pool, err = pgxpool.NewWithConfig(life, config); err != nil {
+	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if s.pool, err = pgxpool.NewWithConfig(s.life, config); err != nil {
 		s.stop()
 		return nil, s.describe(err)
 	}
-	s.evicting.Go(func() { s.evict(life) })
-	if err := s.awaitAndMigrate(ctx); err != nil {
-		return nil, errors.Join(s.describe(err), s.Close())
+	// A frozen replica may stand in the way of an upgrade too.
+	s.running.Go(func() { every(s.life, s.timing.patience/4, s.evict) })
+	if err := s.awaitAndPrepare(ctx); err != nil {
+		s.disconnect()
+		return nil, s.describe(err)
 	}
+	s.running.Go(s.writeLog)
+	s.running.Go(func() { every(s.life, s.timing.rotation, s.rewritePurged) })
 	return s, nil
 }
 
-// awaitAndMigrate bears with a server that is starting or restarting.
-func (s *Store) awaitAndMigrate(ctx context.Context) error {
-	deadline := time.After(s.settings.patience)
+// awaitAndPrepare bears with a server that is starting or restarting.
+func (s *Store) awaitAndPrepare(ctx context.Context) error {
+	deadline := time.After(s.timing.patience)
 	for first := true; ; first = false {
-		err := s.migrate(ctx)
+		err := s.prepare(ctx)
 		if !unavailable(err) {
 			return err
 		}
 		if first {
-			s.settings.Logger.Warn("Waiting for PostgreSQL", zap.Error(s.describe(err)))
+			s.Logger.Warn("Waiting for PostgreSQL", zap.Error(s.describe(err)))
 		}
 		select {
 		case <-ctx.Done():
@@ -112,60 +131,27 @@ func unavailable(err error) bool {
 	return network || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// Keep implements state.Store.
-func (s *Store) Keep(ctx context.Context, rows []state.Row, timers []state.Timer) error {
-	batch := &pgx.Batch{}
-	queueRows(batch, nil, rows)
-	queueTimers(batch, timers)
-	queueTally(batch, timers)
-	return s.describe(s.write(ctx, batch))
-}
-
-// Sweep implements state.Store.
-func (s *Store) Sweep(ctx context.Context, due state.Due, decide func([]state.Timer, state.Reader) (state.Changes, error)) (bool, error) {
-	// This first look is all that an idle replica does.
-	var found bool
-	batch := s.newCheckedBatch()
-	queueAnyDue(batch, due, &found)
-	if err := s.ask(ctx, batch); err != nil || !found {
-		return false, s.describe(err)
-	}
-
-	var locked bool
-	batch = s.newCheckedBatch(beginSQL)
-	scanInto(batch.Queue(`SELECT pg_try_advisory_xact_lock(`+lockSpace+`, 'spanseal_state'::regclass::oid::integer)`), &locked)
-	tx, err := s.start(ctx, batch)
-	if err != nil {
-		return false, s.describe(err)
-	}
-	defer tx.end(ctx)
-	if !locked {
-		return false, nil
-	}
-	taken, err := takeTimers(ctx, tx, due)
-	if err != nil || len(taken) == 0 {
-		return false, s.describe(err)
-	}
-	changes, err := decide(taken, &reader{store: s, tx: tx})
-	if err != nil {
-		return false, err
-	}
-
-	batch = &pgx.Batch{}
-	queueBatches(batch, changes.Outbox)
-	queueTimers(batch, changes.Timers)
-	queueRows(batch, changes.Delete, changes.Put)
-	queueFold(batch, changes.Timers, taken)
-	err = tx.commit(ctx, batch)
-	return err == nil, s.describe(err)
-}
+// Shards implements state.Store.
+func (*Store) Shards() int { return state.MaxShards }
 
 // Close implements state.Store.
 func (s *Store) Close() error {
-	s.stop()
-	s.evicting.Wait()
-	s.pool.Close()
+	s.leave(`DELETE FROM spanseal_replicas WHERE id = $1`, s.replica)
+	s.disconnect()
 	return nil
+}
+
+// leave tells the others what they would otherwise find out when a term has passed.
+func (s *Store) leave(sql string, id int64) {
+	ctx, cancel := context.WithTimeout(s.life, s.timing.term/2)
+	defer cancel()
+	_ = s.transact(ctx, func(b *pgx.Batch) { b.Queue(sql, id) })
+}
+
+func (s *Store) disconnect() {
+	s.stop()
+	s.running.Wait()
+	s.pool.Close()
 }
 
 func (s *Store) describe(err error) error {
@@ -173,4 +159,16 @@ func (s *Store) describe(err error) error {
 		return nil
 	}
 	return fmt.Errorf("state in PostgreSQL database %q: %w", s.database, err)
+}
+
+// every does something until ctx ends, with a pause before each time.
+func every(ctx context.Context, pause time.Duration, do func(context.Context)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+			do(ctx)
+		}
+	}
 }

@@ -3,10 +3,9 @@
 package postgres
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,61 +22,114 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
-func TestConformance(t *testing.T) {
-	// The store must not depend on the server's defaults.
-	server := testserver.StartPostgres(t, "default_transaction_isolation=serializable", "bytea_output=escape")
+var (
+	// quick notices changes soon, and takes nothing from a replica that is only slow.
+	quick = timing{beat: 20 * time.Millisecond, term: time.Minute, patience: time.Minute, rotation: 20 * time.Millisecond}
+	// impatient is for tests that wait for a replica to be given up.
+	impatient = timing{beat: 20 * time.Millisecond, term: time.Second, patience: time.Second, rotation: 20 * time.Millisecond}
+)
+
+func conform(t *testing.T, newDatabase func(*testing.T) string) {
 	statetest.Run(t, func(t *testing.T) statetest.Opener {
-		dsn := server.NewDatabase(t)
-		return func(keyID string) (state.Store, error) { return Open(t.Context(), Settings{DSN: dsn, KeyID: keyID}) }
+		dsn := newDatabase(t)
+		return func(keyID string) (state.Store, error) {
+			return Open(t.Context(), Settings{DSN: dsn, KeyID: keyID, timing: quick})
+		}
 	})
 }
 
-// shortPatience is for tests that wait for it to run out.
-const shortPatience = 500 * time.Millisecond
+func TestConformance(t *testing.T) {
+	// The store must not depend on the server's defaults.
+	server := testserver.StartPostgres(t, "default_transaction_isolation=serializable", "bytea_output=escape")
+	conform(t, func(t *testing.T) string { return server.NewDatabase(t) })
+}
 
-var (
-	a, b = statetest.Partition(1, 1), statetest.Partition(2, 1)
-	due  = statetest.Due(100)
-)
+func TestBehindPgBouncer(t *testing.T) {
+	server := testserver.StartPostgres(t)
+	through := server.BehindPgBouncer(t)
+	conform(t, func(t *testing.T) string { return through(server.NewDatabase(t)) })
+
+	t.Run("no lock or setting outlives its transaction", func(t *testing.T) {
+		dsn := through(server.NewDatabase(t))
+		s, err := Open(t.Context(), Settings{DSN: dsn, KeyID: statetest.KeyID})
+		require.NoError(t, err)
+		l, err := s.Lease(t.Context())
+		require.NoError(t, err)
+		statetest.WriteSample(t, s, l)
+		l.Close()
+		require.NoError(t, s.Close())
+		for range 6 {
+			require.Equal(t, "0", testserver.SQL(t, dsn, `SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')
+				+ (SELECT count(*) FROM pg_settings WHERE source = 'session') + (SELECT count(*) FROM pg_prepared_statements)`))
+		}
+	})
+}
 
 func open(t testing.TB, settings Settings) *Store {
 	t.Helper()
-	settings.KeyID = statetest.KeyID
+	settings.KeyID, settings.timing = cmp.Or(settings.KeyID, statetest.KeyID), cmp.Or(settings.timing, quick)
 	s, err := Open(t.Context(), settings)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	return s
 }
 
-// put keeps a row that statetest.Forward turns into a batch.
-func put(ctx context.Context, s *Store, partition state.Partition, value string) error {
-	return s.Keep(ctx, []state.Row{{Partition: partition, Slot: value, Value: []byte(value)}}, []state.Timer{statetest.Seal(1, partition)})
+func take(t testing.TB, s *Store) *lease {
+	t.Helper()
+	l, err := s.Lease(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(l.Close)
+	return l.(*lease)
 }
 
-// collect sweeps and delivers, through any errors, until it has n batches and nothing is left.
-func collect(t *testing.T, s *Store, n int) (bodies []string) {
+// put appends an entry to the shard of the nth key.
+func put(t *testing.T, s *Store, n int, data string) error {
+	return s.Append(t.Context(), []state.Entry{statetest.Entry(s, n, data)})
+}
+
+func commit(t *testing.T, l *lease, changes state.Changes) {
 	t.Helper()
-	ctx := t.Context()
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		_, err := s.Sweep(ctx, due, statetest.Forward(ctx))
-		for found := true; found && err == nil; {
-			found, err = s.Deliver(ctx, func(p state.Batch) error {
-				bodies = append(bodies, string(p.Body))
-				return nil
-			})
+	require.NoError(t, l.Commit(t.Context(), &changes))
+}
+
+func batchOf(body string) *state.Batch {
+	return &state.Batch{Events: 1, Created: time.Now(), Body: []byte(body)}
+}
+
+// await stays on the test's goroutine, to which its leases belong.
+func await(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(10 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "waiting until %s", what)
+	}
+}
+
+// share has stores lease, as their engines would, until they hold even shares of all shards.
+func share(t *testing.T, stores ...*Store) []*lease {
+	t.Helper()
+	leases := make([]*lease, len(stores))
+	await(t, "the shares are even", func() bool {
+		total, even := 0, true
+		for i, s := range stores {
+			if leases[i] != nil {
+				if err := leases[i].Expire(t.Context(), time.Unix(1, 0)); errors.Is(err, state.ErrLeaseEnded) {
+					leases[i].Close()
+					leases[i] = nil
+				}
+			}
+			if leases[i] == nil {
+				leases[i] = take(t, s)
+			}
+			held := len(leases[i].Checkpoints())
+			total, even = total+held, even && held >= state.MaxShards/len(stores)
 		}
-		require.NoError(c, err)
-		require.GreaterOrEqual(c, len(bodies), n)
-		backlog, err := s.Backlog(ctx, due.Now)
-		require.NoError(c, err)
-		require.Zero(c, backlog)
-	}, time.Minute, 10*time.Millisecond)
-	return bodies
+		return even && total == state.MaxShards
+	})
+	return leases
 }
 
 func TestOpen(t *testing.T) {
 	server := testserver.StartPostgres(t, "default_transaction_isolation=repeatable read")
-	version2 := append(slices.Clone(migrations), "ALTER TABLE spanseal_outbox ADD note text;")
 
 	t.Run("replicas start together, and the first key wins", func(t *testing.T) {
 		dsn := server.NewDatabase(t)
@@ -102,66 +154,63 @@ func TestOpen(t *testing.T) {
 		}
 	})
 
-	t.Run("a migration keeps the data, happens once, and shuts out older releases", func(t *testing.T) {
-		dsn := server.NewDatabase(t)
-		old := open(t, Settings{DSN: dsn})
-		statetest.WriteSample(t, old)
-		_, err := Open(t.Context(), Settings{DSN: dsn, KeyID: statetest.KeyID, migrations: append(slices.Clone(version2), "SELECT 1/0;")})
-		require.ErrorContains(t, err, "migrating from format version 1 to 3")
-
-		var replicas sync.WaitGroup
-		for range 4 {
-			replicas.Go(func() {
-				if s, err := Open(t.Context(), Settings{DSN: dsn, KeyID: statetest.KeyID, migrations: version2}); assert.NoError(t, err) {
-					assert.NoError(t, s.Close())
-				}
-			})
-		}
-		replicas.Wait()
-		require.ErrorContains(t, put(t.Context(), old, a, "late"), "has format version 2, and this build reads version 1")
-		_, err = Open(t.Context(), Settings{DSN: dsn, KeyID: statetest.KeyID})
-		require.ErrorContains(t, err, "has format version 2")
-		statetest.CheckSample(t, open(t, Settings{DSN: dsn, migrations: version2}))
-	})
-
-	t.Run("the sample of version 1 is read", func(t *testing.T) {
-		dsn := server.NewDatabase(t)
-		dump, err := os.ReadFile("testdata/version1.sql")
-		require.NoError(t, err)
-		testserver.SQL(t, dsn, string(dump))
-		statetest.CheckSample(t, open(t, Settings{DSN: dsn}))
-	})
-
 	t.Run("schemas hold separate states", func(t *testing.T) {
 		dsn := server.NewDatabase(t)
 		testserver.SQL(t, dsn, "CREATE SCHEMA one; CREATE SCHEMA two")
-		one, two := open(t, Settings{DSN: dsn + "&search_path=one"}), open(t, Settings{DSN: dsn + "&search_path=two"})
-		require.NoError(t, put(t.Context(), one, a, "1"))
-		require.NoError(t, put(t.Context(), two, a, "2"))
-		_, err := one.Sweep(t.Context(), due, func([]state.Timer, state.Reader) (state.Changes, error) {
-			require.Equal(t, []string{"2"}, collect(t, two, 1))
-			return state.Changes{}, nil
-		})
-		require.NoError(t, err)
+		for _, name := range []string{"one", "two"} {
+			s := open(t, Settings{DSN: dsn + "&search_path=" + name})
+			l := take(t, s)
+			statetest.WriteSample(t, s, l)
+			l.Close()
+			statetest.CheckSample(t, s, take(t, s))
+		}
 	})
 
-	t.Run("state that is lost or replaced under a replica is not written to", func(t *testing.T) {
+	for damage, cause := range map[string]string{
+		"DROP TABLE spanseal_state":                   "the table spanseal_state is missing",
+		"DROP TABLE spanseal_log_1":                   "the table spanseal_log_1 is missing",
+		"DROP TABLE spanseal_rows_1800000010":         "the table spanseal_rows_1800000010 is missing",
+		"DELETE FROM spanseal_state":                  "the row of spanseal_state is missing",
+		"DELETE FROM spanseal_shards WHERE shard = 9": "rows of spanseal_shards are missing",
+		"UPDATE spanseal_state SET version = 3":       "has format version 3",
+	} {
+		t.Run("no start after "+damage, func(t *testing.T) {
+			dsn := server.NewDatabase(t)
+			s := open(t, Settings{DSN: dsn})
+			statetest.WriteSample(t, s, take(t, s))
+			testserver.SQL(t, dsn, damage)
+			_, err := Open(t.Context(), s.Settings)
+			require.ErrorContains(t, err, cause)
+		})
+	}
+
+	t.Run("state that is lost or replaced under a replica is not used", func(t *testing.T) {
 		dsn := server.NewDatabase(t)
 		s := open(t, Settings{DSN: dsn})
+		l := take(t, s)
+		statetest.WriteSample(t, s, l)
+		testserver.SQL(t, dsn, "DROP TABLE spanseal_rows_1800000010")
+		_, err := l.Rows(t.Context(), []state.Key{statetest.Key(2)}, 1)
+		require.ErrorContains(t, err, restoreHint)
+
+		testserver.SQL(t, dsn, "ALTER SEQUENCE spanseal_serial RESTART; UPDATE spanseal_shards SET done = 2")
+		for range 3 {
+			require.ErrorContains(t, put(t, s, 1, "it would count as done"), "the sequence spanseal_serial is behind")
+		}
+
+		l.Close()
 		testserver.SQL(t, dsn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-		require.ErrorContains(t, put(t.Context(), s, a, "1"), restoreHint)
-		other, err := Open(t.Context(), Settings{DSN: dsn, KeyID: "key-2"})
-		require.NoError(t, err)
-		require.NoError(t, other.Close())
-		require.ErrorContains(t, put(t.Context(), s, a, "1"), `was written with fingerprint key "key-2"`)
-		require.Equal(t, "0", testserver.SQL(t, dsn, "SELECT count(*) FROM spanseal_rows"))
+		require.ErrorContains(t, put(t, s, 1, "a"), restoreHint)
+		open(t, Settings{DSN: dsn, KeyID: "key-2"})
+		require.ErrorContains(t, put(t, s, 1, "a"), `was written with fingerprint key "key-2"`)
+		require.Equal(t, "0", testserver.SQL(t, dsn, "SELECT count(*) FROM spanseal_log"))
 	})
 
 	t.Run("errors and logs name the cause and not the password", func(t *testing.T) {
 		dsn := server.NewDatabase(t)
 		core, logs := observer.New(zap.DebugLevel)
 		refused := func(dsn, cause string) {
-			_, err := Open(t.Context(), Settings{DSN: dsn, Logger: zap.New(core), patience: shortPatience})
+			_, err := Open(t.Context(), Settings{DSN: dsn, Logger: zap.New(core), timing: impatient})
 			require.ErrorContains(t, err, cause)
 			require.NotContains(t, fmt.Sprintf("%+v", err), server.Password)
 		}

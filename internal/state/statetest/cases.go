@@ -1,180 +1,244 @@
 package statetest
 
 import (
+	"bytes"
+	"context"
 	"errors"
-	"strconv"
+	"fmt"
+	"slices"
 	"strings"
-	"testing"
+	"sync"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-var (
-	errRefused = errors.New("refused by the test")
+var cases = map[string]func(*subject){
+	"a new state is empty": func(s *subject) {
+		require.Zero(s, state.MaxShards%s.store.Shards())
+		s.commit(state.Changes{})
+		require.NoError(s, s.lease.Expire(s.Context(), At(0)))
+		require.Empty(s, s.read())
+		require.Equal(s, []string{""}, s.values(1))
+		require.Empty(s, s.values())
+		require.Empty(s, s.links(1, 10))
+		require.Empty(s, Deliver(s.T, s.lease))
+		require.Nil(s, s.lease.Checkpoints()[0])
+	},
 
-	a, b, c = Partition(1, 1), Partition(1, 2), Partition(2, 1)
-)
+	"another fingerprint key is refused": func(s *subject) {
+		s.append("kept")
+		s.close()
+		_, err := s.opener("key-2")
+		require.ErrorContains(s, err, `was written with fingerprint key "key-1"`)
+		s.open()
+		require.Equal(s, []string{"kept"}, s.read())
+	},
 
-func testRows(t *testing.T, s *subject) {
-	last, big := strings.Repeat("\xff", 64), strings.Repeat("0123456789", 500_000)
-	s.keep(t, []state.Row{row(a, last, "last"), row(a, "x", "old"), row(c, "x", "first"), row(c, "x", big)})
-	s.keep(t, []state.Row{row(a, "x", "new"), {Partition: a, Slot: "\x00"}})
-	s.keep(t, nil)
-	inA := []state.Row{row(a, "\x00", ""), row(a, "x", "new"), row(a, last, "last")}
-	s.expect(t, []state.Partition{c, a, b, Partition(3, 1), a}, []state.Row{row(c, "x", big)}, inA, nil, nil, inA)
-	s.expect(t, nil)
+	"everything survives a restart": func(s *subject) {
+		WriteSample(s.T, s.store, s.lease)
+		s.restart()
+		CheckSample(s.T, s.store, s.lease)
+	},
 
-	s.apply(t, state.Changes{
-		Delete: []state.Row{row(a, "x", ""), row(a, last, ""), row(b, "absent", ""), row(c, "x", ""), row(c, "x", "")},
-		Put:    []state.Row{row(a, "x", "again")},
-	})
-	s.expect(t, []state.Partition{a, c}, []state.Row{row(a, "\x00", ""), row(a, "x", "again")}, nil)
-}
+	"each lease reads what is not done, once": func(s *subject) {
+		s.append("a", "b", "c")
+		require.Equal(s, []string{"a", "b", "c"}, s.read())
+		require.Empty(s, s.read())
+		s.commit(state.Changes{Done: 1})
+		s.append("d")
+		s.commit(state.Changes{Done: 1, Entries: []state.Entry{Entry(s.store, 1, "e")}})
+		require.Equal(s, []string{"d", "e"}, s.read())
+		s.leaseAgain()
+		s.commit(state.Changes{})
+		require.Equal(s, []string{"c", "d", "e"}, s.read())
+		s.commit(state.Changes{Done: 3})
+		s.restart()
+		require.Empty(s, s.read())
+		s.append("f")
+		require.Equal(s, []string{"f"}, s.read())
+	},
 
-func testLargeExecution(t *testing.T, s *subject) {
-	var rows []state.Row
-	var partitions []state.Partition
-	for i := range 500 {
-		partitions = append(partitions, Partition(7, 2*i))
-		rows = append(rows, row(partitions[i], "a", strconv.Itoa(i)), row(partitions[i], strings.Repeat("\xff", 64), "z"))
-	}
-	s.keep(t, append(rows, row(c, "a", "other")))
-	s.expect(t, []state.Partition{partitions[499], Partition(7, 3), partitions[0], partitions[250], Partition(7, 5000), partitions[0]},
-		rows[998:1000], nil, rows[:2], rows[500:502], nil, rows[:2])
-	s.read(t, func(r state.Reader) state.Changes {
-		list := func(partition state.Partition, limit int) []state.Partition {
-			found, err := r.Partitions(t.Context(), partition.Execution, limit)
-			require.NoError(t, err)
-			return found
+	"a read stops at its limit, and returns a larger entry whole": func(s *subject) {
+		large := strings.Repeat("0123456789", 1<<19)
+		s.append(large, large, large)
+		for i := range 3 {
+			entries, more, err := s.lease.Read(s.Context(), 10)
+			require.NoError(s, err)
+			require.Len(s, entries, 1)
+			require.True(s, bytes.Equal([]byte(large), entries[0].Data))
+			require.True(s, more || i == 2)
 		}
-		require.Equal(t, partitions, list(partitions[0], 501))
-		require.Equal(t, partitions[:40], list(partitions[0], 40))
-		require.Equal(t, []state.Partition{c}, list(c, 40))
-		require.Empty(t, list(c, 0))
-		require.Empty(t, list(a, 40))
-		return state.Changes{}
-	})
-}
+		require.Empty(s, s.read())
+	},
 
-func testSelection(t *testing.T, s *subject) {
-	none := state.Changes{}
-	require.Empty(t, s.sweep(t, Due(100), none))
-	s.keep(t, nil, Seal(3, a), Seal(1, a, b), Seal(2, b, c), Seal(5, c), Seal(50, a), Seal(51, b), Expire(0, a, b, c), Expire(1, b), Expire(99, c))
-	require.Empty(t, s.sweep(t, state.Due{Now: At(0).Add(-time.Nanosecond), Limit: 10}, none))
-	require.Equal(t, []state.Timer{Seal(1, a, b), Seal(2, b, c), Expire(0, a, b, c)}, s.sweep(t, state.Due{Now: At(3), Horizon: At(50), Limit: 3}, none))
-	require.Equal(t, []state.Timer{Seal(3, a), Seal(51, b), Expire(1, b)}, s.sweep(t, state.Due{Now: At(3), Horizon: At(50), Limit: 3}, none))
-	require.Equal(t, []state.Timer{Seal(5, c)}, s.sweep(t, Due(10), state.Changes{Timers: []state.Timer{Seal(4, b)}}))
-	require.Equal(t, []state.Timer{Seal(4, b)}, s.sweep(t, Due(10), none))
+	"an entry can be read as soon as its append returns": func(s *subject) {
+		const senders, each = 8, 50
+		acknowledged := make(chan string, senders*each)
+		var sending sync.WaitGroup
+		defer sending.Wait()
+		for sender := range senders {
+			sending.Go(func() {
+				for i := range each {
+					data := fmt.Sprint(sender, "/", i)
+					assert.NoError(s, s.store.Append(s.Context(), []state.Entry{Entry(s.store, sender+i, data)}))
+					acknowledged <- data
+				}
+			})
+		}
+		seen := map[string]int{}
+		for range senders * each {
+			data := <-acknowledged
+			if seen[data] == 0 {
+				read := s.read()
+				for _, data := range read {
+					seen[data]++
+				}
+				s.commit(state.Changes{Done: len(read)})
+			}
+			require.Equal(s, 1, seen[data], data)
+		}
+	},
 
-	s.keep(t, nil, state.Timer{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), Queue: state.QueueExpire, Partitions: []state.Partition{a}})
-	require.Equal(t, []state.Timer{Seal(50, a), Expire(99, c)}, s.sweep(t, Due(1e6), none))
-	s.keep(t, nil, state.Timer{Partitions: []state.Partition{a}})
-	require.Len(t, s.sweep(t, Due(0), none), 1, "the zero time is due")
-}
+	"a cancelled append fails": func(s *subject) {
+		ctx, cancel := context.WithCancel(s.Context())
+		cancel()
+		require.ErrorIs(s, s.store.Append(ctx, []state.Entry{Entry(s.store, 1, "a")}), context.Canceled)
+	},
 
-func testEqualTimers(t *testing.T, s *subject) {
-	s.keep(t, nil, Seal(1, a), Seal(1, a))
-	s.restart(t)
-	s.keep(t, nil, Seal(1, a))
-	for range 3 {
-		require.Equal(t, []state.Timer{Seal(1, a)}, s.sweep(t, state.Due{Now: At(1), Limit: 1}, state.Changes{}))
-	}
-	require.Empty(t, s.sweep(t, Due(1), state.Changes{}))
-}
+	"the backlog is what no lease has read": func(s *subject) {
+		is := func(before, facts int, oldest time.Time) {
+			s.await(fmt.Sprint("the backlog is ", facts), func() bool {
+				backlog, err := s.store.Backlog(s.Context(), At(before))
+				require.NoError(s, err)
+				return backlog.Facts == facts && backlog.Oldest.Equal(oldest)
+			})
+		}
+		is(100, 0, time.Time{})
+		for _, n := range []int{10, 20} {
+			entry := Entry(s.store, n, "data")
+			entry.Facts = n
+			require.NoError(s, s.store.Append(s.Context(), []state.Entry{entry}))
+		}
+		is(100, 30, At(10))
+		is(15, 10, At(10))
+		s.read()
+		is(100, 0, time.Time{})
+		s.commit(state.Changes{Done: 1})
+		s.leaseAgain()
+		is(100, 20, At(20))
+	},
 
-func testFailedSweep(t *testing.T, s *subject) {
-	s.keep(t, []state.Row{row(a, "x", "kept")}, Seal(1, a))
-	_, err := s.Sweep(t.Context(), Due(1), func([]state.Timer, state.Reader) (state.Changes, error) {
-		return state.Changes{Delete: []state.Row{row(a, "x", "")}, Outbox: []state.Batch{batch(1, 1, "p")}}, errRefused
-	})
-	require.ErrorIs(t, err, errRefused)
-	require.Empty(t, s.drain(t))
-	s.expect(t, []state.Partition{a}, []state.Row{row(a, "x", "kept")})
-	require.Equal(t, []state.Timer{Seal(1, a)}, s.sweep(t, Due(1), state.Changes{}))
-}
+	"the latest row of a key counts": func(s *subject) {
+		s.put(Row(1, 10, "first"), Row(2, 10, "first"), Row(3, 10, "first"), Row(4, 20, "first"))
+		s.put(Row(1, 10, "same partition"), Row(2, 20, "later partition"), Row(3, 20, ""))
+		purge := Row(4, 20, "purged")
+		purge.Purge = true
+		s.put(purge)
+		for range 2 {
+			require.Equal(s, []string{"same partition", "later partition", "", "purged", "", "same partition"}, s.values(1, 2, 3, 4, 5, 1))
+			s.restart()
+		}
+	},
 
-func testKeepDuringSweep(t *testing.T, s *subject) {
-	s.keep(t, []state.Row{row(a, "x", "1")}, Seal(5, a))
-	swept, err := s.Sweep(t.Context(), Due(9), func([]state.Timer, state.Reader) (state.Changes, error) {
-		s.keep(t, []state.Row{row(a, "x", "1"), row(a, "y", "2")}, Seal(5, a), Seal(1, b))
-		require.Empty(t, s.sweep(t, Due(9), state.Changes{}), "one sweep at a time")
-		return state.Changes{}, nil
-	})
-	require.NoError(t, err)
-	require.True(t, swept)
-	require.Equal(t, []state.Timer{Seal(1, b), Seal(5, a)}, s.sweep(t, Due(9), state.Changes{}))
-	s.expect(t, []state.Partition{a}, []state.Row{row(a, "x", "1"), row(a, "y", "2")})
-}
+	"rows stop at their limit": func(s *subject) {
+		large := strings.Repeat("x", 100_000)
+		s.put(Row(1, 10, large), Row(2, 20, large), Row(3, 10, large))
+		values, err := s.lease.Rows(s.Context(), keys(1, 2, 3), 10)
+		require.NoError(s, err)
+		require.Equal(s, [][]byte{[]byte(large)}, values)
+	},
 
-func testDelivery(t *testing.T, s *subject) {
-	first, second, third := batch(1, 9, strings.Repeat("first", 1<<20)), batch(2, 2, "second"), batch(3, 3, "third")
-	s.apply(t, state.Changes{Outbox: []state.Batch{first, second}})
-	s.apply(t, state.Changes{Outbox: []state.Batch{third}})
-	found, err := s.Deliver(t.Context(), func(p state.Batch) error {
-		require.Equal(t, first, p)
-		require.Equal(t, []state.Batch{second, third}, s.drain(t))
-		return errRefused
-	})
-	require.True(t, found)
-	require.ErrorIs(t, err, errRefused)
-	require.Equal(t, []state.Batch{first}, s.drain(t))
-	s.restart(t)
-	require.Empty(t, s.drain(t))
-}
+	"links are sets, apart from rows": func(s *subject) {
+		s.commit(state.Changes{Links: []state.Link{Link(1, 2, 10), Link(1, 3, 10), Link(1, 2, 10), Link(2, 1, 10)}, Rows: []state.Row{Row(3, 10, "row")}})
+		s.commit(state.Changes{Links: []state.Link{Link(1, 2, 10), Link(1, 2, 20), Link(1, 4, 20)}})
+		for range 2 {
+			links, err := s.lease.Links(s.Context(), keys(1, 3, 2, 2), 10)
+			require.NoError(s, err)
+			require.ElementsMatch(s, keys(2, 3, 4), links[0])
+			require.Empty(s, links[1])
+			require.Equal(s, [][]state.Key{keys(1), keys(1)}, links[2:])
+			require.Len(s, s.links(1, 2), 2)
+			require.ElementsMatch(s, keys(2, 3, 4), s.links(1, 3))
+			require.Equal(s, []string{""}, s.values(1))
+			s.restart()
+		}
+	},
 
-func testBacklog(t *testing.T, s *subject) {
-	require.Equal(t, state.Backlog{}, s.backlog(t, 0))
-	s.keep(t, nil, Seal(1, a), Seal(2.25, a, b), Seal(2.75, a, b, c), Seal(60, c), Expire(0, a))
-	require.Equal(t, state.Backlog{Waiting: 7}, s.backlog(t, 0.5))
-	require.Equal(t, state.Backlog{Overdue: 3, Waiting: 4, Oldest: At(1)}, s.backlog(t, 2.25))
-	s.sweep(t, Due(1), state.Changes{Outbox: []state.Batch{batch(5, 1.5, "p"), batch(6, 2.5, "q")}})
-	want := state.Backlog{Overdue: 5, Waiting: 1, Outbox: 11, Oldest: At(1.5)}
-	require.Equal(t, want, s.backlog(t, 3))
-	s.restart(t)
-	require.Equal(t, want, s.backlog(t, 3))
-	s.drain(t)
-	require.Equal(t, state.Backlog{Overdue: 5, Waiting: 1, Oldest: At(2.25)}, s.backlog(t, 3))
-	s.sweep(t, Due(60), state.Changes{})
-	require.Equal(t, state.Backlog{}, s.backlog(t, 3))
-}
+	"keys are listed in order": func(s *subject) {
+		var want, listed []state.Key
+		for expires := range 3 {
+			var rows []state.Row
+			for n := 20 * expires; n < 20*expires+30; n++ {
+				rows, want = append(rows, Row(n, expires, "row")), append(want, Key(n))
+			}
+			s.commit(state.Changes{Rows: rows, Links: []state.Link{Link(1000, 1, expires)}})
+		}
+		for after := (state.Key{}); ; after = listed[len(listed)-1] {
+			page, err := s.lease.Keys(s.Context(), after, 7)
+			require.NoError(s, err)
+			require.LessOrEqual(s, len(page), 7)
+			if listed = append(listed, page...); len(page) == 0 {
+				break
+			}
+		}
+		slices.SortFunc(want, func(a, b state.Key) int { return bytes.Compare(a[:], b[:]) })
+		require.Equal(s, slices.Compact(want), listed)
+	},
 
-func testRestart(t *testing.T, s *subject) {
-	WriteSample(t, s)
-	s.restart(t)
-	CheckSample(t, s)
-}
+	"what expires before the horizon goes, and nothing else": func(s *subject) {
+		s.commit(state.Changes{
+			Rows:  []state.Row{Row(1, 10, "old"), Row(2, 10, "old"), Row(3, 20, "at the horizon")},
+			Links: []state.Link{Link(1, 2, 10), Link(1, 3, 10)},
+		})
+		s.commit(state.Changes{Rows: []state.Row{Row(2, 30, "renewed")}, Links: []state.Link{Link(1, 3, 30)}})
+		s.append("not done")
+		s.expire(20, func() bool { return s.values(1)[0] == "" && len(s.links(1, 10)) == 1 })
+		s.restart()
+		require.Equal(s, []string{"", "renewed", "at the horizon"}, s.values(1, 2, 3))
+		require.Equal(s, keys(3), s.links(1, 10))
+		require.Equal(s, []string{"not done"}, s.read())
+		s.put(Row(1, 10, "in a partition that had gone"))
+		require.Equal(s, []string{"in a partition that had gone"}, s.values(1))
+	},
 
-func testAnotherKey(t *testing.T, s *subject) {
-	WriteSample(t, s)
-	require.NoError(t, s.Close())
-	_, refusal := s.open("key-2")
-	var err error
-	s.Store, err = s.open(KeyID)
-	require.NoError(t, err)
-	require.ErrorContains(t, refusal, `written with fingerprint key "key-1", but fingerprint_key_file holds key "key-2"`)
-	CheckSample(t, s)
-}
+	"a batch stays until it is delivered": func(s *subject) {
+		for _, body := range []string{"a", "b", "c"} {
+			s.commit(state.Changes{Batch: &state.Batch{Events: 1, Created: At(0), Body: []byte(body)}})
+		}
+		refusal := errors.New("the ledger is down")
+		found, err := s.lease.Deliver(s.Context(), func(state.Batch) error { return refusal })
+		require.True(s, found)
+		require.ErrorIs(s, err, refusal)
+		_, err = s.lease.Deliver(s.Context(), func(batch state.Batch) error {
+			require.Equal(s, "a", string(batch.Body))
+			return nil
+		})
+		require.NoError(s, err)
+		s.restart()
+		s.commit(state.Changes{Batch: &state.Batch{Events: 1, Created: At(0), Body: []byte("d")}})
+		require.Equal(s, []string{"b", "c", "d"}, Deliver(s.T, s.lease))
+		s.restart()
+		require.Empty(s, Deliver(s.T, s.lease))
+	},
 
-// WriteSample puts one of everything into an empty store.
-func WriteSample(t *testing.T, store state.Store) {
-	s := &subject{Store: store}
-	s.keep(t, []state.Row{row(a, "fact", "one"), row(a, "gone", "two"), row(c, "fact", "three")}, Seal(1, a), Seal(20, b, c))
-	s.sweep(t, Due(1), state.Changes{
-		Delete: []state.Row{row(a, "gone", "")},
-		Put:    []state.Row{row(a, "head", "four")},
-		Timers: []state.Timer{Expire(30, a)},
-		Outbox: []state.Batch{batch(2, 1, "events")},
-	})
-}
+	"no slice is kept": func(s *subject) {
+		buffer := []byte("kept")
+		entries := []state.Entry{{Arrived: At(0), Data: buffer}}
+		require.NoError(s, s.store.Append(s.Context(), entries))
+		s.commit(state.Changes{
+			Rows:    []state.Row{{Key: Key(1), Expires: At(0).Unix(), Value: buffer}},
+			Entries: entries,
+			Batch:   &state.Batch{Events: 1, Created: At(0), Body: buffer},
+		})
+		copy(buffer, "lost")
+		require.Equal(s, []string{"kept", "kept"}, s.read())
+		require.Equal(s, []string{"kept"}, s.values(1))
+		require.Equal(s, []string{"kept"}, Deliver(s.T, s.lease))
+	},
 
-// CheckSample requires that a store holds what WriteSample wrote, and uses it up.
-func CheckSample(t *testing.T, store state.Store) {
-	s := &subject{Store: store}
-	require.Equal(t, state.Backlog{Waiting: 2, Outbox: 2, Oldest: At(1)}, s.backlog(t, 2))
-	s.expect(t, []state.Partition{a, c}, []state.Row{row(a, "fact", "one"), row(a, "head", "four")}, []state.Row{row(c, "fact", "three")})
-	require.Equal(t, []state.Timer{Seal(20, b, c), Expire(30, a)}, s.sweep(t, Due(30), state.Changes{Outbox: []state.Batch{batch(1, 30, "later")}}))
-	require.Equal(t, []state.Batch{batch(2, 1, "events"), batch(1, 30, "later")}, s.drain(t))
+	"random calls agree with a model": agreeWithModel,
 }

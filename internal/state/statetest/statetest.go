@@ -1,9 +1,9 @@
-// Package statetest is the conformance suite that every state.Store must pass.
+// Package statetest holds a state.Store to its contract.
 package statetest
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
+	"strconv"
 	"testing"
 	"time"
 
@@ -12,164 +12,190 @@ import (
 	"github.com/spanseal/spanseal/internal/state"
 )
 
-// Opener opens one and the same state each time it is called.
+const (
+	// KeyID is the fingerprint key's id in all tests and samples.
+	KeyID = "key-1"
+	// Plenty is a limit that no test reaches.
+	Plenty = 1 << 30
+
+	patience = time.Minute
+	tick     = 10 * time.Millisecond
+)
+
+// Opener opens the same state each time.
 type Opener func(keyID string) (state.Store, error)
 
-// Run runs the suite. For each test, newState makes empty state.
-func Run(t *testing.T, newState func(*testing.T) Opener) {
-	for _, test := range []struct {
-		name string
-		run  func(*testing.T, *subject)
-	}{
-		{"rows are read in slot order and replaced by slot", testRows},
-		{"a large execution is read by partition", testLargeExecution},
-		{"timers are selected by time, horizon and limit", testSelection},
-		{"equal timers stay separate", testEqualTimers},
-		{"a failed sweep changes nothing", testFailedSweep},
-		{"a Keep during a sweep is swept later", testKeepDuringSweep},
-		{"batches leave oldest first, each to one sender", testDelivery},
-		{"the backlog is counted", testBacklog},
-		{"everything survives a restart", testRestart},
-		{"another key is refused", testAnotherKey},
-		{"concurrent users lose and double nothing", testConcurrency},
-		{"random calls agree with a model", testModel},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			s := &subject{open: newState(t)}
-			var err error
-			s.Store, err = s.open(KeyID)
-			require.NoError(t, err)
-			defer func() { require.NoError(t, s.Close()) }()
-			test.run(t, s)
+// Run tests a store. Fresh returns the Opener of a new, empty state.
+func Run(t *testing.T, fresh func(*testing.T) Opener) {
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := &subject{T: t, opener: fresh(t)}
+			s.open()
+			defer s.close()
+			test(s)
 		})
 	}
 }
 
-// KeyID is the fingerprint key's id in the suite and in the sample.
-const KeyID = "key-1"
-
-// At returns a time some seconds after the suite's fixed start.
-func At(seconds float64) time.Time {
-	return time.Unix(1_800_000_000, int64(seconds*float64(time.Second)))
+// Key returns the nth key. Consecutive keys are in different shards.
+func Key(n int) state.Key {
+	sum := sha256.Sum256([]byte(strconv.Itoa(n)))
+	sum[0] = byte(n % state.MaxShards)
+	return state.Key(sum[:16])
 }
 
-// Partition returns a numbered partition of a numbered execution. Executions are spread as hashes are.
-func Partition(execution, id int) (t state.Partition) {
-	var number [8]byte
-	binary.BigEndian.PutUint64(number[:], uint64(execution))
-	sum := sha256.Sum256(number[:])
-	copy(t.Execution[:], sum[:])
-	binary.BigEndian.PutUint64(t.ID[4:], uint64(id))
-	return t
+// At returns a time so many seconds after that from which all tests count.
+func At(seconds int) time.Time { return time.Unix(1_800_000_000+int64(seconds), 0) }
+
+// Row returns a row with the nth key.
+func Row(n, expires int, value string) state.Row {
+	return state.Row{Key: Key(n), Expires: At(expires).Unix(), Value: []byte(value)}
 }
 
-// Seal returns a QueueSeal timer.
-func Seal(seconds float64, partitions ...state.Partition) state.Timer {
-	return state.Timer{Queue: state.QueueSeal, At: At(seconds), Partitions: partitions}
+// Link returns a link between two numbered keys.
+func Link(from, to, expires int) state.Link {
+	return state.Link{Key: Key(from), To: Key(to), Expires: At(expires).Unix()}
 }
 
-// Expire returns a QueueExpire timer.
-func Expire(seconds float64, partitions ...state.Partition) state.Timer {
-	return state.Timer{Queue: state.QueueExpire, At: At(seconds), Partitions: partitions}
+// Entry returns an entry of one fact, for the shard of the nth key.
+func Entry(store state.Store, n int, data string) state.Entry {
+	return state.Entry{Shard: Key(n).Shard(store.Shards()), Arrived: At(n), Facts: 1, Data: []byte(data)}
 }
 
-// Due selects all that is due at a time.
-func Due(seconds float64) state.Due {
-	return state.Due{Now: At(seconds), Horizon: At(1e9), Limit: 1 << 30}
-}
-
-func row(partition state.Partition, slot, value string) state.Row {
-	return state.Row{Partition: partition, Slot: slot, Value: []byte(value)}
-}
-
-func batch(events int, seconds float64, body string) state.Batch {
-	return state.Batch{Events: events, Created: At(seconds), Body: []byte(body)}
-}
-
-// state is a store with shorthands that fail the test on an error.
-type subject struct {
-	state.Store
-	open Opener
-}
-
-func (s *subject) restart(t *testing.T) {
+// Read returns the data of all the entries that a lease has not read.
+func Read(t *testing.T, lease state.Lease) (data []string) {
 	t.Helper()
-	require.NoError(t, s.Close())
-	var err error
-	s.Store, err = s.open(KeyID)
-	require.NoError(t, err)
-}
-
-func (s *subject) keep(t *testing.T, rows []state.Row, timers ...state.Timer) {
-	t.Helper()
-	require.NoError(t, s.Keep(t.Context(), rows, timers))
-}
-
-// sweep applies changes if anything is due, and returns what was.
-func (s *subject) sweep(t *testing.T, due state.Due, changes state.Changes) (given []state.Timer) {
-	t.Helper()
-	swept, err := s.Sweep(t.Context(), due, func(timers []state.Timer, _ state.Reader) (state.Changes, error) {
-		require.NotEmpty(t, timers)
-		given = timers
-		return changes, nil
-	})
-	require.NoError(t, err)
-	require.Equal(t, given != nil, swept)
-	return given
-}
-
-// read calls look in a sweep of its own, which is earlier than any test's timers.
-func (s *subject) read(t *testing.T, look func(state.Reader) state.Changes) {
-	t.Helper()
-	s.keep(t, nil, Expire(-1e6, Partition(0, 0)))
-	swept, err := s.Sweep(t.Context(), Due(-1e6), func(_ []state.Timer, r state.Reader) (state.Changes, error) {
-		return look(r), nil
-	})
-	require.NoError(t, err)
-	require.True(t, swept)
-}
-
-func (s *subject) apply(t *testing.T, changes state.Changes) {
-	t.Helper()
-	s.read(t, func(state.Reader) state.Changes { return changes })
-}
-
-// expect requires that the partitions hold these rows and no others.
-func (s *subject) expect(t *testing.T, partitions []state.Partition, want ...[]state.Row) {
-	t.Helper()
-	s.read(t, func(r state.Reader) state.Changes {
-		got, err := r.Load(t.Context(), partitions)
+	for more := true; more; {
+		var entries []state.Entry
+		var err error
+		entries, more, err = lease.Read(t.Context(), Plenty)
 		require.NoError(t, err)
-		require.Len(t, got, len(want))
-		for i := range want {
-			require.Len(t, got[i], len(want[i]), "partition %d", i)
-			for j, w := range want[i] {
-				g := got[i][j]
-				require.Equal(t, row(w.Partition, w.Slot, string(w.Value)), row(g.Partition, g.Slot, string(g.Value)))
-			}
+		for _, entry := range entries {
+			data = append(data, string(entry.Data))
 		}
-		return state.Changes{}
-	})
+	}
+	return data
 }
 
-func (s *subject) backlog(t *testing.T, seconds float64) state.Backlog {
+// Values returns the rows of numbered keys, and "" for each that has none.
+func Values(t *testing.T, lease state.Lease, numbers ...int) (values []string) {
 	t.Helper()
-	backlog, err := s.Backlog(t.Context(), At(seconds))
+	found, err := lease.Rows(t.Context(), keys(numbers...), Plenty)
 	require.NoError(t, err)
-	return backlog
+	for _, value := range found {
+		require.True(t, value == nil || len(value) > 0, "an empty value must read as nil")
+		values = append(values, string(value))
+	}
+	return values
 }
 
-// drain delivers the whole outbox.
-func (s *subject) drain(t *testing.T) (batches []state.Batch) {
+// Deliver empties a lease's outbox, and returns the bodies.
+func Deliver(t *testing.T, lease state.Lease) (bodies []string) {
 	t.Helper()
-	for {
-		found, err := s.Deliver(t.Context(), func(p state.Batch) error {
-			batches = append(batches, p)
+	for found := true; found; {
+		var err error
+		found, err = lease.Deliver(t.Context(), func(batch state.Batch) error {
+			bodies = append(bodies, string(batch.Body))
 			return nil
 		})
 		require.NoError(t, err)
-		if !found {
-			return batches
-		}
 	}
+	return bodies
+}
+
+func keys(numbers ...int) (keys []state.Key) {
+	for _, n := range numbers {
+		keys = append(keys, Key(n))
+	}
+	return keys
+}
+
+// subject is a store and a lease on all its shards.
+type subject struct {
+	*testing.T
+	opener Opener
+	store  state.Store
+	lease  state.Lease
+}
+
+func (s *subject) open() {
+	store, err := s.opener(KeyID)
+	require.NoError(s, err)
+	s.store = store
+	s.leaseAgain()
+}
+
+func (s *subject) leaseAgain() {
+	if s.lease != nil {
+		s.lease.Close()
+		s.lease = nil
+	}
+	lease, err := s.store.Lease(s.Context())
+	require.NoError(s, err)
+	s.lease = lease
+	require.Len(s, lease.Checkpoints(), s.store.Shards(), "a lone replica holds every shard")
+}
+
+func (s *subject) close() {
+	if s.lease != nil {
+		s.lease.Close()
+	}
+	if s.store != nil {
+		require.NoError(s, s.store.Close())
+	}
+	s.store, s.lease = nil, nil
+}
+
+func (s *subject) restart() {
+	s.close()
+	s.open()
+}
+
+// append adds entries to one shard, in which their order is fixed.
+func (s *subject) append(data ...string) {
+	s.Helper()
+	var entries []state.Entry
+	for _, d := range data {
+		entries = append(entries, Entry(s.store, 1, d))
+	}
+	require.NoError(s, s.store.Append(s.Context(), entries))
+}
+
+func (s *subject) commit(changes state.Changes) {
+	s.Helper()
+	require.NoError(s, s.lease.Commit(s.Context(), &changes))
+}
+
+func (s *subject) put(rows ...state.Row) {
+	s.Helper()
+	s.commit(state.Changes{Rows: rows})
+}
+
+func (s *subject) read() []string { return Read(s.T, s.lease) }
+
+func (s *subject) values(numbers ...int) []string { return Values(s.T, s.lease, numbers...) }
+
+func (s *subject) links(n, limit int) []state.Key {
+	s.Helper()
+	links, err := s.lease.Links(s.Context(), keys(n), limit)
+	require.NoError(s, err)
+	require.Len(s, links, 1)
+	return links[0]
+}
+
+// await stays on the test's goroutine, to which the lease belongs.
+func (s *subject) await(what string, condition func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(patience); !condition(); time.Sleep(tick) {
+		require.True(s, time.Now().Before(deadline), "waiting until %s", what)
+	}
+}
+
+// expire goes on until the condition holds.
+func (s *subject) expire(horizon int, condition func() bool) {
+	s.Helper()
+	s.await("it has expired", func() bool {
+		require.NoError(s, s.lease.Expire(s.Context(), At(horizon)))
+		return condition()
+	})
 }

@@ -181,7 +181,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.ProcessorAuditEventWaiting, err = builder.meter.Int64ObservableGauge(
 		"otelcol_processor_audit_event_waiting",
-		metric.WithDescription("Actions that wait to settle or for missing spans, once for each request that brought some. [Alpha]"),
+		metric.WithDescription("About how many actions of this collector wait to settle or for missing spans. [Alpha]"),
 		metric.WithUnit("{action}"),
 	)
 	errs = errors.Join(errs, err)

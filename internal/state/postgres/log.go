@@ -1,0 +1,185 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/spanseal/spanseal/internal/state"
+)
+
+const (
+	// groupBytes is the size at which a group of appends is full.
+	groupBytes = 8 << 20
+	// readEntries is the most that one Read returns.
+	readEntries = 4096
+
+	appendSQL = `SELECT spanseal_append($1, $2, $3, $4)`
+
+	// afterSQL selects entries past the mark of their shard, in the array $2. The least mark is $1.
+	afterSQL = `FROM spanseal_log WHERE id > $1 AND id > ($2::bigint[])[shard + 1]`
+
+	backlogSQL = `WITH marks AS MATERIALIZED (
+			SELECT min(greatest(done, read)) AS lowest, array_agg(greatest(done, read) ORDER BY shard) AS by_shard
+			FROM spanseal_shards LEFT JOIN spanseal_replicas USING (lease))
+		SELECT coalesce(sum(facts), 0), min(arrived) FROM spanseal_log
+		WHERE id > (SELECT lowest FROM marks) AND id > (SELECT by_shard FROM marks)[shard + 1] AND facts > 0 AND arrived < $1`
+)
+
+// columns is entries as the server takes them.
+type columns struct {
+	shards  []int16
+	arrived []int64
+	facts   []int32
+	data    [][]byte
+	size    int
+}
+
+func (c *columns) add(entries []state.Entry) {
+	for _, e := range entries {
+		c.shards, c.arrived = append(c.shards, int16(e.Shard)), append(c.arrived, e.Arrived.UnixNano())
+		c.facts, c.data = append(c.facts, int32(e.Facts)), append(c.data, notNull(e.Data))
+		c.size += len(e.Data)
+	}
+}
+
+// queue belongs last in its transaction, since all other appends wait for that to end.
+func (c *columns) queue(b *pgx.Batch) {
+	if len(c.shards) > 0 {
+		b.Queue(appendSQL, c.shards, c.arrived, c.facts, c.data)
+	}
+}
+
+func notNull(data []byte) []byte {
+	if data == nil {
+		return []byte{}
+	}
+	return data
+}
+
+// request is a call of Append.
+type request struct {
+	entries []state.Entry
+	result  chan error
+}
+
+// Append implements state.Store.
+func (s *Store) Append(ctx context.Context, entries []state.Entry) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// The caller may give up while its entries are on their way.
+	r := &request{entries: make([]state.Entry, len(entries)), result: make(chan error, 1)}
+	for i, e := range entries {
+		e.Data = bytes.Clone(e.Data)
+		r.entries[i] = e
+	}
+	select {
+	case s.appends <- r:
+	case <-ctx.Done():
+		return s.describe(ctx.Err())
+	}
+	select {
+	case err := <-r.result:
+		return err
+	case <-ctx.Done():
+		return s.describe(ctx.Err())
+	}
+}
+
+// writeLog commits the appends that came during its last commit together.
+func (s *Store) writeLog() {
+	for {
+		var group []*request
+		var entries columns
+		take := func(r *request) {
+			group = append(group, r)
+			entries.add(r.entries)
+		}
+		select {
+		case r := <-s.appends:
+			take(r)
+		case <-s.life.Done():
+			return
+		}
+		for waiting := true; waiting && entries.size < groupBytes; {
+			select {
+			case r := <-s.appends:
+				take(r)
+			default:
+				waiting = false
+			}
+		}
+		err := s.describe(s.transact(s.life, entries.queue))
+		for _, r := range group {
+			r.result <- err
+		}
+	}
+}
+
+// Read implements state.Lease. It first asks for sizes, which is all that an idle replica does.
+func (l *lease) Read(ctx context.Context, limit int) (entries []state.Entry, more bool, err error) {
+	if l.ending.Load() {
+		return nil, false, state.ErrLeaseEnded
+	}
+	from := l.read.Load()
+	var head, last, id int64
+	var count, size, total int
+	err = l.transact(ctx, func(b *pgx.Batch) {
+		scanInto(b.Queue(`SELECT coalesce(max(id), 0) FROM spanseal_log`), &head)
+		forEachRow(b.Queue(`SELECT id, octet_length(data) `+afterSQL+` ORDER BY id LIMIT $3`, from, l.marks, readEntries), []any{&id, &size}, func() {
+			if count == 0 || total < limit {
+				last, count, total = id, count+1, total+size
+			}
+		})
+	})
+	if err == nil && count > 0 {
+		var e state.Entry
+		var id, arrived int64
+		err = l.transact(ctx, func(b *pgx.Batch) {
+			query := b.Queue(`SELECT id, shard, arrived, facts, data `+afterSQL+` AND id <= $3 ORDER BY id`, from, l.marks, last)
+			forEachRow(query, []any{&id, &e.Shard, &arrived, &e.Facts, &e.Data}, func() {
+				e.Arrived = time.Unix(0, arrived)
+				entries, l.pending = append(entries, e), append(l.pending, id)
+			})
+		})
+	}
+	if err != nil {
+		return nil, false, l.store.describe(err)
+	}
+	if more = last < id || count == readEntries; !more {
+		last = max(last, head, from) // past the entries of other shards
+	}
+	l.read.Store(last)
+	return entries, more, nil
+}
+
+// backlogCache keeps the count of a large backlog from taking the server's time away from it.
+type backlogCache struct {
+	sync.Mutex
+	state.Backlog
+	until time.Time
+}
+
+// Backlog implements state.Store.
+func (s *Store) Backlog(ctx context.Context, before time.Time) (state.Backlog, error) {
+	s.backlog.Lock()
+	defer s.backlog.Unlock()
+	began := time.Now()
+	if began.Before(s.backlog.until) {
+		return s.backlog.Backlog, nil
+	}
+	var backlog state.Backlog
+	var oldest *int64
+	if err := s.transact(ctx, func(b *pgx.Batch) { scanInto(b.Queue(backlogSQL, before.UnixNano()), &backlog.Facts, &oldest) }); err != nil {
+		return backlog, s.describe(err)
+	}
+	if oldest != nil {
+		backlog.Oldest = time.Unix(0, *oldest)
+	}
+	s.backlog.Backlog, s.backlog.until = backlog, began.Add(min(10*time.Since(began), s.timing.term))
+	return backlog, nil
+}
