@@ -79,7 +79,7 @@ var recordLayout = layout[ledger.Entry]{
 	tableRow: func(entry ledger.Entry) []string {
 		e := &entry.Record.AuditEvent
 		b := story.Sketch(&entry)
-		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, string(e.Execution.Status), e.EventID, export.FindingCodes(e)}
+		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, story.Ending(e), e.EventID, export.FindingCodes(e)}
 	},
 	csvHeader: export.CSVHeader,
 	csvRow:    export.CSVRow,

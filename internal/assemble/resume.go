@@ -51,7 +51,7 @@ func mayBePause(f *fact.Fact) bool {
 // findResumptions gives each pause the ids of what came of it: the call's run, or an answer.
 func (m moves) findResumptions(facts []*fact.Fact) {
 	var open, asked, answers []*fact.Fact
-	for _, f := range facts {
+	for i, f := range facts {
 		open, asked = open[max(0, len(open)-maxWaiting):], asked[max(0, len(asked)-maxWaiting):]
 		if f.Marks&fact.MarkEndsPause != 0 && f.Report == fact.ReportNone { // it goes with the run that follows
 			m[f], answers = move{}, append(answers, f)
@@ -74,7 +74,7 @@ func (m moves) findResumptions(facts []*fact.Fact) {
 			for _, answer := range answers {
 				m.resume(answer, f)
 			}
-		} else if f.Marks&fact.MarkEndsPause != 0 {
+		} else if f.Marks&fact.MarkEndsPause != 0 || i > 0 && repeatsError(facts[i-1], f) {
 			m[f] = move{}
 		} else if m[f].to == nil && slices.ContainsFunc(asked, func(p *fact.Fact) bool { return agree(p, f) }) {
 			// A node that is run again gives its tools their earlier answers.
@@ -84,6 +84,12 @@ func (m moves) findResumptions(facts []*fact.Fact) {
 			open = append(open, f)
 		}
 	}
+}
+
+// repeatsError reports whether what looks like a refusal is only the error of the tool's span before it.
+func repeatsError(span, f *fact.Fact) bool {
+	return f.Report == fact.ReportNote && !f.DecidesApproval() && reachOf(f) == reachNotStarted &&
+		span.Report == fact.ReportAttempt && showsError(span) && span.TraceID == f.TraceID && sameTool(span, f)
 }
 
 func (m moves) resume(pause, by *fact.Fact) {

@@ -46,7 +46,9 @@ func (f *Fact) AppendIdentity(b []byte) []byte {
 		return ids.Append(b)
 	}
 	// Log records share their span, and a span may quote many calls.
-	return f.appendContent(b, func(v Value) bool { return isAdded(v) || v.Flags&FlagInferred != 0 && specs[v.Field].Shared })
+	return f.appendContent(b, func(v Value) bool {
+		return isAdded(v) || v.Flags&FlagInferred != 0 && (specs[v.Field].Shared || v.Field == CallStatus)
+	})
 }
 
 func (f *Fact) appendContent(b []byte, leaveOut func(Value) bool) []byte {

@@ -36,13 +36,16 @@ func (how rule) within(key string, inContent bool) rule {
 
 // keys are matched whole.
 var keys = byName(map[treatment]string{
-	treatPayload: "ai.toolCall.result input.value output.value mcp.response.value genai.tool.parameters",
+	treatPayload: `ai.toolCall.result input.value output.value mcp.response.value genai.tool.parameters
+		mlflow.spanInputs mlflow.spanOutputs spring.ai.tool.call.result`,
 	treatContent: `response metadata reasoning full_command bash_command file_path new_context hook_definitions
 		response.model_output ai.response.text ai.response.object ai.response.reasoning
 		ai.value ai.values ai.embedding ai.embeddings ai.documents
 		gen_ai.tool.definitions gen_ai.memory.query.text gen_ai.memory.records gen_ai.evaluation.explanation
 		gen_ai.retrieval.query.text gen_ai.retrieval.documents mcp.resource.uri gcp.vertex.agent.data
 		llm.function_call llm.invocation_parameters llm.headers llm.user pydantic_ai.tool.deferral.metadata
+		crewai.crew.result crewai.crew.tasks crewai.crew.agents crewai.crew.tasks_output crewai.agent.goal crewai.agent.backstory
+		crewai.task.description crewai.task.expected_output response.message.blocks
 		nd_builtin_cache request_context policy.reason agt.audit.reason`,
 	treatErrorText: "status.message otel.status_description",
 	treatCommand:   "process.command_args process.command_line",
@@ -69,7 +72,7 @@ var endings = byName(map[treatment]string{
 		tool_output tool_response tool_result`,
 	treatContent: `prompt prompts prompt_text user_prompt system_prompt user_system_prompt system_prompt_preview
 		instructions system_instructions system_instruction messages all_messages completion completions content contents
-		input inputs output outputs final_result request_text response_text llm_request llm_response tool_calls`,
+		input inputs input_summary output outputs final_result request_text response_text llm_request llm_response tool_calls`,
 	treatErrorText: "err error exception error_message error_msg error_description exception_message",
 	treatStack:     "stack stack_trace traceback",
 })

@@ -119,22 +119,24 @@ func remark(e *record.Event) string {
 	case len(e.Findings) > 0:
 		return Explain(e.Findings[0].Code)
 	case e.Approval.Decision == record.ApprovalDecisionApproved:
-		return attestedDecision(e, &e.Approval) + "; " + ending(e) + "."
+		return attestedDecision(e, &e.Approval) + "; " + Ending(e) + "."
 	default:
-		return attested("Allowed by policy", e.PolicyAttestation()) + "; " + ending(e) + "."
+		return attested("Allowed by policy", e.PolicyAttestation()) + "; " + Ending(e) + "."
 	}
 }
 
-// ending says how the calls ended, and for a success no more than the weakest of them shows.
-func ending(e *record.Event) string {
+// Ending says how the calls ended, and for a success no more than the weakest of them shows.
+func Ending(e *record.Event) string {
 	rests := func(on record.StatusBasis) bool {
 		return e.Execution.Status == record.ExecutionStatusSucceeded && slices.ContainsFunc(e.ToolCalls, func(c record.Call) bool { return c.StatusBasis == on })
 	}
 	switch {
+	case e.ResultNotShown() && !e.ResultUnknown():
+		return "unknown (not shown)"
 	case rests(record.StatusBasisNoErrorReported):
-		return "no error was reported"
+		return "no error reported"
 	case rests(record.StatusBasisFrameworkReported):
-		return "the framework reported a success"
+		return "succeeded (framework-reported)"
 	}
 	return spaced(e.Execution.Status)
 }

@@ -39,6 +39,22 @@ func TestTelling(t *testing.T) {
 	}{
 		"approved": {event: recordtest.Approved(1), says: []string{"the same as approved", "no read-back was seen"}, neverSays: "not the same"},
 		"mismatch": {event: querytest.Violation(1), says: []string{`Covering account = "acct_supplier"`, `account = "acct_other"`, "not the same as approved"}},
+		"a framework's success": {
+			event: with(recordtest.Approved(1), func(e *record.Event) {
+				e.ToolCalls[0].StatusBasis, e.Actors.DelegatedBy = record.StatusBasisFrameworkReported, []string{"triage", "billing"}
+			}),
+			says: []string{"The framework reported a success", "Delegated by: triage, then billing"}, neverSays: "the provider accepted",
+		},
+		"no error": {
+			event: with(recordtest.Approved(1), func(e *record.Event) { e.ToolCalls[0].StatusBasis = record.StatusBasisNoErrorReported }),
+			says:  []string{"No error was reported"}, neverSays: "Succeeded",
+		},
+		"an end that is not shown": {
+			event: with(recordtest.Approved(1), func(e *record.Event) {
+				e.ToolCalls[0].Status, e.ToolCalls[0].StatusBasis = record.CallStatusUnknown, record.StatusBasisNotShown
+			}),
+			says: []string{"the telemetry does not show how it ended"}, neverSays: "Succeeded",
+		},
 		"digests of two kinds": {
 			event: with(recordtest.Approved(1), func(e *record.Event) { e.Approval.ArgumentsDigest = querytest.Digest("own") }), neverSays: "same as approved",
 		},
