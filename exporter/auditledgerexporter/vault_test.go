@@ -95,7 +95,7 @@ func BenchmarkVault(b *testing.B) {
 	vault, site := testserver.StartVault(b), ledgertest.New(b, b.TempDir())
 	listNewest(b, vault, site.Keys)
 	config := vaultSigner(b, vault, site.Keys)
-	signer, err := config.open()
+	signer, err := config.open(b.Context())
 	require.NoError(b, err)
 	site.Settings.Signer = signer
 	w := site.Start(b)
