@@ -20,6 +20,7 @@ import (
 )
 
 func TestRemoval(t *testing.T) {
+	t.Parallel()
 	server := testserver.StartPostgres(t)
 	expire := func(t *testing.T, horizon int, leases ...*lease) {
 		for _, l := range leases {
@@ -122,6 +123,7 @@ func TestRemoval(t *testing.T) {
 }
 
 func TestFiltersHideNoRow(t *testing.T) {
+	t.Parallel()
 	// Enough for a filter to outgrow its first layer, both as it is written and as it is loaded.
 	const count, page = 4 * keysPerWord * minFilterWords, 512
 	dsn := testserver.StartPostgres(t).NewDatabase(t)

@@ -53,6 +53,7 @@ func own(l *lease) int {
 }
 
 func TestShardsMove(t *testing.T) {
+	t.Parallel()
 	server := testserver.StartPostgres(t)
 
 	t.Run("shares follow the replicas, and otherwise stay", func(t *testing.T) {
@@ -197,6 +198,7 @@ func TestShardsMove(t *testing.T) {
 }
 
 func TestServerCrashLosesNothingAcknowledged(t *testing.T) {
+	t.Parallel()
 	// Left to these defaults, the server would hold commits in memory for ten seconds.
 	server := testserver.StartPostgres(t, "synchronous_commit=off", "wal_writer_delay=10s")
 	s := open(t, Settings{DSN: server.NewDatabase(t)})
@@ -225,6 +227,7 @@ func TestServerCrashLosesNothingAcknowledged(t *testing.T) {
 // Each replica counts its shards' entries in their rows, as an engine would,
 // while leases are taken away, connections cut, and tables dropped and emptied.
 func TestEveryEntryCountsOnce(t *testing.T) {
+	t.Parallel()
 	const replicas, each = 3, 400
 	dsn := testserver.StartPostgres(t).NewDatabase(t)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -39,12 +39,14 @@ func conform(t *testing.T, newDatabase func(*testing.T) string) {
 }
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	// The store must not depend on the server's defaults.
 	server := testserver.StartPostgres(t, "default_transaction_isolation=serializable", "bytea_output=escape")
 	conform(t, func(t *testing.T) string { return server.NewDatabase(t) })
 }
 
 func TestBehindPgBouncer(t *testing.T) {
+	t.Parallel()
 	server := testserver.StartPostgres(t)
 	through := server.BehindPgBouncer(t)
 	conform(t, func(t *testing.T) string { return through(server.NewDatabase(t)) })
@@ -129,6 +131,7 @@ func share(t *testing.T, stores ...*Store) []*lease {
 }
 
 func TestOpen(t *testing.T) {
+	t.Parallel()
 	server := testserver.StartPostgres(t, "default_transaction_isolation=repeatable read")
 
 	t.Run("replicas start together, and the first key wins", func(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 var writeSample = flag.Bool("write-sample", false, "write testdata/version2.sql, for a format that has not been released")
 
 func TestTheSampleOfVersion2IsRead(t *testing.T) {
+	t.Parallel()
 	server := testserver.StartPostgres(t)
 	if *writeSample {
 		dsn := server.NewDatabase(t)
@@ -75,6 +76,7 @@ func checkCopy(t *testing.T, s *Store) {
 }
 
 func TestUpgrade(t *testing.T) {
+	t.Parallel()
 	server := testserver.StartPostgres(t)
 	plain := copyOld(func() error { return nil })
 
