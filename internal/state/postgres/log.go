@@ -180,6 +180,6 @@ func (s *Store) Backlog(ctx context.Context, before time.Time) (state.Backlog, e
 	if oldest != nil {
 		backlog.Oldest = time.Unix(0, *oldest)
 	}
-	s.backlog.Backlog, s.backlog.until = backlog, began.Add(min(10*time.Since(began), s.timing.term))
+	s.backlog.Backlog, s.backlog.until = backlog, began.Add(min(20*time.Since(began), s.timing.term))
 	return backlog, nil
 }
