@@ -76,8 +76,14 @@ func TestRemoval(t *testing.T) {
 		l.Close()
 		l = take(t, s)
 		require.Equal(t, []string{"events"}, statetest.Deliver(t, l))
-		rotate()
-		finish(t, conn)
+		// It commits at the worst time: the segment has been found empty, and is about to be locked.
+		committed := make(chan error, 1)
+		go func() {
+			_, err := conn.Exec(t.Context(), "DO $$ BEGIN WHILE NOT ("+waitingSQL+") LOOP PERFORM pg_sleep(0.002); END LOOP; END $$; COMMIT")
+			committed <- err
+		}()
+		await(t, "the entry is committed", func() bool { rotate(); return len(committed) > 0 })
+		require.NoError(t, <-committed)
 		rotate()
 		require.Equal(t, []string{"slow"}, statetest.Read(t, l))
 	})

@@ -23,6 +23,9 @@ import (
 	"github.com/spanseal/spanseal/internal/testutil/testserver"
 )
 
+// waitingSQL is true while a statement in the database waits for a lock.
+const waitingSQL = `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database ON oid = database WHERE NOT granted AND datname = current_database())`
+
 func connect(t *testing.T, dsn string) *pgx.Conn {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), dsn)
@@ -146,16 +149,22 @@ func TestShardsMove(t *testing.T) {
 		old, next := take(t, open(t, Settings{DSN: dsn})), open(t, Settings{DSN: dsn})
 		old.stop()
 		old.renewing.Wait()
-		conn := stall(t, old.store, func(b *pgx.Batch) {
-			b.Queue(holdSQL, old.id)
-			b.Queue("UPDATE spanseal_shards SET checkpoint = 'committed' WHERE shard = 0")
-		})
+		entries := []state.Entry{statetest.Entry(next, 1, "entry")}
+		var ahead columns
+		ahead.add(entries)
+		conn := stall(t, next, ahead.queue)
+		committed := make(chan error, 1)
+		go func() {
+			committed <- old.Commit(t.Context(), &state.Changes{Rows: []state.Row{statetest.Row(2, 1, "slow")}, Entries: entries})
+		}()
+		await(t, "the commit waits", func() bool { return testserver.SQL(t, dsn, waitingSQL) == "t" })
 		testserver.SQL(t, dsn, "UPDATE spanseal_replicas SET deadline = now() - interval '1 day'")
 		l := take(t, next)
 		require.Empty(t, l.Checkpoints())
 		l.Close()
 		finish(t, conn)
-		require.Equal(t, "committed", string(take(t, next).Checkpoints()[0]))
+		require.NoError(t, <-committed)
+		require.Equal(t, []string{"slow"}, statetest.Values(t, share(t, next)[0], 2))
 	})
 
 	t.Run("a delivery that outlasts the lease is not repeated", func(t *testing.T) {
@@ -188,7 +197,7 @@ func TestShardsMove(t *testing.T) {
 		appended := make(chan error, 1)
 		go func() { appended <- put(t, s, 1, "quick") }()
 		await(t, "the second append waits or has overtaken", func() bool {
-			return len(appended) > 0 || testserver.SQL(t, s.DSN, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted") != "0"
+			return len(appended) > 0 || testserver.SQL(t, s.DSN, waitingSQL) == "t"
 		})
 		read := statetest.Read(t, l)
 		finish(t, conn)

@@ -131,7 +131,7 @@ func TestUpgrade(t *testing.T) {
 			assert.NoError(t, err)
 			opened <- s
 		}()
-		await(t, "the upgrade waits", func() bool { return testserver.SQL(t, dsn, "SELECT count(*) FROM pg_locks WHERE NOT granted") != "0" })
+		await(t, "the upgrade waits", func() bool { return testserver.SQL(t, dsn, waitingSQL) == "t" })
 		finish(t, older)
 		require.NoError(t, (<-opened).Close())
 		require.Equal(t, []string{"4", "513", "1024"}, statetest.Values(t, take(t, open(t, Settings{DSN: dsn})), 4, 513, 1024))
