@@ -41,8 +41,7 @@ func TestFleetRecordsWhatOneCollectorDoes(t *testing.T) {
 	requests := captured(t)
 	for _, send := range []load.Client{load.HTTP(f.auditor.AuditHTTP), atRandom(sites...)} {
 		sendAll(t, send, func(yield func(time.Time, load.Request) bool) {
-			for i := 0; i < len(requests) && yield(time.Time{}, requests[i]); i++ {
-			}
+			slices.Values(requests)(func(r load.Request) bool { return yield(time.Time{}, r) })
 		})
 	}
 	for _, collector := range all {
