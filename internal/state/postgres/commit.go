@@ -57,29 +57,37 @@ func writesOf(changes *state.Changes) writes {
 // queue inserts the keys that are known to be new apart, as ON CONFLICT nearly doubles the server's work.
 func (all writes) queue(b *pgx.Batch, filterOf func(partitionID) *filter) {
 	for id, some := range all {
-		insert, onConflict := `INSERT INTO `+id.table()+` SELECT unnest($1::uuid[]), unnest($2::bytea[])`, ` ON CONFLICT DO NOTHING`
+		insert, onConflict := `INSERT INTO `+id.table()+` SELECT unnest($1::uuid[]), substr($2::bytea, unnest($3::integer[]), unnest($4::integer[]))`, ` ON CONFLICT DO NOTHING`
 		if id.kind == rowsKind {
 			onConflict = ` ON CONFLICT (key) DO UPDATE SET value = excluded.value`
 		}
-		var fresh, others struct {
-			keys   keyArray
-			values [][]byte
-		}
+		fresh, others := make([]write, 0, len(some)), []write(nil)
 		f := filterOf(id)
 		for _, w := range some {
-			to := &others
 			if f.excludes(w.key) {
-				to = &fresh
+				fresh = append(fresh, w)
+			} else {
+				others = append(others, w)
 			}
-			to.keys, to.values = append(to.keys, w.key), append(to.values, notNull(w.value))
 		}
-		if len(fresh.keys) > 0 {
-			b.Queue(insert, fresh.keys, fresh.values)
-		}
-		if len(others.keys) > 0 {
-			b.Queue(insert+onConflict, others.keys, others.values)
-		}
+		queueWrites(b, insert, fresh)
+		queueWrites(b, insert+onConflict, others)
 	}
+}
+
+func queueWrites(b *pgx.Batch, sql string, some []write) {
+	if len(some) == 0 {
+		return
+	}
+	keys, size := make(keyArray, len(some)), 0
+	for i, w := range some {
+		keys[i], size = w.key, size+len(w.value)
+	}
+	values := newJoined(size)
+	for _, w := range some {
+		values.add(w.value)
+	}
+	b.Queue(sql, keys, values.bytes, values.starts, values.sizes)
 }
 
 // queueRest queues a commit's checkpoints and entries. It belongs last in the transaction.
@@ -92,9 +100,7 @@ func queueRest(b *pgx.Batch, changes *state.Changes) {
 		}
 		b.Queue(`UPDATE spanseal_shards SET checkpoint = ($2::bytea[])[array_position($1::smallint[], shard)] WHERE shard = ANY ($1)`, shards, checkpoints)
 	}
-	var entries columns
-	entries.add(changes.Entries)
-	entries.queue(b)
+	queueEntries(b, changes.Entries)
 }
 
 // Commit implements state.Lease.
@@ -141,6 +147,7 @@ func (l *lease) Commit(ctx context.Context, changes *state.Changes) error {
 	}
 	if added != nil {
 		l.outbox = append(l.outbox, added)
+		l.latest, l.latestBody = added, append(l.latestBody[:0], changes.Batch.Body...)
 	}
 	return nil
 }

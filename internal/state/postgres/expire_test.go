@@ -69,9 +69,7 @@ func TestRemoval(t *testing.T) {
 			}
 		}
 		commit(t, l, state.Changes{Batch: batchOf("events")})
-		var slow columns
-		slow.add([]state.Entry{statetest.Entry(s, 1, "slow")})
-		conn := stall(t, s, slow.queue)
+		conn := stall(t, s, func(b *pgx.Batch) { queueEntries(b, []state.Entry{statetest.Entry(s, 1, "slow")}) })
 		rotate()
 		l.Close()
 		l = take(t, s)

@@ -51,8 +51,12 @@ type lease struct {
 	pending []int64      // the ids that are read and not done
 
 	partitions []*partition // the first to expire first
-	outbox     []*batch
-	horizon    int64 // as last stored
+	horizon    int64        // as last stored
+
+	outbox []*batch
+	// latest is the last batch committed, which need not be unpacked.
+	latest     *batch
+	latestBody []byte
 
 	lastCall atomic.Pointer[time.Time]
 	ending   atomic.Bool

@@ -150,9 +150,7 @@ func TestShardsMove(t *testing.T) {
 		old.stop()
 		old.renewing.Wait()
 		entries := []state.Entry{statetest.Entry(next, 1, "entry")}
-		var ahead columns
-		ahead.add(entries)
-		conn := stall(t, next, ahead.queue)
+		conn := stall(t, next, func(b *pgx.Batch) { queueEntries(b, entries) })
 		committed := make(chan error, 1)
 		go func() {
 			committed <- old.Commit(t.Context(), &state.Changes{Rows: []state.Row{statetest.Row(2, 1, "slow")}, Entries: entries})
@@ -191,9 +189,7 @@ func TestShardsMove(t *testing.T) {
 	t.Run("an append that commits late is not passed over", func(t *testing.T) {
 		s := open(t, Settings{DSN: server.NewDatabase(t)})
 		l := take(t, s)
-		var slow columns
-		slow.add([]state.Entry{statetest.Entry(s, 1, "slow")})
-		conn := stall(t, s, slow.queue)
+		conn := stall(t, s, func(b *pgx.Batch) { queueEntries(b, []state.Entry{statetest.Entry(s, 1, "slow")}) })
 		appended := make(chan error, 1)
 		go func() { appended <- put(t, s, 1, "quick") }()
 		await(t, "the second append waits or has overtaken", func() bool {

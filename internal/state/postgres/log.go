@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -17,8 +16,6 @@ const (
 	// readEntries is the most that one Read returns.
 	readEntries = 4096
 
-	appendSQL = `SELECT spanseal_append($1, $2, $3, $4)`
-
 	// afterSQL selects entries past the mark of their shard, in the array $2. The least mark is $1.
 	afterSQL = `FROM spanseal_log WHERE id > $1 AND id > ($2::bigint[])[shard + 1]`
 
@@ -29,41 +26,46 @@ const (
 		WHERE id > (SELECT lowest FROM marks) AND id > (SELECT by_shard FROM marks)[shard + 1] AND facts > 0 AND arrived < $1`
 )
 
-// columns is entries as the server takes them.
-type columns struct {
-	shards  []int16
-	arrived []int64
-	facts   []int32
-	data    [][]byte
-	size    int
+// joined is values end to end. The server cuts them apart, which costs both sides less than an array of them.
+type joined struct {
+	bytes         []byte
+	starts, sizes []int32
 }
 
-func (c *columns) add(entries []state.Entry) {
-	for _, e := range entries {
-		c.shards, c.arrived = append(c.shards, int16(e.Shard)), append(c.arrived, e.Arrived.UnixNano())
-		c.facts, c.data = append(c.facts, int32(e.Facts)), append(c.data, notNull(e.Data))
-		c.size += len(e.Data)
-	}
+func newJoined(size int) joined { return joined{bytes: make([]byte, 0, size)} }
+
+func (j *joined) add(value []byte) {
+	j.starts, j.sizes = append(j.starts, int32(len(j.bytes)+1)), append(j.sizes, int32(len(value)))
+	j.bytes = append(j.bytes, value...)
 }
 
-// queue belongs last in its transaction, since all other appends wait for that to end.
-func (c *columns) queue(b *pgx.Batch) {
-	if len(c.shards) > 0 {
-		b.Queue(appendSQL, c.shards, c.arrived, c.facts, c.data)
+// queueEntries belongs last in its transaction, since all other appends wait for that to end.
+func queueEntries(b *pgx.Batch, entries []state.Entry) {
+	if len(entries) == 0 {
+		return
 	}
+	shards, arrived, facts := make([]int16, len(entries)), make([]int64, len(entries)), make([]int32, len(entries))
+	data := newJoined(sizeOf(entries))
+	for i, e := range entries {
+		shards[i], arrived[i], facts[i] = int16(e.Shard), e.Arrived.UnixNano(), int32(e.Facts)
+		data.add(e.Data)
+	}
+	b.Queue(`SELECT spanseal_append($1, $2, $3, $4, $5, $6)`, shards, arrived, facts, data.bytes, data.starts, data.sizes)
 }
 
-func notNull(data []byte) []byte {
-	if data == nil {
-		return []byte{}
+func sizeOf(entries []state.Entry) (size int) {
+	for i := range entries {
+		size += len(entries[i].Data)
 	}
-	return data
+	return size
 }
 
 // request is a call of Append.
 type request struct {
 	entries []state.Entry
-	result  chan error
+	// copied is closed once entries are no longer used.
+	copied chan struct{}
+	result chan error
 }
 
 // Append implements state.Store.
@@ -71,14 +73,10 @@ func (s *Store) Append(ctx context.Context, entries []state.Entry) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// The caller may give up while its entries are on their way.
-	r := &request{entries: make([]state.Entry, len(entries)), result: make(chan error, 1)}
-	for i, e := range entries {
-		e.Data = bytes.Clone(e.Data)
-		r.entries[i] = e
-	}
+	r := &request{entries: entries, copied: make(chan struct{}), result: make(chan error, 1)}
 	select {
 	case s.appends <- r:
+		<-r.copied
 	case <-ctx.Done():
 		return s.describe(ctx.Err())
 	}
@@ -94,10 +92,10 @@ func (s *Store) Append(ctx context.Context, entries []state.Entry) error {
 func (s *Store) writeLog() {
 	for {
 		var group []*request
-		var entries columns
+		var entries []state.Entry
+		size := 0
 		take := func(r *request) {
-			group = append(group, r)
-			entries.add(r.entries)
+			group, entries, size = append(group, r), append(entries, r.entries...), size+sizeOf(r.entries)
 		}
 		select {
 		case r := <-s.appends:
@@ -105,7 +103,7 @@ func (s *Store) writeLog() {
 		case <-s.life.Done():
 			return
 		}
-		for waiting := true; waiting && entries.size < groupBytes; {
+		for waiting := true; waiting && size < groupBytes; {
 			select {
 			case r := <-s.appends:
 				take(r)
@@ -113,7 +111,12 @@ func (s *Store) writeLog() {
 				waiting = false
 			}
 		}
-		err := s.describe(s.transact(s.life, entries.queue))
+		err := s.describe(s.transact(s.life, func(b *pgx.Batch) {
+			queueEntries(b, entries)
+			for _, r := range group {
+				close(r.copied)
+			}
+		}))
 		for _, r := range group {
 			r.result <- err
 		}

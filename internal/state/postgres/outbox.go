@@ -27,7 +27,7 @@ func newBatch(b *state.Batch) *batch {
 	if b == nil {
 		return nil
 	}
-	return &batch{created: b.Created.UnixNano(), events: b.Events, packed: encoder.EncodeAll(b.Body, nil)}
+	return &batch{created: b.Created.UnixNano(), events: b.Events, packed: encoder.EncodeAll(b.Body, make([]byte, 0, len(b.Body)/8))}
 }
 
 func (a *batch) queue(b *pgx.Batch, shard int) {
@@ -65,10 +65,12 @@ func (l *lease) Deliver(ctx context.Context, send func(state.Batch) error) (bool
 	if len(l.outbox) == 0 {
 		return false, nil
 	}
-	a := l.outbox[0]
-	body, err := decoder.DecodeAll(a.packed, nil)
-	if err != nil {
-		body = nil
+	a, body := l.outbox[0], l.latestBody
+	if a != l.latest {
+		var err error
+		if body, err = decoder.DecodeAll(a.packed, nil); err != nil {
+			body = nil
+		}
 	}
 	if err := send(state.Batch{Events: a.events, Created: time.Unix(0, a.created), Body: body}); err != nil {
 		return true, err

@@ -122,7 +122,7 @@ END $$;
 -- Ids are drawn under a lock that lasts until they are visible. So they appear
 -- in order, and one number says how far a shard is read, or done. The data has
 -- arrived before the lock is taken, so a slow sender does not hold it.
-CREATE FUNCTION spanseal_append(smallint[], bigint[], integer[], bytea[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION spanseal_append(smallint[], bigint[], integer[], bytea, integer[], integer[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     -- Logical replication copies tables and no sequences. New entries would count as done.
     IF (SELECT max(done) FROM spanseal_shards) > (SELECT last_value FROM spanseal_serial) THEN
@@ -130,5 +130,5 @@ BEGIN
     END IF;
     PERFORM pg_advisory_xact_lock(1397772110, 'spanseal_log'::regclass::oid::integer);
     INSERT INTO spanseal_log (segment, shard, arrived, facts, data)
-        SELECT (SELECT segment FROM spanseal_state), unnest($1), unnest($2), unnest($3), unnest($4);
+        SELECT (SELECT segment FROM spanseal_state), unnest($1), unnest($2), unnest($3), substr($4, unnest($5), unnest($6));
 END $$;

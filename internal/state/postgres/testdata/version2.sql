@@ -1,5 +1,5 @@
 -- pg_dump of what statetest.WriteSample wrote in format version 2. Once that is released, never regenerate it.
-CREATE FUNCTION public.spanseal_append(smallint[], bigint[], integer[], bytea[]) RETURNS void
+CREATE FUNCTION public.spanseal_append(smallint[], bigint[], integer[], bytea, integer[], integer[]) RETURNS void
     LANGUAGE plpgsql
     AS $_$
 BEGIN
@@ -9,7 +9,7 @@ BEGIN
     END IF;
     PERFORM pg_advisory_xact_lock(1397772110, 'spanseal_log'::regclass::oid::integer);
     INSERT INTO spanseal_log (segment, shard, arrived, facts, data)
-        SELECT (SELECT segment FROM spanseal_state), unnest($1), unnest($2), unnest($3), unnest($4);
+        SELECT (SELECT segment FROM spanseal_state), unnest($1), unnest($2), unnest($3), substr($4, unnest($5), unnest($6));
 END $_$;
 CREATE FUNCTION public.spanseal_begin(own_version integer, own_key_id text, patience text) RETURNS void
     LANGUAGE plpgsql
@@ -190,45 +190,45 @@ INSERT INTO public.spanseal_links_1800000020 VALUES ('0186b273-ff34-fce1-9d6b-80
 INSERT INTO public.spanseal_log_0 VALUES (1, 1800000001000000000, 1, 1, 0, '\x646f6e65');
 INSERT INTO public.spanseal_log_0 VALUES (2, 1800000002000000001, 3, 2, 0, '\x77616974696e67');
 INSERT INTO public.spanseal_partitions VALUES (1800000010, 'rows', NULL, NULL);
-INSERT INTO public.spanseal_partitions VALUES (1800000020, 'links', NULL, NULL);
 INSERT INTO public.spanseal_partitions VALUES (1800000020, 'rows', NULL, NULL);
-INSERT INTO public.spanseal_replicas VALUES (2349410822076627952, 4249162755416336060, '2027-01-04 16:49:18.803357+00', 1, 16397);
+INSERT INTO public.spanseal_partitions VALUES (1800000020, 'links', NULL, NULL);
+INSERT INTO public.spanseal_replicas VALUES (5597022539896523638, 6574339096577027743, '2027-01-04 17:10:59.096892+00', 1, 16397);
 INSERT INTO public.spanseal_rows_1800000010 VALUES ('0186b273-ff34-fce1-9d6b-804eff5a3f57', '\x7265706c61636564');
 INSERT INTO public.spanseal_rows_1800000010 VALUES ('02735e3a-265e-16ee-e03f-59718b9b5d03', '\x74776f');
 INSERT INTO public.spanseal_rows_1800000020 VALUES ('0186b273-ff34-fce1-9d6b-804eff5a3f57', '\x6f6e65');
-INSERT INTO public.spanseal_shards VALUES (1, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (2, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (3, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (4, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (5, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (6, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (7, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (8, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (9, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (10, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (11, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (12, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (13, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (14, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (15, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (16, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (17, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (18, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (19, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (20, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (21, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (22, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (23, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (24, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (25, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (26, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (27, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (28, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (29, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (30, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (0, 4249162755416336060, 1, 0, '\x636865636b706f696e74');
-INSERT INTO public.spanseal_shards VALUES (31, 4249162755416336060, 1, 0, NULL);
-INSERT INTO public.spanseal_state VALUES (true, 2, 'key-1', 0, '2027-01-04 16:48:18.671925+00');
+INSERT INTO public.spanseal_shards VALUES (1, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (2, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (3, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (4, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (5, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (6, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (7, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (8, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (9, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (10, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (11, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (12, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (13, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (14, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (15, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (16, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (17, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (18, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (19, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (20, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (21, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (22, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (23, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (24, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (25, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (26, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (27, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (28, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (29, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (30, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (0, 6574339096577027743, 1, 0, '\x636865636b706f696e74');
+INSERT INTO public.spanseal_shards VALUES (31, 6574339096577027743, 1, 0, NULL);
+INSERT INTO public.spanseal_state VALUES (true, 2, 'key-1', 0, '2027-01-04 17:09:58.934387+00');
 SELECT pg_catalog.setval('public.spanseal_serial', 3, true);
 ALTER TABLE ONLY public.spanseal_links_1800000020
     ADD CONSTRAINT spanseal_links_1800000020_pkey PRIMARY KEY (key, target);
