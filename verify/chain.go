@@ -165,30 +165,45 @@ func (c *chainCheck) readSegment(ctx context.Context, segment ledger.Segment, la
 // cost: a chain's first 8, and one in 256 by hash, so that all runs agree.
 func inSample(sequence int64, signed record.Hash) bool { return sequence < 8 || signed[0] == 0 }
 
-// checkLines does what needs no other line. It runs on any goroutine.
 func (c *chainCheck) checkLines(j job) job {
 	for i := range j.lines {
-		line := &j.lines[i]
-		entry, err := line.Parse()
-		if err == nil && entry.Record != nil && (c.crossCheckAll || inSample(line.Sequence, entry.Signed)) {
-			entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
-		}
-		line.claims = entry.Claims
-		if entry.Record != nil || err != nil {
-			line.failure = checkRecord(entry.Record, entry.Signed, err, c.registry)
-		}
-		if entry.Record != nil && line.failure == nil {
-			line.replaces = entry.Record.AuditEvent.Replaces()
-			line.signing = signingOf(entry.Record, c.registry)
-		}
+		c.checkLine(&j.lines[i])
 	}
 	return j
 }
 
-// follow checks a line's place in the chain, and moves past it.
+// checkLine does what needs no other line. It runs on any goroutine.
+func (c *chainCheck) checkLine(line *checkedLine) ledger.Entry {
+	entry, err := line.Parse()
+	if err == nil && entry.Record != nil && (c.crossCheckAll || inSample(line.Sequence, entry.Signed)) {
+		entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
+	}
+	line.claims = entry.Claims
+	if entry.Record != nil || err != nil {
+		line.failure = checkRecord(entry.Record, entry.Signed, err, c.registry)
+	}
+	if entry.Record != nil && line.failure == nil && c.registry != nil {
+		line.replaces = entry.Record.AuditEvent.Replaces()
+		line.signing = signingOf(entry.Record, c.registry)
+	}
+	return entry
+}
+
+// follow takes a line through the steps that need the others.
 func (c *chainCheck) follow(line *checkedLine, segment ledger.Segment) {
+	place := c.place(line, segment)
+	if c.checkOmission(line, place); !line.IsTombstone() {
+		c.report.Records++
+	}
+	c.parents.add(line.claims.EventID, line.replaces, place)
+	c.checksum = addLine(c.seed, c.checksum, line.Bytes)
+	c.pass(line)
+}
+
+// place reports a line's own failure, checks its place in the chain, and returns that.
+func (c *chainCheck) place(line *checkedLine, segment ledger.Segment) Failure {
 	claims := &line.claims
-	hash, err := record.ParseHash(claims.RecordHash)
+	_, err := record.ParseHash(claims.RecordHash)
 	if err != nil {
 		claims.Sequence = c.next
 	}
@@ -203,14 +218,14 @@ func (c *chainCheck) follow(line *checkedLine, segment ledger.Segment) {
 	} else {
 		c.report.skip(StepChain, "not across a record that cannot be read")
 	}
-	if c.checkOmission(line, place); !line.IsTombstone() {
-		c.report.Records++
-	}
-	c.parents.add(claims.EventID, line.replaces, place)
+	return place
+}
 
+// pass moves past a line that has its place.
+func (c *chainCheck) pass(line *checkedLine) {
+	hash, err := record.ParseHash(line.claims.RecordHash)
 	c.at.Add(hash)
-	c.checksum = addLine(c.seed, c.checksum, line.Bytes)
-	c.next, c.unlinked, c.blind = claims.Sequence+1, err != nil, c.blind || err != nil
+	c.next, c.unlinked, c.blind = line.claims.Sequence+1, err != nil, c.blind || err != nil
 	c.compareCommitments()
 }
 

@@ -84,7 +84,7 @@ func (c *chainCheck) checkOmission(line *checkedLine, place Failure) {
 	c.gaps = append(c.gaps, c.omissions.gaps[start]...)
 	delete(c.omissions.gaps, start)
 	if line.IsTombstone() && len(c.gaps) == 0 {
-		c.report.fail(place.with(StepOmissions, CodeUndeclaredGap, "the record was removed, and no prune or erasure declares that"))
+		c.failUndeclared(place)
 	}
 	for _, g := range c.gaps {
 		g.digest.Add(&line.claims)
@@ -95,6 +95,10 @@ func (c *chainCheck) checkOmission(line *checkedLine, place Failure) {
 			omission.Pending++
 		}
 	}
+}
+
+func (c *chainCheck) failUndeclared(place Failure) {
+	c.report.fail(place.with(StepOmissions, CodeUndeclaredGap, "the record was removed, and no prune or erasure declares that"))
 }
 
 // leaveGaps checks the digests of the ranges that are over.

@@ -15,13 +15,8 @@ import (
 // errChanged means that what was verified is no longer as it was.
 var errChanged = errors.New("the ledger changed")
 
-const (
-	// quietAfter is when a silent chain in a bucket is left to the patrol. Such
-	// chains pile up, since each start of a replica makes new ones.
-	quietAfter = 10 * time.Minute
-	// recentEvents bounds the ids that are kept to find parents without a search.
-	recentEvents = 1 << 20
-)
+// recentEvents bounds the ids that are kept to find parents without a search.
+const recentEvents = 1 << 20
 
 // trail is what lets a chain's check go on later.
 type trail struct {
@@ -74,8 +69,9 @@ func (l *ledgerCheck) followAll(ctx context.Context) error {
 	return err
 }
 
+// isQuiet reports whether the chain is left to the patrol.
 func (c *chainCheck) isQuiet() bool {
-	return ledger.InBucket(c.ledger.Backend) && time.Since(c.heardAt) > quietAfter
+	return ledger.InBucket(c.ledger.Backend) && time.Since(c.heardAt) > ledger.QuietAfter
 }
 
 // catchUp follows a chain to its end, and lists it in the report if it has moved.

@@ -13,12 +13,12 @@ import (
 // is the empty chain.
 type Position struct {
 	// Size is the number of records, and so the next sequence.
-	Size int64
+	Size int64 `json:"size"`
 	// Head is the last record's hash.
-	Head record.Hash
+	Head record.Hash `json:"head"`
 	// Peaks are the roots of the RFC 6962 tree's complete subtrees, largest
 	// first: one for each bit set in Size.
-	Peaks []tlog.Hash
+	Peaks []tlog.Hash `json:"peaks"`
 }
 
 // Leaf returns the tree's leaf for a record.
