@@ -18,6 +18,8 @@ type findCommand struct {
 	keys    keysFlag
 	format  format
 	all     bool
+
+	following followFlags
 }
 
 func newFind() *cobra.Command {
@@ -39,6 +41,7 @@ The exit status is 1 if nothing is found, and 2 if a record cannot be trusted.`,
 	f.filters.addForReading(cmd)
 	f.keys.add(cmd, optional)
 	f.format.add(cmd)
+	f.following.add(cmd)
 	cmd.Flags().BoolVar(&f.all, "all", false, "also list amended records, approvals and the ledger's admin records")
 	return cmd
 }
@@ -47,6 +50,8 @@ func (f *findCommand) run(cmd *cobra.Command, args []string) error {
 	filter, err := f.filters.filter()
 	if err != nil {
 		return err
+	} else if f.following.on || f.following.onlyNew {
+		return f.follow(cmd, args[0], &filter)
 	}
 	from, err := openChecked(cmd, args[0], &f.keys)
 	if err != nil {
