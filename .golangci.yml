@@ -81,6 +81,15 @@ linters:
             - pkg: github.com/spanseal/spanseal/internal/signer
             - pkg: github.com/spanseal/spanseal/internal/retention
             - pkg: go.opentelemetry.io/collector
+        # The receiver only reads, so it can run under a reader's role.
+        receiver:
+          files: ["**/receiver/**", "!$test"]
+          deny:
+            - pkg: github.com/spanseal/spanseal/exporter
+            - pkg: github.com/spanseal/spanseal/processor
+            - pkg: github.com/spanseal/spanseal/internal/ledger/writer
+            - pkg: github.com/spanseal/spanseal/internal/signer
+            - pkg: github.com/spanseal/spanseal/internal/retention
         # Retention uses the writer, and not the other way round.
         writer:
           files: ["**/internal/ledger/**", "!$test"]

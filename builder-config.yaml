@@ -8,6 +8,9 @@ dist:
   output_path: .build
 
 receivers:
+  - gomod: github.com/spanseal/spanseal v0.0.0
+    import: github.com/spanseal/spanseal/receiver/auditledgerreceiver
+    path: .
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.1
 
@@ -19,6 +22,8 @@ processors:
     import: github.com/spanseal/spanseal/processor/auditredactprocessor
     path: .
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/attributesprocessor v0.165.1
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.1
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/probabilisticsamplerprocessor v0.165.1
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
 
@@ -36,6 +41,8 @@ extensions:
     import: github.com/spanseal/spanseal/extension/auditrejectionsextension
     path: .
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/oidcauthextension v0.165.1
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.1
   # config/default.yaml needs this extension's gate, which `make build` turns on.
   # After a plain ocb build, pass --feature-gates=extension.healthcheck.useComponentStatus.
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.165.1
