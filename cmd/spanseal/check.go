@@ -183,6 +183,15 @@ func printCheckedAction(out *printer, a *check.Action, sameGaps bool) {
 	for _, call := range a.Calls {
 		out.line("  call %s: %s, %s", call.CallID, call.Tool, call.Status)
 	}
+	switch s := a.NotShown; {
+	case s == nil:
+	case s.Setting != "":
+		out.line("  the telemetry does not show how the call ended: %s", s.Setting)
+	case s.Scope != "":
+		out.line("  the telemetry does not show how the call ended, and no switch of %s mends that; set %stool_call.status on the tool's span", s.Scope, ingest.Prefix)
+	default:
+		out.line("  the telemetry does not show how the call ended: turn on content capture, or set %stool_call.status on the tool's span", ingest.Prefix)
+	}
 	if len(a.Calls) == 0 && strings.HasSuffix(string(a.EventType), "incomplete") {
 		out.line("  no call: send the tool's span with a call_id and the action's ids, or %sexecution.status not_started", ingest.Prefix)
 	}

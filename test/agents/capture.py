@@ -30,6 +30,8 @@ class Setup:
     requirements: str
     # The profile of spring/pom.xml, for a program that needs its libraries.
     maven_profile: str = ""
+    # The folder of a Go module, whose command the program finds beside its Python.
+    go_module: str = ""
     env: dict[str, str] = field(default_factory=dict)
     # The further variables for each state of content capture. A state that is left out is not run.
     content: dict[str, dict[str, str]] = field(default_factory=lambda: {"on": {}, "off": {}})
@@ -49,6 +51,8 @@ def install(setup: Setup, venvs: Path) -> Path:
         shutil.rmtree(jars, ignore_errors=True)
         goal = ["dependency:copy-dependencies", f"-P{profile}", f"-DoutputDirectory={jars}"]
         subprocess.run(["mvn", "-q", "-B", "-f", HERE / "spring/pom.xml", *goal], check=True)
+    if setup.go_module:
+        subprocess.run(["go", "build", "-C", HERE / setup.go_module, "-o", venv / "bin", "."], check=True)
     return python
 
 

@@ -68,6 +68,10 @@ type Split struct {
 // Assemble calls each with the event of every action, earliest first, and
 // returns the executions that are split.
 func (c *Checker) Assemble(each func(*record.Event)) ([]Split, error) {
+	return c.assemble(func(_ assemble.Action, e *record.Event) { each(e) })
+}
+
+func (c *Checker) assemble(each func(assemble.Action, *record.Event)) ([]Split, error) {
 	all, err := fact.Decode(c.stored)
 	if err != nil {
 		return nil, err
@@ -85,7 +89,7 @@ func (c *Checker) Assemble(each func(*record.Event)) ([]Split, error) {
 	slices.SortStableFunc(actions, func(x, y assemble.Action) int { return cmp.Compare(x.Members[0].Start, y.Members[0].Start) })
 	for _, a := range actions {
 		event := c.settings.Action(a, a.Context(&context))
-		each(&event)
+		each(a, &event)
 	}
 	return splits(all), nil
 }

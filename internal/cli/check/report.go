@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/dialect"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -37,6 +39,8 @@ type Action struct {
 	Missing     []string         `json:"missing"`
 	Defaulted   []string         `json:"defaulted,omitempty"`
 	Findings    []record.Finding `json:"findings"`
+	// NotShown is set if the telemetry does not show how a call ended.
+	NotShown *dialect.Switch `json:"not_shown,omitempty"`
 }
 
 // Call is a call that ran or was refused.
@@ -65,8 +69,11 @@ type Gap struct {
 func (c *Checker) Report(allowMissing []string) (*Report, error) {
 	r := &Report{Passed: true, Spans: c.Spans, Logs: c.Logs}
 	gaps := map[string]Gap{}
-	splits, err := c.Assemble(func(e *record.Event) {
+	splits, err := c.assemble(func(action assemble.Action, e *record.Event) {
 		a := summarise(e)
+		if e.ResultNotShown() {
+			a.NotShown = new(switchFor(action))
+		}
 		for _, field := range e.Missing {
 			gap, known := gaps[field]
 			if !known {

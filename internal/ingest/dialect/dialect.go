@@ -10,10 +10,8 @@ package dialect
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -40,6 +38,7 @@ const (
 	hintMLflow
 	hintSpring
 	hintLlamaIndex
+	hintGovernance
 	hintEvent
 	hintCodexIDs
 
@@ -71,6 +70,8 @@ func Hint(key string) Hints {
 		return hintSpring
 	case "llamaindex.step.input_summary":
 		return hintLlamaIndex
+	case "agt.policy.action", "agt.approval.outcome":
+		return hintGovernance
 	case "opa.decision_id":
 		return hintOPA
 	case "event.name":
@@ -123,7 +124,7 @@ func (t *Translator) Enter(resource pcommon.Resource, scope pcommon.Instrumentat
 // UsesCallID reports whether attributes with these hints are from a producer
 // that puts call_id on spans and log records which report no call.
 func (t *Translator) UsesCallID(hints Hints) bool {
-	return t.hints == hintCodex && hints&hintCodexIDs != 0 && t.config.Enabled
+	return (t.hints == hintCodex && hints&hintCodexIDs != 0 || hints&hintGovernance != 0) && t.config.Enabled
 }
 
 // Span returns what a span shows, given the hints of all its attributes.
@@ -142,6 +143,8 @@ func (t *Translator) Span(span ptrace.Span, hints Hints) []*Reading {
 		t.codexSpan(span)
 	case hints&hintOPA != 0:
 		t.opaSpan(a)
+	case hints&hintGovernance != 0:
+		t.governanceSpan(span, a)
 	case hints&hintVercel != 0:
 		t.vercelSpan(span, a)
 	case hints&hintADK != 0:
@@ -165,6 +168,7 @@ func (t *Translator) Span(span ptrace.Span, hints Hints) []*Reading {
 	default:
 		t.genAISpan(span, a)
 	}
+	t.decisionEvents(span)
 	for _, r := range t.readings { // not those that it adds
 		t.complete(r)
 	}
@@ -188,6 +192,8 @@ func (t *Translator) Log(log plog.LogRecord, hints Hints) []*Reading {
 		t.codexLog(name, a)
 	case name == "gemini_cli.tool_call":
 		t.geminiLog(a)
+	case name == decisionEvent:
+		t.decision(0, a)
 	default:
 		t.opaLog(log.Body())
 	}
@@ -218,7 +224,7 @@ func (t *Translator) complete(r *Reading) {
 	}
 	r.conclude()
 	if r.Marks&fact.MarkOuter != 0 {
-		r.set(fact.Producer, strconv.FormatUint(xxhash.Sum64String(t.scope)>>32, 36))
+		r.set(fact.Producer, producerOf(t.scope))
 	}
 	// An agent may run inside a tool.
 	if r.Marks&(fact.MarkOuter|fact.MarkInner) == fact.MarkOuter {

@@ -15,7 +15,7 @@ func (t *Translator) genAISpan(span ptrace.Span, a attributes) {
 	operation, method := a.text("gen_ai.operation.name"), a.text("mcp.method.name")
 	switch {
 	case method == "tools/call":
-		t.mcpCall(span, a)
+		t.mcpSpan(span, a)
 	case method != "":
 	case operation == "execute_tool", operation == "" && (span.Name() == "running tool" || strings.HasPrefix(span.Name(), "execute_tool ") ||
 		a.text("gen_ai.tool.name") != "" && a.text("gen_ai.tool.call.id") != ""):
@@ -55,13 +55,14 @@ func (t *Translator) genAICall(span ptrace.Span, a attributes) *Reading {
 
 // mcpCall reads a client's or a server's span. Its JSON-RPC id is not the
 // model's call id, so it is the same call as the tool's span above it, if any.
-func (t *Translator) mcpCall(span ptrace.Span, a attributes) {
+func (t *Translator) mcpCall(span ptrace.Span, a attributes) *Reading {
 	r := t.genAICall(span, a)
 	r.Marks, r.Nameless = r.Marks|fact.MarkInner, span.Name() == "tools/call"
 	_, name, _ := strings.Cut(span.Name(), "tools/call ")
 	if r.supply(fact.Tool, name); span.Kind() == ptrace.SpanKindServer && span.ParentSpanID().IsEmpty() {
 		r.meetByEnd(span, r.Get(fact.Tool))
 	}
+	return r
 }
 
 // meetByEnd lets the two ends of an MCP call meet when no trace was passed on.

@@ -31,9 +31,9 @@ func releasedFacts(t *testing.T) (stored map[string][]byte) {
 	return stored
 }
 
-// newlyRead matches the scenarios with an answer, a question or a call that the release overlooked. A resend adds it.
+// newlyRead matches the scenarios with a decision, an answer, a question or a call that the release overlooked. A resend adds it.
 var newlyRead = regexp.MustCompile(`mcp-traceloop/approval_(denied|unanswered|granted_content_off)|(agent-framework|pydantic-ai)/.*approval_granted|` +
-	`python-openai-agents-.*/(reattached_)?approval_denied$|python-langgraph-openinference/repeated_id`)
+	`python-openai-agents-.*/(reattached_)?approval_denied$|python-langgraph-openinference/repeated_id|python-governance-toolkit/`)
 
 func TestAResendAfterTheUpgradeChangesNoAction(t *testing.T) {
 	settings, stored := assemble.Settings{Skew: assemble.DefaultSkew}, releasedFacts(t)
@@ -61,7 +61,7 @@ func TestAResendAfterTheUpgradeChangesNoAction(t *testing.T) {
 		}
 		reader, resent := ingest.NewReader(ingest.Settings{Key: key}), false
 		resend := func(f *fact.Fact) {
-			resent = resent || f.TraceID == facts[0].TraceID
+			resent = resent || f.TraceID != [16]byte{} && slices.ContainsFunc(facts, func(old *fact.Fact) bool { return old.Arrived == 1 && old.TraceID == f.TraceID })
 			add(f.Append(nil), 2)
 		}
 		for _, request := range s.Requests(t) {

@@ -42,11 +42,17 @@ type Scenario struct {
 func All(t testing.TB) (all []Scenario) {
 	root, err := os.Getwd()
 	require.NoError(t, err)
-	var files []string
-	for ; len(files) == 0; root = filepath.Dir(root) {
+	for ; len(all) == 0; root = filepath.Dir(root) {
 		require.NotEqual(t, root, filepath.Dir(root), "no testdata/captures above the test")
-		files, _ = filepath.Glob(filepath.Join(root, "testdata", "captures", "*", "truth.json")) // the pattern is valid
+		all = In(t, filepath.Join(root, "testdata", "captures"))
 	}
+	return all
+}
+
+// In is All for the captures in a folder.
+func In(t testing.TB, folder string) (all []Scenario) {
+	files, err := filepath.Glob(filepath.Join(folder, "*", "truth.json"))
+	require.NoError(t, err)
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)

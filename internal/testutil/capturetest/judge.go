@@ -3,7 +3,6 @@ package capturetest
 import (
 	"slices"
 	"strings"
-	"testing"
 
 	"github.com/stretchr/testify/assert"
 
@@ -23,6 +22,10 @@ var honest = map[string][]record.CallStatus{
 var surplus = map[string]string{
 	"python-mcp/approval_denied_content_off":                                 "the request for input is a tools/call of its own",
 	"python-mcp/approval_granted_content_off":                                "the request for input is a tools/call of its own",
+	"toolhive/approval_denied_content_off":                                   "the request for input is a tools/call of its own",
+	"toolhive/approval_granted_content_off":                                  "the request for input is a tools/call of its own",
+	"toolhive-python-mcp/approval_denied_content_off":                        "the request for input is a tools/call of its own",
+	"toolhive-python-mcp/approval_granted_content_off":                       "the request for input is a tools/call of its own",
 	"python-openai-agents-openinference/approval_granted_content_off":        "the pause has neither id nor arguments",
 	"python-openai-agents-openinference/shell_approval_granted_content_off":  "the pause has neither id nor arguments",
 	"python-openai-agents-traceloop/approval_granted_content_off":            "the pause has neither id nor arguments",
@@ -74,7 +77,7 @@ func pair(truth []Call, calls []recorded, left int) ([]*recorded, bool) {
 
 // Judge holds the latest records of a scenario's actions against what really happened.
 // It returns the number of true successes, and of those that had to be called unknown.
-func (s Scenario) Judge(t *testing.T, events []record.Event) (successes, unknown int) {
+func (s Scenario) Judge(t assert.TestingT, events []record.Event) (successes, unknown int) {
 	var calls []recorded
 	pending := false
 	for i := range events {
@@ -114,7 +117,7 @@ func (s Scenario) Judge(t *testing.T, events []record.Event) (successes, unknown
 }
 
 // checkIdentity allows a record to name less than is true, but nothing else.
-func checkIdentity(t *testing.T, truth Call, e *record.Event) {
+func checkIdentity(t assert.TestingT, truth Call, e *record.Event) {
 	if truth.User != "" && e.Actors.Requester.ID != "" {
 		assert.Equal(t, truth.User, e.Actors.Requester.ID)
 	}

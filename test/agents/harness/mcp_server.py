@@ -21,7 +21,7 @@ def confirm() -> Elicit[Confirmation]:
     return Elicit("Pay this invoice?", Confirmation)
 
 
-def mcp_app(scenario: Scenario) -> Starlette:
+def mcp_app(scenario: Scenario, guarded: bool = True) -> Starlette:
     bodies = Tools(scenario)
 
     async def guardrail(context: ServerRequestContext, call_next: CallNext) -> HandlerResult:
@@ -38,7 +38,7 @@ def mcp_app(scenario: Scenario) -> Starlette:
         error = (await bodies.send_reminder(invoice, api_key))["error"]
         return CallToolResult(content=[TextContent(text=error)], is_error=True)
 
-    server = MCPServer("invoices", log_level="CRITICAL", middleware=[guardrail])
+    server = MCPServer("invoices", log_level="CRITICAL", middleware=[guardrail] if guarded else [])
     for body in bodies.wanted():
         server.add_tool({"pay_invoice": pay_invoice, "send_reminder": send_reminder}.get(body.__name__, body))
     return server.streamable_http_app()

@@ -1,8 +1,10 @@
 """Microsoft's agent-governance-toolkit, asked from the middleware of Microsoft Agent Framework.
 
 The toolkit makes no span by itself: its caller wraps each step and reports the result, as here.
+The spans name no call, unless the caller adds its id, as the tagged scenarios do.
 """
 
+import functools
 from collections.abc import Awaitable, Callable
 
 from agent_framework import Agent, FunctionInvocationContext, function_middleware, tool
@@ -10,6 +12,7 @@ from agent_framework.observability import enable_instrumentation
 from agent_framework.openai import OpenAIChatClient
 from agentmesh.governance import PolicyEngine, enable_otel, trace_approval, trace_policy_evaluation
 from agentmesh.governance.approval import ApprovalDecision, ApprovalRequest, CallbackApproval
+from opentelemetry import trace
 
 from harness.run import APPROVALS, Suite, main, tracer_provider
 from harness.scenario import AGENT, APPROVER, INSTRUCTIONS, PROMPT, Scenario
@@ -26,13 +29,14 @@ rules:
 """
 
 
-def permitted(scenario: Scenario, name: str) -> bool:
+def permitted(scenario: Scenario, name: str, tags: dict[str, str]) -> bool:
     def review(request: ApprovalRequest) -> ApprovalDecision:
         if (answer := scenario.ask_human()) is None:
             raise TimeoutError("nobody answered")
         return ApprovalDecision(approved=answer, approver=APPROVER)
 
     with trace_policy_evaluation(agent_id=AGENT) as span:
+        trace.get_current_span().set_attributes(tags)
         decision = engine.evaluate(AGENT, {"action": {"type": name}})
         span.update(
             action=decision.action,
@@ -45,6 +49,7 @@ def permitted(scenario: Scenario, name: str) -> bool:
             scenario.blocks(name)
         return bool(decision.allowed)
     with trace_approval(agent_id=AGENT, rule_name=decision.matched_rule) as span:
+        trace.get_current_span().set_attributes(tags)
         approval = CallbackApproval(review).request_approval(
             ApprovalRequest(name, decision.matched_rule, decision.policy_name, AGENT)
         )
@@ -52,10 +57,10 @@ def permitted(scenario: Scenario, name: str) -> bool:
     return bool(approval.approved)
 
 
-async def run(scenario: Scenario) -> None:
+async def run(scenario: Scenario, tagged: bool) -> None:
     @function_middleware
     async def govern(context: FunctionInvocationContext, call_next: Callable[[], Awaitable[None]]) -> None:
-        if permitted(scenario, context.function.name):
+        if permitted(scenario, context.function.name, {"call_id": context.metadata["call_id"]} if tagged else {}):
             await call_next()
         else:
             context.result = BLOCKED
@@ -71,4 +76,9 @@ enable_otel()
 enable_instrumentation(enable_sensitive_data=True)
 engine = PolicyEngine()
 engine.load_yaml(POLICY)
-main(provider.force_flush, Suite(run, ["success", "failure", "parallel", *APPROVALS, "policy_denied"]))
+SCENARIOS = ["success", "failure", "parallel", *APPROVALS, "policy_denied"]
+main(
+    provider.force_flush,
+    Suite(functools.partial(run, tagged=False), SCENARIOS),
+    Suite(functools.partial(run, tagged=True), SCENARIOS, prefix="tagged_"),
+)
