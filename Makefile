@@ -14,7 +14,7 @@ BIN       := bin
 VERIFIER  := internal/cli/offline/built/page/verify.html
 CONFIG    := config/default.yaml
 
-.PHONY: build command cross generate test test-integration test-sdk lint demo run bench dist clean help
+.PHONY: build command cross generate test test-integration test-sdk lint lint-agents captures demo run bench dist clean help
 
 # -mod=mod lets the generated module follow new imports of our own packages.
 build: command .build/defaults.go ## Build bin/otelcol-spanseal and bin/spanseal
@@ -56,6 +56,13 @@ test-sdk: build ## Lint, pack and test the libraries, and run their recipes (nee
 
 lint: ## Run golangci-lint
 	$(LINT) run
+
+lint-agents: ## Run ruff and mypy on the scenario programs (needs uv)
+	cd test/agents && uv run -q --isolated --no-project --python 3.12 --with-requirements requirements/lint.txt \
+	  sh -c 'ruff check --no-cache && ruff format --check --no-cache && mypy --cache-dir /dev/null'
+
+captures: ## Run the real frameworks, and renew testdata/captures (NAMES=...; see test/agents/README.md for what it needs)
+	test/agents/capture.py $(NAMES)
 
 demo: build ## Record an example agent's actions, verify the ledger, and catch a changed copy
 	go build -o $(BIN)/invoice-agent ./examples/invoice-agent
