@@ -35,6 +35,7 @@ func join(facts []*fact.Fact) (joined []*fact.Fact, originals map[*fact.Fact]*fa
 	m, originals = moves{}, map[*fact.Fact]*fact.Fact{}
 	facts, reread := firstCopies(facts)
 	m.findCalls(facts)
+	m.findCallers(facts)
 	m.findDecisions(facts)
 	m.findRendezvous(facts, reread)
 	m.findQuotes(facts)
