@@ -60,7 +60,7 @@ type Request struct {
 	Arguments    json.RawMessage `json:"arguments"`
 	RequiredRole string          `json:"required_role"`
 	RequestedAt  time.Time       `json:"requested_at"`
-	// Attributes tie the answer to its action.
+	// Attributes link the answer to its action.
 	Attributes map[string]string `json:"attributes"`
 }
 

@@ -70,7 +70,7 @@ def test_openai_agents(collector, instrumentation):
 
 
 def test_pydantic_ai(collector):
-    records = pause_and_resume(collector, ["run_pydantic_ai.py"], ORDERS | {"negative": -1}, REJECTED, BLOCKED)
+    records = pause_and_resume(collector, ["run_pydantic_ai.py"], ORDERS | {"negative": -1}, REFUSED, BLOCKED)
     assert steps(records["small"]) == 4
 
 

@@ -72,20 +72,22 @@ export class Audit {
   }
 
   /** Says who asked, for all guarded calls inside `body`. `id` is their `execution_id`. */
-  run<R>({ id, requester }: { id?: string; requester?: string }, body: (run: Run) => R): R {
-    const run = { id: id ?? randomUUID(), requester, answers: [] };
-    return currentRun.run(run, body, run);
+  run<R>({ id, requester }: { id?: string; requester?: string }, body: (run: Run) => R | PromiseLike<R>): Promise<R> {
+    return this.enter("run", { id: id ?? randomUUID(), requester, answers: [] }, body);
   }
 
   /** Goes on with a run that paused, in any process. Each answer serves the one call that asked for it. */
   resume<R>(answers: [Answer, ...Answer[]], body: (run: Run) => R | PromiseLike<R>): Promise<R> {
     const first = answers[0].request.attributes;
-    const run = { id: String(first[attr.EXECUTION_ID]), requester: first[attr.ACTORS_REQUESTER_ID]?.toString(), answers: [...answers] };
-    return trace.getTracer("spanseal").startActiveSpan("resume", async (span) => {
-      // A framework reports a rejection in the new trace, under the call's id. This ties that to the action.
-      for (const { request } of answers) {
-        const tie = { ...idsOf(request.attributes), [attr.CALL_ID]: request.call_id, [attr.REQUESTED_ACTION_ACTION]: request.attributes[attr.REQUESTED_ACTION_ACTION] };
-        void this.sender.end(this.sender.start(`resume ${request.tool}`, context.active(), tie));
+    return this.enter("resume", { id: String(first[attr.EXECUTION_ID]), requester: first[attr.ACTORS_REQUESTER_ID]?.toString(), answers: [...answers] }, body);
+  }
+
+  /** A framework reports requests and rejections under the call's id, outside any tool. They join their action within one trace. */
+  private enter<R>(name: string, run: Run, body: (run: Run) => R | PromiseLike<R>): Promise<R> {
+    return trace.getTracer("spanseal").startActiveSpan(name, async (span) => {
+      for (const { request } of run.answers) {
+        const link = { ...idsOf(request.attributes), [attr.CALL_ID]: request.call_id, [attr.REQUESTED_ACTION_ACTION]: request.attributes[attr.REQUESTED_ACTION_ACTION] };
+        void this.sender.end(this.sender.start(`resume ${request.tool}`, context.active(), link));
       }
       try {
         return await currentRun.run(run, body, run);

@@ -50,7 +50,7 @@ export interface Request {
   arguments: unknown;
   required_role: string;
   requested_at: string;
-  /** Ties the answer to its action. */
+  /** Links the answer to its action. */
   attributes: Attributes;
 }
 

@@ -22,7 +22,7 @@ test("a stream that is read outside its run still asks, and runs only what is al
   ];
   const model = new MockLanguageModelV4({ doStream: async () => ({ stream: simulateReadableStream({ chunks }) }) });
 
-  const [run, result] = audit.run({ requester: "ann" }, (run) => [run, streamText({ model, prompt: "pay", ...guard(audit, { pay }, { pay: { policy } }) })]);
+  const [run, result] = await audit.run({ requester: "ann" }, (run) => [run, streamText({ model, prompt: "pay", ...guard(audit, { pay }, { pay: { policy } }) })]);
   const waiting = await requests(run, await result.content);
   assert.deepEqual([ran, judged, waiting.map((request) => request.arguments)], [[40], ["40 ann", "900 ann"], [{ amount: 900 }]]);
 });

@@ -89,11 +89,11 @@ class Audit:
             trace.get_tracer("spanseal").start_as_current_span("resume", record_exception=False) as span,
         ):
             run._answers += (answer, *others)
-            # A framework reports a rejection in the new trace, under the call's id. This ties that to the action.
+            # A framework reports a rejection in the new trace, under the call's id. This links that to the action.
             for request in (one["request"] for one in run._answers):
-                tie = {name: request["attributes"].get(name) for name in (*IDS, attr.REQUESTED_ACTION_ACTION)}
+                link = {name: request["attributes"].get(name) for name in (*IDS, attr.REQUESTED_ACTION_ACTION)}
                 self._sender.end(
-                    self._sender.start(f"resume {request['tool']}", span, tie | {attr.CALL_ID: request["call_id"]})
+                    self._sender.start(f"resume {request['tool']}", span, link | {attr.CALL_ID: request["call_id"]})
                 )
             yield run
 

@@ -61,7 +61,7 @@ class Request(TypedDict):
     required_role: str
     requested_at: str
     attributes: dict[str, Any]
-    """Ties the answer to its action."""
+    """Links the answer to its action."""
 
 
 class Answer(TypedDict):
