@@ -47,7 +47,7 @@ func TestFrameworksLive(t *testing.T) {
 					successes, unknown := s.Judge(t, own)
 					judged, shown = judged+len(own), shown+successes-unknown
 				}
-				assert.Equal(t, len(latest), judged, "each action is of one scenario") //nolint:testifylint // Len would print every event
+				assert.Equal(t, len(latest), judged, "each action is of one scenario")
 				assert.Greater(t, shown, 10, "calling everything unknown would be honest too")
 			}
 			require.EventuallyWithT(t, func(t *assert.CollectT) { judge(t) }, patience, 5*tick)

@@ -27,6 +27,8 @@ func (c *Checker) Read(ctx context.Context, input io.Reader) error {
 	}
 	start, err := buffered.Peek(512)
 	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the gzip file is cut short")
 	case err != nil && !errors.Is(err, io.EOF):
 		return err
 	case len(start) == 0:

@@ -127,6 +127,8 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 		"protobuf request 2: is cut short":        framed("") + "\x00\xff\xff\xffCANARY",
 		"protobuf request 1: not whole":           framed("CANARY"),
 		"zstd":                                    framed("\x28\xb5\x2f\xfdCANARY"),
+		"the gzip file is cut short":              gzipped(t, request)[:30],
+		"line 1: not an OTLP request":             `{"trace":{"CANARY":1}}`,
 		"damaged gzip":                            "\x1f\x8bCANARY",
 		"gzip: invalid checksum":                  strings.TrimSuffix(gzipped(t, before), "\x00") + "\x01",
 		"line 1002: not valid OTLP traces":        before + strings.Replace(request, `"name":"a"`, `"name":"CANARY","startTimeUnixNano":"CANARY"`, 1),

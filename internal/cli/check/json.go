@@ -71,7 +71,7 @@ func (c *Checker) readRequest(request jsontext.Value) error {
 		cause, _, _ = strings.Cut(cause, `"`)
 		return fmt.Errorf("not valid OTLP %s: %s", what, strings.TrimSpace(cause))
 	}
-	switch kind, request := signalOf(request); kind {
+	switch kind, request := signalOf(request, "trace"); kind {
 	case signalTraces:
 		traces, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(respell(request))
 		if err != nil {
@@ -106,7 +106,8 @@ var signals = map[string]signal{
 }
 
 // signalOf finds the export request in a valid JSON value. The signal is 0 if there is none.
-func signalOf(value jsontext.Value) (signal, jsontext.Value) {
+// It may be inside the member named wrapper, as in version 2 of Tempo's API.
+func signalOf(value jsontext.Value, wrapper string) (signal, jsontext.Value) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), lenient...)
 	if start, _ := decoder.ReadToken(); start.Kind() != '{' {
 		return 0, nil
@@ -120,9 +121,9 @@ func signalOf(value jsontext.Value) (signal, jsontext.Value) {
 		if signals[name] != 0 {
 			return signals[name], value
 		}
-		// Version 2 of Tempo's API wraps its answer. The value is valid.
-		if member, _ := decoder.ReadValue(); name == "trace" && member.Kind() == '{' {
-			return signalTraces, member
+		member, _ := decoder.ReadValue() // the value is valid
+		if wrapper != "" && name == wrapper {
+			return signalOf(member, "")
 		}
 	}
 	return 0, nil
