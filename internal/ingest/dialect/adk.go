@@ -21,7 +21,7 @@ func (t *Translator) adkSpan(span ptrace.Span, a attributes) {
 		r := t.add(KindContext)
 		r.set(fact.CorrelationID, a.text("gcp.vertex.agent.session_id"))
 		r.identify(a)
-		t.providerCalls(span, a.text("gcp.vertex.agent.llm_response"))
+		t.providerCalls(a.text("gcp.vertex.agent.llm_response"))
 	case name == "invocation":
 		t.step()
 	default:

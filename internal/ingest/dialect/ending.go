@@ -161,8 +161,8 @@ func returnedError(result string) (code, message string) {
 			return "", ""
 		}
 	}
-	if code := unquote(o.at("error.code")); o["jsonrpc"] != nil && isName(code) {
-		return code, message
+	if code := o.at("error.code"); o["jsonrpc"] != nil && code.Kind() == '0' {
+		return string(code), message
 	}
 	return codeToolError, message
 }

@@ -36,7 +36,7 @@ func (t *Translator) genAISpan(span ptrace.Span, a attributes) {
 		t.step()
 	case operation == "chat", operation == "generate_content":
 		t.model(a.text("gen_ai.request.model"))
-		t.providerCalls(span, a.text("gen_ai.output.messages"))
+		t.providerCalls(a.text("gen_ai.output.messages"))
 		if input := a.text("gen_ai.input.messages"); t.instruments("openai_agents") && strings.Contains(input, openAINotApproved) {
 			t.openAIRejections(span, a, readConversation(input))
 		}

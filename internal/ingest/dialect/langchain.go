@@ -31,7 +31,7 @@ func (t *Translator) langSmithSpan(span ptrace.Span, a attributes) {
 		t.langGraphStep(span, span.Name(), input, output)
 	case "llm":
 		t.model(a.text("gen_ai.request.model"))
-		t.providerCalls(span, output)
+		t.providerCalls(output)
 	}
 }
 
@@ -56,7 +56,7 @@ func (t *Translator) mlflowSpan(span ptrace.Span, a attributes) {
 		t.langGraphStep(span, span.Name(), input, output)
 	case "CHAT_MODEL", "LLM":
 		t.model(t.metadata.text("ls_model_name"))
-		t.providerCalls(span, output)
+		t.providerCalls(output)
 	default:
 		t.genAISpan(span, a)
 	}

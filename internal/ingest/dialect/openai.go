@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -26,7 +27,7 @@ func openAIAgentsCall(r *Reading, span ptrace.Span, output string) {
 	r.proven = false
 	called := r.Get(fact.Arguments) != ""
 	if called {
-		r.meetByArguments(r.Get(fact.CorrelationID))
+		openAIMeet(r, span)
 	}
 	switch rejection := openAIRejection.FindStringSubmatch(span.Status().Message()); {
 	case rejection != nil && !called:
@@ -47,6 +48,13 @@ func openAIAgentsCall(r *Reading, span ptrace.Span, output string) {
 	}
 }
 
+// openAIMeet lets a call meet its pause. Every call of a tool that returns None looks like one,
+// so without a session only those of one hour meet: all of them would be too many.
+func openAIMeet(r *Reading, span ptrace.Span) {
+	hour := strconv.FormatInt(span.StartTimestamp().AsTime().Truncate(time.Hour).Unix(), 10)
+	r.meetByArguments(cmp.Or(r.Get(fact.CorrelationID), hour))
+}
+
 // openAIRejections finds the calls that were rejected. They have no further span,
 // and show only at the end of the next request to the model.
 func (t *Translator) openAIRejections(span ptrace.Span, a attributes, c conversation) {
@@ -62,7 +70,7 @@ func (t *Translator) openAIRejections(span ptrace.Span, a attributes, c conversa
 		delete(c.calls, p.text("id"))
 		r := t.quote(span.StartTimestamp(), p.text("id"), call.text("name"), call.text("arguments"))
 		r.identify(a)
-		r.meetByArguments(r.Get(fact.CorrelationID))
+		openAIMeet(r, span)
 		r.answer(record.ApprovalDecisionRejected, false)
 	}
 }

@@ -40,7 +40,7 @@ func (t *Translator) openInferenceSpan(span ptrace.Span, a attributes) {
 		t.langGraphStep(span, span.Name(), a.text("input.value"), a.text("output.value"))
 	case kind == "LLM":
 		t.model(a.text("llm.model_name"))
-		t.providerCalls(span, a.text("output.value"))
+		t.providerCalls(a.text("output.value"))
 		if t.instruments("openai_agents") {
 			t.openAIRejections(span, a, flatMessages(a))
 		}

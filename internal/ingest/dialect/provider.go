@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/record"
@@ -27,7 +26,7 @@ var providerTools = map[string]string{
 var providerMarkers = []string{"search_call", "interpreter", "generation_call", "mcp_", "server_tool", "search_tool_call", `"builtin"`, "executable_code"}
 
 // providerCalls finds the tools that the model's provider ran. Only the model's output shows them.
-func (t *Translator) providerCalls(span ptrace.Span, output string) {
+func (t *Translator) providerCalls(output string) {
 	if !slices.ContainsFunc(providerMarkers, func(marker string) bool { return strings.Contains(output, marker) }) {
 		return
 	}

@@ -123,6 +123,21 @@ func TestLangGraphsAnswerIsReadOnlyIfItIsPlain(t *testing.T) {
 	cases{"the node is run again": {send(t, paused, graph(11, 900, "false"), resumed, again), no + "\nincomplete | pay c1 unknown"}}.run(t)
 }
 
+func TestWhatMayBeAPauseMeetsOnlyItsSessionOrHour(t *testing.T) {
+	const hour = 3_600_000
+	none := span{scope: "openinference.instrumentation.openai_agents", attrs: attrs{"openinference.span.kind": "TOOL", "tool.name": "pay", "input.value": `{"n":1}`}}
+	later := func(s span, ms int) requests {
+		s.id, s.start = 2, ms
+		return send(t, s.and("output.value", "paid")).with(t, traceID.String(), strings.Repeat("a", 32))
+	}
+	inSession := none.and("session.id", "s")
+	cases{
+		"soon":                {append(send(t, none), later(none, 1000)...), "incomplete | pay ? succeeded retried"},
+		"an hour later":       {append(send(t, none), later(none, hour)...), "incomplete | pay ? unknown\nincomplete | pay ? succeeded"},
+		"in the same session": {append(send(t, inSession), later(inSession, hour)...), "incomplete | pay ? succeeded retried"},
+	}.run(t)
+}
+
 func TestPythonsPrintedForm(t *testing.T) {
 	for printed, want := range map[string]string{
 		`{'a': (1,), 'b': [True, None], 'n': 12345678901234567890.10}`: `{"a":[1],"b":[true,null],"n":12345678901234567890.10}`,

@@ -39,7 +39,7 @@ func (t *Translator) traceloopSpan(span ptrace.Span, a attributes) {
 		t.langGraphStep(span, "", input, output)
 		// The model's own span leaves such calls out. A node of this agent returns only what is new.
 		if span.Name() == "execute_task model" && t.metadata.text("ls_integration") == "langchain_create_agent" {
-			t.providerCalls(span, output)
+			t.providerCalls(output)
 		}
 	default:
 		t.genAISpan(span, a)
