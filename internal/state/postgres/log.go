@@ -16,8 +16,7 @@ const (
 	// readEntries is the most that one Read returns.
 	readEntries = 4096
 
-	// afterSQL selects entries past the mark of their shard, in the array $2. The least mark is $1.
-	afterSQL = `FROM spanseal_log WHERE id > $1 AND id > ($2::bigint[])[shard + 1]`
+	readSQL = `SELECT id, shard, arrived, facts, data FROM spanseal_log WHERE id > $1 AND id > ($2::bigint[])[shard + 1] AND id <= $3 ORDER BY id`
 
 	backlogSQL = `WITH marks AS MATERIALIZED (
 			SELECT min(greatest(done, read)) AS lowest, array_agg(greatest(done, read) ORDER BY shard) AS by_shard
@@ -25,19 +24,6 @@ const (
 		SELECT coalesce(sum(facts), 0), min(arrived) FROM spanseal_log
 		WHERE id > (SELECT lowest FROM marks) AND id > (SELECT by_shard FROM marks)[shard + 1] AND facts > 0 AND arrived < $1`
 )
-
-// joined is values end to end. The server cuts them apart, which costs both sides less than an array of them.
-type joined struct {
-	bytes         []byte
-	starts, sizes []int32
-}
-
-func newJoined(size int) joined { return joined{bytes: make([]byte, 0, size)} }
-
-func (j *joined) add(value []byte) {
-	j.starts, j.sizes = append(j.starts, int32(len(j.bytes)+1)), append(j.sizes, int32(len(value)))
-	j.bytes = append(j.bytes, value...)
-}
 
 // queueEntries belongs last in its transaction, since all other appends wait for that to end.
 func queueEntries(b *pgx.Batch, entries []state.Entry) {
@@ -129,22 +115,21 @@ func (l *lease) Read(ctx context.Context, limit int) (entries []state.Entry, mor
 		return nil, false, state.ErrLeaseEnded
 	}
 	from := l.read.Load()
-	var head, last, id int64
-	var count, size, total int
+	var head int64
+	var ids []int64
+	var sizes []int32
 	err = l.transact(ctx, func(b *pgx.Batch) {
-		scanInto(b.Queue(`SELECT coalesce(max(id), 0) FROM spanseal_log`), &head)
-		forEachRow(b.Queue(`SELECT id, octet_length(data) `+afterSQL+` ORDER BY id LIMIT $3`, from, l.marks, readEntries), []any{&id, &size}, func() {
-			if count == 0 || total < limit {
-				last, count, total = id, count+1, total+size
-			}
-		})
+		scanInto(b.Queue(`SELECT * FROM spanseal_unread($1, $2, $3)`, from, l.marks, readEntries), &head, &ids, &sizes)
 	})
+	last, count := from, 0
+	for ; count < len(ids) && (count == 0 || limit > 0); count++ {
+		last, limit = ids[count], limit-int(sizes[count])
+	}
 	if err == nil && count > 0 {
 		var e state.Entry
 		var id, arrived int64
 		err = l.transact(ctx, func(b *pgx.Batch) {
-			query := b.Queue(`SELECT id, shard, arrived, facts, data `+afterSQL+` AND id <= $3 ORDER BY id`, from, l.marks, last)
-			forEachRow(query, []any{&id, &e.Shard, &arrived, &e.Facts, &e.Data}, func() {
+			forEachRow(b.Queue(readSQL, from, l.marks, last), []any{&id, &e.Shard, &arrived, &e.Facts, &e.Data}, func() {
 				e.Arrived = time.Unix(0, arrived)
 				entries, l.pending = append(entries, e), append(l.pending, id)
 			})
@@ -153,8 +138,8 @@ func (l *lease) Read(ctx context.Context, limit int) (entries []state.Entry, mor
 	if err != nil {
 		return nil, false, l.store.describe(err)
 	}
-	if more = last < id || count == readEntries; !more {
-		last = max(last, head, from) // past the entries of other shards
+	if more = count < len(ids) || count == readEntries; !more {
+		last = max(last, head) // past the entries of other shards
 	}
 	l.read.Store(last)
 	return entries, more, nil

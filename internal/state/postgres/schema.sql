@@ -54,9 +54,9 @@ CREATE TABLE spanseal_batches (
     events  integer NOT NULL,
     shard   smallint NOT NULL,
     segment smallint NOT NULL,
-    body    bytea NOT NULL -- Zstandard
+    body    bytea NOT NULL, -- Zstandard
+    PRIMARY KEY (id, segment)
 ) PARTITION BY LIST (segment);
-CREATE INDEX ON spanseal_batches (id);
 ALTER TABLE spanseal_batches ALTER body SET STORAGE EXTERNAL;
 CREATE TABLE spanseal_batches_0 PARTITION OF spanseal_batches FOR VALUES IN (0) WITH (autovacuum_enabled = off);
 CREATE TABLE spanseal_batches_1 PARTITION OF spanseal_batches FOR VALUES IN (1) WITH (autovacuum_enabled = off);
@@ -131,4 +131,14 @@ BEGIN
     PERFORM pg_advisory_xact_lock(1397772110, 'spanseal_log'::regclass::oid::integer);
     INSERT INTO spanseal_log (segment, shard, arrived, facts, data)
         SELECT (SELECT segment FROM spanseal_state), unnest($1), unnest($2), unnest($3), substr($4, unnest($5), unnest($6));
+END $$;
+
+-- How far the log goes, and then the first entries that lie past the marks of their shards.
+CREATE FUNCTION spanseal_unread(lowest bigint, marks bigint[], most integer, OUT head bigint, OUT ids bigint[], OUT sizes integer[]) LANGUAGE plpgsql AS $$
+BEGIN
+    SELECT coalesce(max(id), 0) INTO head FROM spanseal_log;
+    IF head > lowest THEN
+        SELECT array_agg(id ORDER BY id), array_agg(size ORDER BY id) INTO ids, sizes FROM (
+            SELECT id, octet_length(data) AS size FROM spanseal_log WHERE id > lowest AND id > marks[shard + 1] ORDER BY id LIMIT most) first;
+    END IF;
 END $$;

@@ -45,6 +45,19 @@ func TestConformance(t *testing.T) {
 	conform(t, func(t *testing.T) string { return server.NewDatabase(t) })
 }
 
+func TestWithPreparedStatementsAndAPublication(t *testing.T) {
+	t.Parallel()
+	server := testserver.StartPostgres(t)
+	dsn := server.NewDatabase(t)
+	// A published table refuses changes to its rows unless it has a primary key.
+	testserver.SQL(t, strings.Replace(dsn, "//spanseal:", "//postgres:", 1), "CREATE PUBLICATION everything FOR ALL TABLES")
+	s := open(t, Settings{DSN: dsn + "&default_query_exec_mode=cache_statement"})
+	l := take(t, s)
+	statetest.WriteSample(t, s, l)
+	l.Close()
+	statetest.CheckSample(t, s, take(t, s))
+}
+
 func TestBehindPgBouncer(t *testing.T) {
 	t.Parallel()
 	server := testserver.StartPostgres(t)

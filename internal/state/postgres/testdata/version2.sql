@@ -53,6 +53,16 @@ BEGIN
         RAISE USING ERRCODE = code, MESSAGE = message;
     END IF;
 END $$;
+CREATE FUNCTION public.spanseal_unread(lowest bigint, marks bigint[], most integer, OUT head bigint, OUT ids bigint[], OUT sizes integer[]) RETURNS record
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    SELECT coalesce(max(id), 0) INTO head FROM spanseal_log;
+    IF head > lowest THEN
+        SELECT array_agg(id ORDER BY id), array_agg(size ORDER BY id) INTO ids, sizes FROM (
+            SELECT id, octet_length(data) AS size FROM spanseal_log WHERE id > lowest AND id > marks[shard + 1] ORDER BY id LIMIT most) first;
+    END IF;
+END $$;
 CREATE SEQUENCE public.spanseal_serial
     START WITH 1
     INCREMENT BY 1
@@ -192,44 +202,50 @@ INSERT INTO public.spanseal_log_0 VALUES (2, 1800000002000000001, 3, 2, 0, '\x77
 INSERT INTO public.spanseal_partitions VALUES (1800000010, 'rows', NULL, NULL);
 INSERT INTO public.spanseal_partitions VALUES (1800000020, 'rows', NULL, NULL);
 INSERT INTO public.spanseal_partitions VALUES (1800000020, 'links', NULL, NULL);
-INSERT INTO public.spanseal_replicas VALUES (5597022539896523638, 6574339096577027743, '2027-01-04 17:10:59.096892+00', 1, 16397);
+INSERT INTO public.spanseal_replicas VALUES (3155091269600017652, 535204640430610515, '2027-01-04 17:18:13.768087+00', 1, 16397);
 INSERT INTO public.spanseal_rows_1800000010 VALUES ('0186b273-ff34-fce1-9d6b-804eff5a3f57', '\x7265706c61636564');
 INSERT INTO public.spanseal_rows_1800000010 VALUES ('02735e3a-265e-16ee-e03f-59718b9b5d03', '\x74776f');
 INSERT INTO public.spanseal_rows_1800000020 VALUES ('0186b273-ff34-fce1-9d6b-804eff5a3f57', '\x6f6e65');
-INSERT INTO public.spanseal_shards VALUES (1, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (2, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (3, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (4, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (5, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (6, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (7, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (8, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (9, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (10, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (11, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (12, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (13, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (14, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (15, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (16, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (17, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (18, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (19, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (20, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (21, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (22, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (23, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (24, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (25, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (26, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (27, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (28, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (29, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (30, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_shards VALUES (0, 6574339096577027743, 1, 0, '\x636865636b706f696e74');
-INSERT INTO public.spanseal_shards VALUES (31, 6574339096577027743, 1, 0, NULL);
-INSERT INTO public.spanseal_state VALUES (true, 2, 'key-1', 0, '2027-01-04 17:09:58.934387+00');
+INSERT INTO public.spanseal_shards VALUES (1, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (2, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (3, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (4, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (5, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (6, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (7, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (8, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (9, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (10, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (11, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (12, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (13, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (14, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (15, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (16, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (17, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (18, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (19, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (20, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (21, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (22, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (23, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (24, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (25, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (26, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (27, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (28, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (29, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (30, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_shards VALUES (0, 535204640430610515, 1, 0, '\x636865636b706f696e74');
+INSERT INTO public.spanseal_shards VALUES (31, 535204640430610515, 1, 0, NULL);
+INSERT INTO public.spanseal_state VALUES (true, 2, 'key-1', 0, '2027-01-04 17:17:13.544457+00');
 SELECT pg_catalog.setval('public.spanseal_serial', 3, true);
+ALTER TABLE ONLY public.spanseal_batches
+    ADD CONSTRAINT spanseal_batches_pkey PRIMARY KEY (id, segment);
+ALTER TABLE ONLY public.spanseal_batches_0
+    ADD CONSTRAINT spanseal_batches_0_pkey PRIMARY KEY (id, segment);
+ALTER TABLE ONLY public.spanseal_batches_1
+    ADD CONSTRAINT spanseal_batches_1_pkey PRIMARY KEY (id, segment);
 ALTER TABLE ONLY public.spanseal_links_1800000020
     ADD CONSTRAINT spanseal_links_1800000020_pkey PRIMARY KEY (key, target);
 ALTER TABLE ONLY public.spanseal_partitions
@@ -246,13 +262,10 @@ ALTER TABLE ONLY public.spanseal_shards
     ADD CONSTRAINT spanseal_shards_pkey PRIMARY KEY (shard);
 ALTER TABLE ONLY public.spanseal_state
     ADD CONSTRAINT spanseal_state_pkey PRIMARY KEY (single);
-CREATE INDEX spanseal_batches_id_idx ON ONLY public.spanseal_batches USING btree (id);
-CREATE INDEX spanseal_batches_0_id_idx ON public.spanseal_batches_0 USING btree (id);
-CREATE INDEX spanseal_batches_1_id_idx ON public.spanseal_batches_1 USING btree (id);
 CREATE INDEX spanseal_log_id_idx ON ONLY public.spanseal_log USING btree (id);
 CREATE INDEX spanseal_log_0_id_idx ON public.spanseal_log_0 USING btree (id);
 CREATE INDEX spanseal_log_1_id_idx ON public.spanseal_log_1 USING btree (id);
-ALTER INDEX public.spanseal_batches_id_idx ATTACH PARTITION public.spanseal_batches_0_id_idx;
-ALTER INDEX public.spanseal_batches_id_idx ATTACH PARTITION public.spanseal_batches_1_id_idx;
+ALTER INDEX public.spanseal_batches_pkey ATTACH PARTITION public.spanseal_batches_0_pkey;
+ALTER INDEX public.spanseal_batches_pkey ATTACH PARTITION public.spanseal_batches_1_pkey;
 ALTER INDEX public.spanseal_log_id_idx ATTACH PARTITION public.spanseal_log_0_id_idx;
 ALTER INDEX public.spanseal_log_id_idx ATTACH PARTITION public.spanseal_log_1_id_idx;
