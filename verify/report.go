@@ -123,7 +123,7 @@ func newReport(input string, registry *keys.Registry, steps ...Step) *Report {
 	r := &Report{
 		Version: reportVersion, Status: StatusValid, Input: input, RegistryFingerprint: registry.Fingerprint(),
 		Failures: []Failure{}, listed: map[Code]int{},
-		NotCovered: []string{"that the source systems hold no other action, or that the spans told the truth"},
+		NotCovered: []string{"that the source systems hold no other action, or that the agents and their tools reported truly"},
 	}
 	for _, step := range slices.Concat(recordSteps, steps) {
 		r.Steps = append(r.Steps, StepResult{Step: step, Status: StatusValid})

@@ -137,6 +137,10 @@ func printStory(out *printer, s story.Story) {
 	for _, claim := range s.Claims {
 		out.line("  %s", claim)
 	}
+	heading(out, "Reviews", len(s.Reviews) > 0)
+	for _, r := range s.Reviews {
+		out.line("  %s %s", r.Text, r.Note)
+	}
 	if heading(out, "Not supplied", s.Missing != "") {
 		out.line("  %s", s.Missing)
 	}

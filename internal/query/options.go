@@ -159,3 +159,12 @@ func converted[To, From ~string](values []From) (all []To) {
 	}
 	return all
 }
+
+// ValuesOf returns the texts of a record that a filter such as about or approved-by is compared with.
+func ValuesOf(name string, entry *ledger.Entry) (values []string) {
+	for _, i := range compared(name) {
+		values = append(values, options[i].values(entry)...)
+	}
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(v string) bool { return v == "" })
+}

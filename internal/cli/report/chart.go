@@ -3,10 +3,12 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/query"
 )
 
 const day = 24 * 60 * 60
@@ -35,49 +37,86 @@ const (
 	monday = -62135596800 - 371*day
 )
 
-// histogram counts actions by time, in bars that widen as the period grows.
-type histogram struct {
-	step int
-	bars map[int64]counts
+// Histogram counts actions by time, in bars that widen as the period grows.
+type Histogram struct {
+	step        int
+	bars        map[int64]*counts
+	first, last time.Time
 }
 
-func (h *histogram) bar(at time.Time) int64 { return (at.Unix() - monday) / steps[h.step].seconds }
+func (h *Histogram) bar(at time.Time) int64 { return (at.Unix() - monday) / steps[h.step].seconds }
 
-func (h *histogram) start(bar int64) time.Time {
+func (h *Histogram) start(bar int64) time.Time {
 	return time.Unix(bar*steps[h.step].seconds+monday, 0).UTC()
 }
 
-func (h *histogram) add(at time.Time, outcome int, first, last time.Time) {
-	for h.bars == nil || h.bar(last)-h.bar(first) >= maxBars {
-		h.widen()
+// Add counts an action. It ignores an outcome that no action has.
+func (h *Histogram) Add(at time.Time, outcome string) {
+	i := slices.Index(outcomes[:], outcome)
+	if i < 0 {
+		return
+	} else if h.bars == nil {
+		h.bars, h.first, h.last = map[int64]*counts{}, at, at
+	} else if at.Before(h.first) {
+		h.first = at
+	} else if at.After(h.last) {
+		h.last = at
 	}
 	c := h.bars[h.bar(at)]
-	c[outcome]++
-	h.bars[h.bar(at)] = c
-}
-
-func (h *histogram) widen() {
-	narrow := *h
-	if h.bars = map[int64]counts{}; narrow.bars != nil {
-		h.step++
-	}
-	for bar, c := range narrow.bars {
-		wide := h.bar(narrow.start(bar))
-		for i, n := range h.bars[wide] {
-			c[i] += n
+	if c == nil {
+		for h.bar(h.last)-h.bar(h.first) >= maxBars {
+			h.widen()
 		}
-		h.bars[wide] = c
+		c = h.at(at)
+	}
+	c[i]++
+}
+
+func (h *Histogram) at(at time.Time) *counts {
+	if h.bars[h.bar(at)] == nil {
+		h.bars[h.bar(at)] = new(counts)
+	}
+	return h.bars[h.bar(at)]
+}
+
+func (h *Histogram) widen() {
+	narrow := *h
+	h.bars, h.step = map[int64]*counts{}, h.step+1
+	for bar, c := range narrow.bars {
+		h.at(narrow.start(bar)).add(c)
 	}
 }
 
-// chart is drawn in per cent across and in pixels down, so that it fits any
+func (c *counts) add(other *counts) {
+	for i, n := range other {
+		c[i] += n
+	}
+}
+
+// Period names the days from the first action to the last.
+func (h *Histogram) Period() string {
+	const date = "2 January 2006"
+	switch from, to := h.first.Format(date), h.last.Format(date); {
+	case h.bars == nil:
+		return ""
+	case from == to:
+		return to
+	case h.first.Year() == h.last.Year():
+		return h.first.Format("2 January") + " to " + to
+	default:
+		return from + " to " + to
+	}
+}
+
+// Chart is drawn in per cent across and in pixels down, so that it fits any
 // width and its text keeps its size.
-type chart struct {
+type Chart struct {
 	Step    string
 	Bars    []bar
 	Grid    []mark
 	Labels  []mark
 	Outages []box
+	Legend  []counted
 }
 
 type bar struct {
@@ -104,16 +143,27 @@ const (
 	leastHeight = 2
 )
 
-func (h *histogram) chart(first, last time.Time, outages []outage) chart {
-	s, from, n := steps[h.step], h.bar(first), h.bar(last)-h.bar(first)+1
+// Chart draws the bars, and behind them the times in which the recorder was not running.
+func (h *Histogram) Chart(recorder *Recorder) Chart {
+	if h.bars == nil {
+		return Chart{}
+	}
+	s, from, n := steps[h.step], h.bar(h.first), h.bar(h.last)-h.bar(h.first)+1
 	if n < minBars {
 		from, n = from-(minBars-n)/2, minBars
 	}
 	var tallest int
+	var totals counts
 	for _, c := range h.bars {
 		tallest = max(tallest, c.sum())
+		totals.add(c)
 	}
-	c, width := chart{Step: s.name}, 100/float64(n)
+	c, width := Chart{Step: s.name}, 100/float64(n)
+	for i, outcome := range slices.Backward(outcomes[:]) {
+		if totals[i] > 0 || outcome != query.OutcomeChanged && outcome != query.OutcomeUntrusted {
+			c.Legend = append(c.Legend, counted{Name: outcome, N: totals[i]})
+		}
+	}
 	unit := gridUnit(tallest)
 	top := (tallest + unit - 1) / unit * unit
 	for value := 0; value <= top; value += unit {
@@ -131,7 +181,7 @@ func (h *histogram) chart(first, last time.Time, outages []outage) chart {
 	across := func(at time.Time) float64 {
 		return min(100, max(0, float64(at.Unix()-h.start(from).Unix())/float64(s.seconds)*width))
 	}
-	for _, o := range outages {
+	for _, o := range recorder.outages {
 		if x, end := across(o.From), across(o.To); end > x {
 			c.Outages = append(c.Outages, box{X: x, Width: max(end-x, 0.2), Y: plotTop, Height: plotHeight})
 		}
@@ -139,7 +189,7 @@ func (h *histogram) chart(first, last time.Time, outages []outage) chart {
 	return c
 }
 
-func (c counts) sum() (n int) {
+func (c *counts) sum() (n int) {
 	for _, count := range c {
 		n += count
 	}
@@ -157,7 +207,7 @@ func gridUnit(tallest int) int {
 	}
 }
 
-func stack(c counts, start time.Time, x, width float64, top int) bar {
+func stack(c *counts, start time.Time, x, width float64, top int) bar {
 	var b bar
 	var parts []string
 	y, below := float64(plotTop+plotHeight), 0

@@ -37,6 +37,9 @@ func (p *page) addConcerns(t *tally, flawed []query.History, flaws int) {
 
 // concern tells the head of a list. A remark, if given, replaces that of each sound action.
 func (p *page) concern(title, class, flags string, list *shortlist, remark string) concern {
+	if list.closed > 0 {
+		flags = "--review open " + flags
+	}
 	c := concern{Title: title, Class: class, Command: "spanseal find LEDGER " + flags, Total: list.total}
 	for _, kept := range head(list.trim(), shownByConcern).Shown {
 		b := *p.listed[kept.entry.Claims.EventID]

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
-	"github.com/spanseal/spanseal/verify"
 )
 
 // How many lines each part of the page shows.
@@ -31,36 +29,27 @@ type page struct {
 	Period, Organizations string
 	Query                 []string
 
-	Actions, Complete, Violations, Unapproved, Unknown, Pending int
-	CompleteShare                                               string
-	Median, P95, Longest                                        time.Duration
+	Actions, Complete, Violations, Unapproved, Unknown, Pending, Reviewed int
+	CompleteShare                                                         string
+	Median, P95, Longest                                                  time.Duration
 
 	Policies, Approvals attestations
 
 	Concerns, Unresolved []concern
-	Chart                chart
-	Legend               []counted
 	Findings             []counted
 	Missing              part[counted]
-	Removals             part[verify.Omission]
-	Removed              int64
-	Failures             part[verify.Failure]
 	Omitted              part[bundle.Omission]
 	Attached             part[string]
 
-	// RecorderSince is zero if no checkpoint tells of a recorder.
-	RecorderSince time.Time
-	Outages       part[outage]
-	Down          time.Duration
-	// Clipped says that the outages are cut to the filter's times.
-	Clipped bool
-	outages []outage
+	Judged   *Verdict
+	Chart    Chart
+	Recorder Recorder
 
 	Rows []row
+	// Lines are the other actions, for a search to find.
+	Lines []line
 	// listed holds what each row says first, by event id.
 	listed map[string]*story.Brief
-	// RowOf holds the same by the id of any record that the row tells.
-	RowOf map[string]*story.Brief
 	// Chosen counts the rows that meet the filter, and LeftOut the other actions that do.
 	Chosen, LeftOut int
 	// StoriesFirst says that this is a bundle of so few actions that figures would be in the way.
@@ -80,48 +69,21 @@ type counted struct {
 	N                 int
 }
 
-type row struct {
-	story.Story
-	Moments part[story.Moment]
-	Open    bool
-}
-
 func newPage(s *Settings, t *tally) *page {
 	p := &page{
-		Settings: s, Actions: t.actions, Complete: t.complete, Period: periodOf(t),
-		Violations: t.violations.total, Unapproved: t.findings[record.FindingCodeApprovalNotSeen], Unknown: t.unknown.total, Pending: t.pending.total,
-		Policies: t.policies, Approvals: t.approvals, listed: map[string]*story.Brief{}, RowOf: map[string]*story.Brief{},
+		Settings: s, Actions: t.actions, Complete: t.complete, Period: t.histogram.Period(),
+		Violations: t.violations.total + t.violations.closed, Unapproved: t.findings[record.FindingCodeApprovalNotSeen], Unknown: t.unknown.total + t.unknown.closed, Pending: t.pending.total,
+		Policies: t.policies, Approvals: t.approvals, listed: map[string]*story.Brief{}, Reviewed: t.closed,
 		Attached: head(s.Artifacts, shownOmissions),
 	}
 	p.addScope(t)
 	if s.Verdict != nil {
-		p.Failures = head(s.Verdict.Failures, shownLines)
-		p.Failures.More = int(s.Verdict.FailureCount) - len(p.Failures.Shown)
-		newest := slices.Clone(s.Verdict.Omissions)
-		slices.Reverse(newest)
-		p.Removals = head(newest, shownLines)
-		for _, removal := range newest {
-			p.Removed += removal.Removed
-		}
+		p.Judged = NewVerdict(s.Verdict)
 	}
 	if t.actions > 0 {
 		p.addFigures(t)
 	}
 	return p
-}
-
-func periodOf(t *tally) string {
-	const date = "2 January 2006"
-	switch from, to := t.first.Format(date), t.last.Format(date); {
-	case t.actions == 0:
-		return ""
-	case from == to:
-		return to
-	case t.first.Year() == t.last.Year():
-		return t.first.Format("2 January") + " to " + to
-	default:
-		return from + " to " + to
-	}
 }
 
 func (p *page) addScope(t *tally) {
@@ -142,8 +104,7 @@ func (p *page) addScope(t *tally) {
 }
 
 func (p *page) addFigures(t *tally) {
-	// Rounding down keeps 100% for when nothing lacks.
-	p.CompleteShare = fmt.Sprintf("%g%%", float64(1000*t.complete/t.actions)/10)
+	p.CompleteShare = Share(t.complete, t.actions)
 	slices.Sort(t.delays)
 	quantile := func(q float64) time.Duration {
 		if len(t.delays) == 0 {
@@ -153,52 +114,28 @@ func (p *page) addFigures(t *tally) {
 		return time.Duration(min(float64(seconds)*1000, 1<<42)) * time.Millisecond
 	}
 	p.Median, p.P95, p.Longest = quantile(0.5), quantile(0.95), quantile(1)
-	for i, outcome := range slices.Backward(outcomes[:]) {
-		if t.byOutcome[i] > 0 || outcome != query.OutcomeChanged && outcome != query.OutcomeUntrusted {
-			p.Legend = append(p.Legend, counted{Name: outcome, N: t.byOutcome[i]})
-		}
-	}
 	codes := commonest(t.findings)
 	slices.SortStableFunc(codes, func(a, b record.FindingCode) int { return cmp.Compare(b.Severity(), a.Severity()) })
 	for _, code := range codes {
 		p.Findings = append(p.Findings, counted{string(code), story.Weigh(code), story.Explain(code), t.findings[code]})
 	}
 	var missing []counted
-	for _, path := range commonest(t.missing) {
-		missing = append(missing, counted{Name: path, N: t.missing[path]})
+	for _, name := range commonest(t.missing) {
+		missing = append(missing, counted{Text: name, N: t.missing[name]})
 	}
 	p.Missing = head(missing, shownLines)
-}
-
-func (p *page) addRecorder(periods []period) {
-	if len(periods) > 0 {
-		p.RecorderSince = periods[0].from
-	}
-	since, until := p.Filter.Since, p.Filter.Until
-	p.Clipped = !since.IsZero() || !until.IsZero()
-	for _, o := range outagesOf(periods, p.Now) {
-		if o.From.Before(since) {
-			o.From = since
-		}
-		if !until.IsZero() && o.To.After(until) {
-			o.To, o.Open = until, false
-		}
-		if o.Length() > 0 {
-			p.outages, p.Down = append(p.outages, o), p.Down+o.Length()
-		}
-	}
-	slices.SortStableFunc(p.outages, func(a, b outage) int { return cmp.Compare(b.Length(), a.Length()) })
-	p.Outages = head(p.outages, shownLines)
 }
 
 // addRows lists the actions with flaws, whatever the filter, and then the chosen ones.
 func (p *page) addRows(flawed, chosen []query.History) {
 	for i, history := range slices.Concat(flawed, chosen) {
 		if id := history.Latest.Claims.EventID; p.listed[id] == nil {
-			s := story.Tell(&history)
-			p.Rows, p.listed[id] = append(p.Rows, row{Story: s, Moments: head(s.Timeline, shownMoments)}), &s.Brief
+			s := Tell(&history, shownMoments)
+			p.Rows, p.listed[id] = append(p.Rows, row{Told: s, Values: valuesOf(&history.Latest)}), &s.Brief
 			for _, r := range s.Records {
-				p.RowOf[r.EventID] = &s.Brief
+				if p.Judged != nil {
+					p.Judged.Links[r.EventID] = &Link{"#" + id, s.Action, s.Resource}
+				}
 			}
 			if e := &history.Latest.Record.AuditEvent; i >= len(flawed) || e.EventType.IsAction() && p.Filter.Match(e) {
 				p.Chosen++

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -81,3 +82,50 @@ func outagesOf(periods []period, now time.Time) []outage {
 
 // Length is how long it lasted.
 func (o outage) Length() time.Duration { return o.To.Sub(o.From) }
+
+// Running is when recorders ran, as far as it was known at some time.
+type Running struct {
+	periods []period
+	at      time.Time
+}
+
+// ReadRunning reads the checkpoints of a ledger or of its anchors.
+func ReadRunning(ctx context.Context, from blob.Reader, now time.Time) (*Running, error) {
+	periods, err := running(ctx, from)
+	return &Running{periods, now}, err
+}
+
+// Recorder is the recorder's outages as a page shows them.
+type Recorder struct {
+	// Since is zero if no checkpoint tells of a recorder.
+	Since   time.Time
+	Outages part[outage]
+	Down    time.Duration
+	// Clipped says that the outages are cut to a period.
+	Clipped bool
+	// Now stands for the end of an outage that lasts.
+	Now     string
+	outages []outage
+}
+
+// Recorder returns the outages within a period. Either end may be the zero time.
+func (r *Running) Recorder(since, until time.Time, now string) Recorder {
+	p := Recorder{Clipped: !since.IsZero() || !until.IsZero(), Now: now}
+	if len(r.periods) > 0 {
+		p.Since = r.periods[0].from
+	}
+	for _, o := range outagesOf(r.periods, r.at) {
+		if o.From.Before(since) {
+			o.From = since
+		}
+		if !until.IsZero() && o.To.After(until) {
+			o.To, o.Open = until, false
+		}
+		if o.Length() > 0 {
+			p.outages, p.Down = append(p.outages, o), p.Down+o.Length()
+		}
+	}
+	slices.SortStableFunc(p.outages, func(a, b outage) int { return cmp.Compare(b.Length(), a.Length()) })
+	p.Outages = head(p.outages, shownLines)
+	return p
+}

@@ -5,20 +5,15 @@ package report
 
 import (
 	"context"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spanseal/spanseal/internal/blob"
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/cli/story"
-	"github.com/spanseal/spanseal/internal/cli/termtext"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/keys"
@@ -44,33 +39,17 @@ type Settings struct {
 var (
 	//go:embed page.html
 	pageText string
-	//go:embed page.css
-	style string
 	//go:embed page.js
 	script string
 )
 
-var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"visible": termtext.Safe,
-	"number":  story.Number[int],
-	"count":   story.Count[int],
-	"count64": story.Count[int64],
-	"span":    span,
-	"time":    func(at time.Time) string { return at.UTC().Format(time.DateTime) },
-	"percent": func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
-	"pixels":  func(x float64) string { return fmt.Sprintf("%.1f", x) },
-	"style":   func() template.CSS { return template.CSS(style) },
-	"script":  func() template.JS { return template.JS(script) },
+var pageTemplate = template.Must(Parts().Funcs(template.FuncMap{
+	"style":  func() template.CSS { return template.CSS(Style) },
+	"script": func() template.JS { return template.JS(script) },
 	"policy": func() string {
-		return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", source(style), source(script))
+		return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", Source(Style), Source(script))
 	},
-}).Parse(pageText))
-
-// source lets a Content Security Policy allow this text and no other.
-func source(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
+}).New("page").Parse(pageText))
 
 // Write writes the report.
 func Write(ctx context.Context, w io.Writer, settings Settings) error {
@@ -81,6 +60,11 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 		return err
 	}
 	t := newTally(flawed)
+	if t.reviewed, err = settings.Reader.Reviewed(ctx); err != nil {
+		return err
+	}
+	// A bundle's own page stays small, as every verifier must read it.
+	t.keepsLines = settings.Verdict != nil
 	for entry, err := range settings.Reader.Latest(ctx, filter) {
 		if err != nil {
 			return err
@@ -95,20 +79,19 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	}
 	p := newPage(&settings, t)
 	if settings.Checkpoints != nil {
-		periods, err := running(ctx, settings.Checkpoints)
+		running, err := ReadRunning(ctx, settings.Checkpoints, settings.Now)
 		if err != nil {
 			return err
 		}
-		p.addRecorder(periods)
+		p.Recorder = running.Recorder(filter.Since, filter.Until, "This report")
 	}
-	if t.actions > 0 {
-		p.Chart = t.histogram.chart(t.first, t.last, p.outages)
-	}
+	p.Chart = t.histogram.Chart(&p.Recorder)
 	histories, err := settings.Reader.Histories(ctx, append(t.listed(), others...))
 	if err != nil {
 		return err
 	}
 	p.addRows(flawed, histories)
+	p.addLines(t.lines)
 	p.addConcerns(t, flawed, flaws)
 	return pageTemplate.Execute(w, p)
 }
@@ -137,20 +120,4 @@ func (t *tally) listed() []ledger.Entry {
 		}
 	}
 	return all
-}
-
-// span writes a length of time in its two largest units.
-func span(d time.Duration) string {
-	switch s := int64(d.Round(time.Second) / time.Second); {
-	case d < time.Second:
-		return fmt.Sprintf("%d ms", d.Milliseconds())
-	case s < 60:
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	case s < 3600:
-		return strings.TrimSuffix(fmt.Sprintf("%d min %d s", s/60, s%60), " 0 s")
-	case s < day:
-		return strings.TrimSuffix(fmt.Sprintf("%d h %d min", s/3600, s%3600/60), " 0 min")
-	default:
-		return strings.TrimSuffix(fmt.Sprintf("%s d %d h", story.Number(s/day), s%day/3600), " 0 h")
-	}
 }

@@ -75,7 +75,7 @@ func TestFigures(t *testing.T) {
 		"Agent actions, 2 January 2027", "The ledger is intact",
 		"Actions 1,500 Violations 2 No approval seen 1 Result unknown 1 Waiting for approval 2 Complete evidence 98%",
 		"Self-reported: 148 of 148 approval decisions and 1,500 of 1,500 policy decisions",
-		"1,470 of 1,500 actions", "actors.accountable_owner.id 29",
+		"1,470 of 1,500 actions", "Who is accountable 29",
 		"Half within 12.0 s 95% within 14.0 s",
 		"2027-01-02 13:00:00 2027-01-02 13:20:00 Went silent 20 min",
 		"This list has 305 of 1,500 actions", "The other 1,195",

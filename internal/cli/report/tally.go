@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
@@ -31,9 +32,15 @@ const (
 // tally sums up actions in one pass, in four bytes each.
 type tally struct {
 	actions, complete int
-	byOutcome         counts
-	first, last       time.Time
-	histogram         histogram
+	histogram         Histogram
+	// reviewed holds the records that a review names, and closed counts the actions among them.
+	reviewed query.Set
+	closed   int
+
+	keepsLines bool
+	lines      []line
+	lineBytes  int
+
 	// delays are the seconds from each action's last step to its record.
 	delays        []float32
 	findings      map[record.FindingCode]int
@@ -87,21 +94,19 @@ func newTally(flawed []query.History) *tally {
 
 func (t *tally) add(entry ledger.Entry) {
 	e := &entry.Record.AuditEvent
-	outcome, at := slices.Index(outcomes[:], cmp.Or(t.marks[e.EventID], query.OutcomeOf(&entry))), e.Occurred()
 	if !e.EventType.IsAction() {
 		return
 	}
-	if t.actions++; t.actions == 1 || at.Before(t.first) {
-		t.first = at
-	}
-	if t.actions == 1 || at.After(t.last) {
-		t.last = at
-	}
-	t.byOutcome[outcome]++
-	t.histogram.add(at, outcome, t.first, t.last)
+	t.actions++
+	at, closed := e.Occurred(), t.reviewed.Has(query.KeyOf(e.EventID))
+	t.histogram.Add(at, cmp.Or(t.marks[e.EventID], query.OutcomeOf(&entry)))
+	t.addLine(&entry)
 	t.recent.add(entry, at)
 	if entry.Flaw != "" {
 		return // Nothing else that it says can be counted.
+	}
+	if closed {
+		t.closed++
 	}
 	t.policies.add(e.PolicyAttestation())
 	t.approvals.add(e.ApprovalAttestation(&e.Approval))
@@ -113,16 +118,18 @@ func (t *tally) add(entry ledger.Entry) {
 		if i == 0 || e.Findings[i-1].Code != f.Code {
 			t.findings[f.Code]++
 			if list := t.byFinding[f.Code]; list != nil {
-				list.add(entry, at)
+				list.addIf(true, closed, entry, at)
 			}
 		}
 	}
-	countNames(t.missing, e.Missing...)
+	for _, field := range story.Fields(e.Missing) {
+		countNames(t.missing, field.Title())
+	}
 	countNames(t.organizations, e.Scope.OrganizationRef)
 
-	t.violations.addIf(e.EventType == record.EventTypeActionViolation, entry, at)
-	t.pending.addIf(e.EventType == record.EventTypeActionPending, entry, at)
-	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown && !e.ResultNotShown(), entry, at)
+	t.violations.addIf(e.EventType == record.EventTypeActionViolation, closed, entry, at)
+	t.pending.addIf(e.EventType == record.EventTypeActionPending, false, entry, at)
+	t.unknown.addIf(e.ResultUnknown() || e.Execution.Status == record.ExecutionStatusUnknown && !e.ResultNotShown(), closed, entry, at)
 }
 
 // delay is the time from an action's last step to its record. The wait for a
@@ -156,7 +163,9 @@ type shortlist struct {
 	// order is 1 for the oldest first, and -1 for the newest.
 	order        int
 	total, bytes int
-	kept         []dated
+	// closed counts those that a review has taken off the list.
+	closed int
+	kept   []dated
 }
 
 type dated struct {
@@ -164,8 +173,10 @@ type dated struct {
 	entry *ledger.Entry
 }
 
-func (s *shortlist) addIf(belongs bool, entry ledger.Entry, at time.Time) {
-	if belongs {
+func (s *shortlist) addIf(belongs, closed bool, entry ledger.Entry, at time.Time) {
+	if belongs && closed {
+		s.closed++
+	} else if belongs {
 		s.add(entry, at)
 	}
 }

@@ -128,8 +128,10 @@ func approvals(d *query.History) []string {
 			lines = append(lines, approval("In a record of its own, and not in the action's:", &entry.Record.AuditEvent, a)...)
 		}
 	}
-	if lines == nil && e.Policy.Decision != "" {
+	if lines == nil && e.Policy.Decision == record.PolicyDecisionRequireApproval {
 		return []string{"No approval was seen"}
+	} else if lines == nil && e.Policy.Decision != "" {
+		return []string{"The policy asked for no approval"}
 	}
 	return lines
 }

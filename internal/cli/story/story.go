@@ -39,10 +39,14 @@ type Story struct {
 	// Claims are statements from senders that were not trusted to make them.
 	Claims  []string
 	Answers []Answer
+	// Reviews tell who judged its findings, and how.
+	Reviews []Review
 	Missing string
 	// Defaulted are the fields that the collector's settings supplied, and no span.
 	Defaulted string
-	Timeline  []Moment
+	// Lacks and Assumed are Missing and Defaulted in plain words.
+	Lacks, Assumed string
+	Timeline       []Moment
 	// Records tell of the latest record, those it amends, and its approvals.
 	Records []Entry
 	IDs     []Answer
@@ -159,6 +163,7 @@ func Tell(d *query.History) Story {
 		Brief: Sketch(&d.Latest), Findings: findings(e), Answers: answers(d), Missing: clause(e.Missing...),
 		Defaulted: clause(e.Defaulted...), Timeline: timeline(e), Records: records(d), IDs: ids(e),
 	}
+	s.Reviews, s.Lacks, s.Assumed = reviews(d), fieldNames(e.Missing), fieldNames(e.Defaulted)
 	if flaws := d.Flaws(); len(flaws) > 0 {
 		mark(&s.Brief, &flaws[0])
 		s.Warnings = warnings(flaws)
@@ -200,6 +205,9 @@ func records(d *query.History) []Entry {
 			}
 		}
 		add(&versions[i], version(e, i == len(versions)-1))
+	}
+	for i := range d.Reviews {
+		add(&d.Reviews[i], "Review by "+person(d.Reviews[i].Record.AuditEvent.Ledger.By))
 	}
 	return all
 }
