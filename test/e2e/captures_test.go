@@ -72,7 +72,7 @@ func TestTheCollectorRecordsEveryCaptureTrulyAndKeepsNoSecret(t *testing.T) {
 	}
 
 	collector.Kill()
-	assert.NotContains(t, string(bytes.ToLower([]byte(collector.Log()))), "canary")
+	assert.NotContains(t, string(bytes.ToLower(collector.Log())), "canary")
 	require.NoError(t, filepath.WalkDir(site.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
