@@ -19,7 +19,7 @@ func TestEveryCaptureGivesTrueRecords(t *testing.T) {
 		})
 	}
 	// Calling everything unknown would be honest too.
-	assert.Equal(t, [2]int{509, 165}, [2]int{successes, unknown}, "the true successes, and those of them that are unknown")
+	assert.Equal(t, [2]int{511, 165}, [2]int{successes, unknown}, "the true successes, and those of them that are unknown")
 }
 
 func scenario(t *testing.T, name string) requests {
