@@ -123,7 +123,10 @@ func onSameResources(ctx context.Context, d *query.Reader, actions []ledger.Entr
 func printStory(out *printer, s story.Story) {
 	subject := strings.TrimSpace(s.Action + " " + s.Resource + " at")
 	out.line("%s: %s %s UTC", strings.ToUpper(s.Outcome), subject, s.At.Format(time.DateTime))
-	if s.Remark != "" && (len(s.Findings) == 0 || s.Findings[0].Text != s.Remark) {
+	if len(s.Findings) > 0 { // they follow
+		s.Remark = strings.TrimSpace(strings.TrimPrefix(s.Remark, s.Findings[0].Text))
+	}
+	if s.Remark != "" {
 		out.line("%s", s.Remark)
 	}
 	heading(out, "Warning", len(s.Warnings) > 0)

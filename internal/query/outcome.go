@@ -14,7 +14,7 @@ const (
 	OutcomeChanged = "changed"
 	// OutcomeUntrusted is a record whose key the registry does not vouch for.
 	OutcomeUntrusted = "untrusted"
-	// OutcomeUnknown is a call that ran with authority, to an unknown result.
+	// OutcomeUnknown is a call that ran with authority or needed none, to an unknown result.
 	OutcomeUnknown = "unknown"
 )
 
@@ -25,7 +25,7 @@ func OutcomeOf(entry *ledger.Entry) string {
 		return OutcomeChanged
 	case entry.Flaw != "":
 		return OutcomeUntrusted
-	case e.EventType == record.EventTypeActionCompleted && (e.ResultUnknown() || e.ResultNotShown()):
+	case (e.EventType == record.EventTypeActionCompleted || e.EventType == record.EventTypeActionObserved) && (e.ResultUnknown() || e.ResultNotShown()):
 		return OutcomeUnknown
 	default:
 		return Outcome(e.EventType)

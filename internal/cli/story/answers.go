@@ -19,9 +19,9 @@ func answers(d *query.History) []Answer {
 		answer("Who asked?", asked(e)...),
 		answer("Were they allowed to?", allowed(e)...),
 		answer("How was it classified?", classified(e)...),
-		answer("Did it need approval?", attested(needed[e.Policy.Decision], e.PolicyAttestation())),
+		answer("Did it need approval?", cmp.Or(expected(e), attested(needed[e.Policy.Decision], e.PolicyAttestation()))),
 		approved,
-		answer("What went to the tool?", eachCall(e, true, sent)...),
+		answer("What went to the tool?", append(eachCall(e, true, sent), mismatches(e)...)...),
 		answer("What came back?", append(eachCall(e, true, returned), result(e)...)...),
 		answer("Was the result checked?", eachCall(e, false, checked)...),
 		answer("Which policy applied?", phrase(e.Policy.PolicyID, opt("version %s", e.Policy.PolicyVersion), opt("(%s)", short(e.Policy.PolicyDigest)))),
@@ -65,12 +65,19 @@ var needed = map[record.PolicyDecision]string{
 	record.PolicyDecisionBlock:           "No, it was blocked outright",
 }
 
+// expected says what the operator's catalog makes of a call that no policy sent to a reviewer.
+func expected(e *record.Event) string {
+	unasked := e.Policy.Decision != record.PolicyDecisionRequireApproval && e.Approval.IsZero() && len(e.Catalog) > 0
+	return cmp.Or(when(e.EventType == record.EventTypeActionObserved && len(e.ToolCalls) > 0, "No, not by the catalog"),
+		when(unasked && e.HasFinding(record.FindingCodeApprovalNotSeen), "Yes, by the catalog"))
+}
+
 func allowed(e *record.Event) []string {
 	p := &e.Policy
 	return []string{
-		cmp.Or(attested(verdicts[p.Decision], e.PolicyAttestation()), when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes) > 0, "No policy decision was seen")),
+		cmp.Or(attested(verdicts[p.Decision], e.PolicyAttestation()), when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes)+len(e.Catalog) > 0, "No policy decision was seen")),
 		opt("Rules: %s", clause(p.MatchedRuleIDs...)), opt("Reasons: %s", clause(p.ReasonCodes...)),
-		opt("Judged: arguments with %s", short(p.ArgumentsDigest)),
+		opt("Judged: %s", clause(money(p.Amount), resource(p.Resource), pairs(p.Parameters), opt("arguments with %s", short(p.ArgumentsDigest)))),
 		opt("Scopes: %s", clause(e.RequestedAction.Scopes...)),
 	}
 }
@@ -128,7 +135,7 @@ func approvals(d *query.History) []string {
 			lines = append(lines, approval("In a record of its own, and not in the action's:", &entry.Record.AuditEvent, a)...)
 		}
 	}
-	if lines == nil && e.Policy.Decision == record.PolicyDecisionRequireApproval {
+	if lines == nil && (e.Policy.Decision == record.PolicyDecisionRequireApproval || e.Policy.Decision == "" && e.Catalog != nil) {
 		return []string{"No approval was seen"}
 	} else if lines == nil && e.Policy.Decision != "" {
 		return []string{"The policy asked for no approval"}
@@ -152,7 +159,7 @@ func approval(label string, e *record.Event, a *record.Approval) []string {
 			when(e.ApprovalAttestation(a) == record.AttestationSelfReported, "self-reported"),
 			clause(string(a.Reviewer.Type), opt("roles: %s", clause(a.Reviewer.Roles...))),
 		})), opt("at %s", clock(a.DecidedAt))),
-		opt("Covering %s", clause(pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),
+		opt("Covering %s", clause(money(a.Amount), resource(a.Resource), pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),
 		opt("Request: %s", clause(a.RequestID, opt("needs the role %s", a.RequiredRole), opt("valid until %s", clock(a.ExpiresAt)), limit, preview,
 			opt("reason %s", a.ReasonCode), opt("reassigned from %s", a.ReassignedFrom),
 			opt("overridden under %s", a.Override.AuthorityReference), opt("appeal %s", a.Appeal.Status))),
@@ -191,7 +198,7 @@ func sent(e *record.Event, c *record.Call) []string {
 		compared = clause(compared, "not those that the policy judged")
 	}
 	return []string{
-		clause(phrase(cmp.Or(c.Tool, "An unnamed tool"), c.ToolVersion), pairs(c.Parameters),
+		clause(phrase(cmp.Or(c.Tool, "An unnamed tool"), c.ToolVersion), money(c.Amount), resource(c.Resource), pairs(c.Parameters),
 			when(c.Status == record.CallStatusNotStarted, "never started"), when(c.Attempts > 1, Count(c.Attempts, "attempt"))),
 		opt("Arguments: %s", clause(short(c.ArgumentsDigest), compared)),
 	}

@@ -11,7 +11,7 @@ import (
 // tone keeps the colour of success from an action that needs attention.
 func tone(entry *ledger.Entry) string {
 	outcome := query.OutcomeOf(entry)
-	if (outcome == "completed" || outcome == "denied") && entry.Record.AuditEvent.NeedsAttention() {
+	if (outcome == "completed" || outcome == "observed" || outcome == "denied") && entry.Record.AuditEvent.NeedsAttention() {
 		return "attention"
 	}
 	return outcome

@@ -39,6 +39,8 @@ type Story struct {
 	// Claims are statements from senders that were not trusted to make them.
 	Claims  []string
 	Answers []Answer
+	// Comparisons set approved and judged values beside those that ran.
+	Comparisons []Comparison
 	// Reviews tell who judged its findings, and how.
 	Reviews []Review
 	Missing string
@@ -97,6 +99,10 @@ func decided(e *record.Event) string {
 
 func remark(e *record.Event) string {
 	for _, f := range e.Findings { // The weightiest comes first.
+		if f.Code == record.FindingCodeApprovalMismatch || f.Code == record.FindingCodePolicyMismatch {
+			lines := mismatches(e)
+			return phrase(append([]string{Explain(f.Code)}, lines[:min(1, len(lines))]...)...)
+		}
 		if f.Code.NeedsAttention() {
 			return Explain(f.Code)
 		}
@@ -122,6 +128,10 @@ func remark(e *record.Event) string {
 		return denial(e)
 	case len(e.Findings) > 0:
 		return Explain(e.Findings[0].Code)
+	case e.EventType == record.EventTypeActionObserved && len(e.ToolCalls) == 0:
+		return "Every call was refused."
+	case e.EventType == record.EventTypeActionObserved:
+		return "No decision was seen, and the catalog requires none; " + Ending(e) + "."
 	case e.Approval.Decision == record.ApprovalDecisionApproved:
 		return attestedDecision(e, &e.Approval) + "; " + Ending(e) + "."
 	default:
@@ -160,7 +170,7 @@ func denial(e *record.Event) string {
 func Tell(d *query.History) Story {
 	e := &d.Latest.Record.AuditEvent
 	s := Story{
-		Brief: Sketch(&d.Latest), Findings: findings(e), Answers: answers(d), Missing: clause(e.Missing...),
+		Brief: Sketch(&d.Latest), Findings: findings(e), Answers: answers(d), Comparisons: comparisons(e), Missing: clause(e.Missing...),
 		Defaulted: clause(e.Defaulted...), Timeline: timeline(e), Records: records(d), IDs: ids(e),
 	}
 	s.Reviews, s.Lacks, s.Assumed = reviews(d), fieldNames(e.Missing), fieldNames(e.Defaulted)
@@ -228,14 +238,17 @@ func version(e *record.Event, latest bool) string {
 
 func ids(e *record.Event) []Answer {
 	c := &e.Correlation
-	var artifacts []string
+	var artifacts, entries []string
+	for _, entry := range e.Catalog {
+		entries = append(entries, phrase(entry.Name, "("+short(entry.Digest)+")"))
+	}
 	for _, a := range e.Evidence.Artifacts {
 		artifacts = append(artifacts, phrase(a.Ref, short(a.Digest)))
 	}
 	return slices.DeleteFunc([]Answer{
 		answer("Organization", noted(e, "scope.organization_ref", e.Scope.OrganizationRef)), answer("Execution", c.ExecutionID), answer("Decision", e.Policy.DecisionID),
 		answer("Correlation", when(c.CorrelationID != c.ExecutionID, c.CorrelationID)), answer("Trace", c.TraceID),
-		answer("Evidence", append([]string{e.Evidence.ManifestRef}, artifacts...)...),
+		answer("Catalog", entries...), answer("Evidence", append([]string{e.Evidence.ManifestRef}, artifacts...)...),
 	}, func(a Answer) bool { return a.Unknown })
 }
 
