@@ -42,6 +42,10 @@ processors:
       # scope.organization_ref: YOUR_ORGANIZATION
       # privacy.classification: YOUR_CLASSIFICATION
       # privacy.access_policy_ref: YOUR_ACCESS_POLICY
+    # What to keep of each tool's calls: see docs/start/catalog.md. The first match counts,
+    # so add your entries above this one, which keeps no value and requires no decision.
+    tools:
+      - name: "*"
   probabilistic_sampler:
     sampling_percentage: 10
   audit_redact:

@@ -14,13 +14,14 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/check"
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/catalog"
 	"github.com/spanseal/spanseal/internal/redact"
 )
 
 type checkFlags struct {
 	config, processor           string
 	defaults, set, allowMissing []string
-	json                        bool
+	json, suggest               bool
 }
 
 func newCheck() *cobra.Command {
@@ -42,17 +43,20 @@ Exit status:
   2  wrong call, or a file cannot be read`,
 		Example: `  spanseal check traces.jsonl logs.jsonl
   spanseal check --config config/default.yaml traces.jsonl
+  spanseal check --suggest traces.jsonl > tools.yaml
   spanseal check --default scope.organization_ref=org_example --allow-missing policy traces.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: flags.run,
 	}
 	f := cmd.Flags()
-	f.StringVar(&flags.config, "config", "", "take defaults, dialects and clock_skew from audit_event in this collector configuration `FILE`")
+	f.StringVar(&flags.config, "config", "", "take defaults, agents, tools, dialects and clock_skew from audit_event in this collector configuration `FILE`")
 	f.StringVar(&flags.processor, "processor", "", "`NAME` of the processor, if the configuration has several")
 	f.StringArrayVar(&flags.defaults, "default", nil, "a default as `NAME=VALUE`; can be repeated")
 	f.StringArrayVar(&flags.set, "set", nil, "another setting as `NAME=VALUE`, as in dialects.opa.verdict=result; can be repeated")
 	f.StringSliceVar(&flags.allowMissing, "allow-missing", nil, "`FIELDS` or groups of fields, as in policy, whose absence does not fail the check")
 	f.BoolVar(&flags.json, "json", false, "print the result as JSON")
+	f.BoolVar(&flags.suggest, "suggest", false, "print a first catalog of the tools, from the names and types of their arguments and results")
+	cmd.MarkFlagsMutuallyExclusive("json", "suggest")
 	return cmd
 }
 
@@ -64,6 +68,9 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 	// Under a known key, what is shown in place of a secret could be guessed at.
 	var secret [32]byte
 	rand.Read(secret[:])
+	if f.suggest {
+		config.Survey = catalog.NewSurvey(redact.NewKey(secret))
+	}
 	checker, err := check.New(config, redact.NewKey(secret))
 	if err != nil {
 		return err
@@ -72,6 +79,9 @@ func (f *checkFlags) run(cmd *cobra.Command, files []string) error {
 		if err := checkFile(cmd, checker, name); err != nil {
 			return err
 		}
+	}
+	if f.suggest {
+		return printSuggestion(cmd, config.Survey)
 	}
 	report, err := checker.Report(f.allowMissing)
 	if err != nil {
@@ -135,6 +145,16 @@ func checkFile(cmd *cobra.Command, checker *check.Checker, name string) error {
 		return withHint(fmt.Errorf("%s: %w", name, err), "check reads OTLP in JSON or protobuf and traces from Tempo, plain or gzipped")
 	}
 	return nil
+}
+
+func printSuggestion(cmd *cobra.Command, survey *catalog.Survey) error {
+	text := survey.Suggest()
+	if text == "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "No span is a tool call, so there is no catalog to suggest.")
+		return exitStatus(1)
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), text)
+	return err
 }
 
 func printCheck(out *printer, r *check.Report) error {

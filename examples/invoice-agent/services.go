@@ -13,11 +13,14 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// String returns the payment as JSON. The collector stores only a fingerprint of it.
+// String returns the payment as JSON. The collector stores its fingerprint, and the values that tools.yaml names.
 func (p payment) String() string {
 	text, _ := json.Marshal(p) // cannot fail for strings and ints
 	return string(text)
 }
+
+// tool is named on the decisions too, so that the collector can apply its catalog to them.
+const tool = "bank.transfer"
 
 // rules are the policy: the first whose amount is exceeded decides.
 var rules = []struct {
@@ -44,6 +47,7 @@ func (e policyEngine) evaluate(ctx context.Context, act action, pay payment) str
 		audit("policy.policy_version", "4.2.1"),
 		audit("policy.policy_digest", fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Append(nil, rules)))),
 		audit("policy.inputs", pay.String()),
+		audit("tool_call.tool", tool),
 		audit("policy.arguments", pay.String()),
 		audit("policy.decision", rule.decision),
 		attribute.StringSlice("agent_audit.policy.matched_rule_ids", []string{rule.id}),
@@ -59,6 +63,7 @@ func (d approvalDesk) approve(ctx context.Context, act action, pay payment) {
 	act.start(ctx, d.tracer, "approve payment",
 		attribute.String("request_id", "req_"+pay.Invoice),
 		audit("approval.decision", "approved"),
+		audit("tool_call.tool", tool),
 		audit("approval.arguments", pay.String()),
 		audit("approval.reviewer.id", "usr_77"),
 		audit("approval.reviewer.type", "human"),
@@ -76,7 +81,7 @@ type toolGateway struct {
 func callID(pay payment) attribute.KeyValue { return attribute.String("call_id", "call_"+pay.Invoice) }
 
 func (g toolGateway) startCall(ctx context.Context, act action, pay payment) trace.Span {
-	return act.start(ctx, g.tracer, "bank.transfer", callID(pay), audit("tool_call.arguments", pay.String()))
+	return act.start(ctx, g.tracer, tool, callID(pay), audit("tool_call.arguments", pay.String()))
 }
 
 func (g toolGateway) pay(ctx context.Context, act action, pay payment) error {

@@ -22,6 +22,8 @@ const DefaultSkew = 2 * time.Second
 type Settings struct {
 	// Defaults supplies shared fields that nothing else does. It may be nil.
 	Defaults *fact.Fact
+	// Agents have defaults that go before those. The first that fits counts.
+	Agents []fact.AgentDefaults
 	// Skew is how far the clocks of two services may differ.
 	Skew        time.Duration
 	Fingerprint record.Fingerprinting
@@ -52,6 +54,8 @@ type builder struct {
 	asking map[witness]bool
 	// unproven says that a call went on after a pause, and nothing shows that it was allowed to or was stopped.
 	unproven bool
+	// entries are those of the catalog that were used.
+	entries []fact.Cataloged
 	// parameterBytes counts the parameters so far.
 	parameterBytes int
 	// redacted has the flags of each field that are already in redactions.
@@ -88,7 +92,7 @@ func (s *Settings) Amend(a Action, context []*fact.Fact, parent Verdict) (record
 	if a.overshared > 0 {
 		b.exceeded("approval.request_id", a.overshared)
 	}
-	b.outcome(&e, a, &shared, j.calls)
+	b.outcome(&e, a, &shared, j.calls, b.expect(&e, a, &j))
 	b.finish(&e)
 	return e, verdict
 }
@@ -125,6 +129,7 @@ func (b *builder) finish(e *record.Event) {
 		unknown++
 		return unknown > fact.MaxUnknownNames
 	})
+	b.listEntries(e)
 	slices.Sort(b.defaulted)
 	e.Defaulted = slices.Compact(b.defaulted)
 

@@ -26,6 +26,7 @@ type attempt struct {
 	asked bool
 	// arguments holds the fingerprints that its spans give.
 	arguments []string
+	catalog   cataloged
 }
 
 // attempts sorts the reports of one call into tries, in order. The tries are
@@ -132,6 +133,9 @@ func (b *builder) settle(try *attempt) {
 		})
 	if (try.doubtful || try.asked) && try.status == record.CallStatusSucceeded {
 		try.status = record.CallStatusUnknown
+	}
+	if try.catalog = readCatalog(try.spans, fact.Arguments); try.catalog.Rules&fact.RuleFailed != 0 && try.status == record.CallStatusSucceeded {
+		try.status = record.CallStatusFailed
 	}
 }
 

@@ -15,6 +15,8 @@ type call struct {
 	index  int
 	ran    []attempt
 	status record.CallStatus
+	// cataloged says that an entry of the catalog matched it.
+	cataloged bool
 }
 
 func (c *call) path() string {
@@ -55,6 +57,7 @@ func (b *builder) call(e *record.Event, reports []*fact.Fact, shown bool) call {
 	c := call{id: reports[0].Call, index: -1, status: record.CallStatusNotStarted}
 	var refused []attempt
 	for _, try := range b.attempts(reports) {
+		c.cataloged = c.cataloged || try.catalog.matched()
 		if try.status == record.CallStatusNotStarted {
 			refused = append(refused, try)
 		} else {
@@ -169,12 +172,18 @@ func (b *builder) describe(id string, tries []attempt) record.Call {
 			}
 			b.addEffect(&entry, f)
 		}
+		if try.status != record.CallStatusNotStarted {
+			b.addReceipt(&entry, &try.catalog)
+		}
 	}
 	// Two spans of a call seldom have one name, or put its end in the same words, and neither is a statement.
 	for _, field := range [...]fact.Field{fact.Tool, fact.ErrorCode, fact.Result} {
 		if v := s.values[field]; v != nil && v.Flags&fact.FlagInferred != 0 {
 			s.disputed[field] = false
 		}
+	}
+	if len(tries) > 0 {
+		entry.Resource, entry.Amount = s.takeCatalog(tries[last].catalog, fact.CallParameters)
 	}
 	entry.Tool, entry.ToolVersion = s.text(fact.Tool), s.text(fact.ToolVersion)
 	entry.ArgumentsDigest, entry.Parameters = s.text(fact.Arguments), s.parameters(fact.CallParameters)

@@ -14,10 +14,11 @@ const (
 	rankOwn rank = iota
 	rankContext
 	rankEnclosing // and one more for each step outwards
-	rankSibling   = rankInferred - 2
-	rankResource  = rankInferred - 1
+	rankSibling   = rankInferred - 3
+	rankResource  = rankInferred - 2
+	rankCatalog   = rankInferred - 1
 	rankInferred  = rank(1 << 12)
-	rankDefault   = 2 * rankInferred
+	rankDefault   = 3 * rankInferred // a tool's, then an agent's, then everyone's
 )
 
 // source is a fact that may supply fields of the action as a whole.
@@ -37,8 +38,11 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *mer
 		}
 	}
 	sources = b.appendContext(sources, context)
-	if b.settings.Defaults != nil {
-		sources = append(sources, source{b.settings.Defaults, rankDefault})
+	s.offerRequest(a)
+	for i, defaults := range [...]*fact.Fact{s.agentDefaults(a, sources), b.settings.Defaults} {
+		if defaults != nil {
+			sources = append(sources, source{defaults, rankDefault + rank(1+i)})
+		}
 	}
 	s.gather(sources)
 

@@ -139,7 +139,7 @@ func (s *merger) text(field fact.Field) string {
 
 // noteDefault lists a field as defaulted if the defaults supplied the one that gave its value.
 func (s *merger) noteDefault(field, from fact.Field) {
-	if defaults := s.b.settings.Defaults; defaults != nil && s.values[from] != nil && s.values[from] == defaults.Find(from) {
+	if s.values[from] != nil && s.ranks[from] >= rankDefault {
 		s.b.defaulted = append(s.b.defaulted, field.Spec().Path)
 	}
 }

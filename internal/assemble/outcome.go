@@ -10,7 +10,8 @@ import (
 )
 
 // outcome fills in the execution and, with all findings made, the event's type.
-func (b *builder) outcome(e *record.Event, a Action, s *merger, calls []call) {
+// observed says that its calls are all in the catalog, and that it shows no decision.
+func (b *builder) outcome(e *record.Event, a Action, s *merger, calls []call, observed bool) {
 	x := &e.Execution
 	x.Rollback.Ref, x.IncidentRef = s.text(fact.RollbackRef), s.text(fact.IncidentRef)
 	for _, m := range a.Members {
@@ -45,6 +46,8 @@ func (b *builder) outcome(e *record.Event, a Action, s *merger, calls []call) {
 		e.EventType = record.EventTypeActionViolation
 	case pending:
 		e.EventType = record.EventTypeActionPending
+	case observed && worst == record.SeverityInforms:
+		e.EventType = record.EventTypeActionObserved
 	case worst == record.SeverityIncomplete, b.unproven, e.Policy.Decision == "", !ran && !refused && x.Status != record.ExecutionStatusNotStarted:
 		e.EventType = record.EventTypeActionIncomplete
 	case refused:

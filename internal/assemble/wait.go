@@ -17,7 +17,7 @@ func Wait(e *record.Event, settle time.Duration) (quiet time.Duration, ready boo
 			return settle, true
 		}
 		return 3 * settle, true
-	case record.EventTypeActionCompleted, record.EventTypeActionDenied:
+	case record.EventTypeActionCompleted, record.EventTypeActionObserved, record.EventTypeActionDenied:
 		return settle, !slices.ContainsFunc(e.Missing, IsExpected)
 	default:
 		return settle, false

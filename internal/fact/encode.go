@@ -16,10 +16,15 @@ func (f *Fact) Append(b []byte) []byte {
 	}
 	b = append(append(append(b, f.TraceID[:]...), f.SpanID[:]...), f.ParentID[:]...)
 	b = append(b, byte(f.Status), byte(f.Report))
-	for _, n := range [...]int64{int64(f.Marks), int64(f.Event), f.Start, f.End - f.Start, int64(len(f.Values))} {
+	for _, n := range [...]int64{int64(f.Marks), int64(f.Event), f.Start, f.End - f.Start} {
 		b = binary.AppendVarint(b, n)
 	}
-	for _, v := range f.Values {
+	return appendValues(b, f.Values)
+}
+
+func appendValues(b []byte, values []Value) []byte {
+	b = binary.AppendVarint(b, int64(len(values)))
+	for _, v := range values {
 		b = appendText(append(b, byte(v.Field), byte(v.Flags)), v.Text)
 	}
 	return b
@@ -64,11 +69,16 @@ func (d *decoder) fact(f *Fact) {
 	f.Marks, f.Event = Mark(d.number()), uint32(d.number())
 	f.Start = d.number()
 	f.End = f.Start + d.number()
-	f.Values = make([]Value, d.count())
-	for i := range f.Values {
-		f.Values[i] = Value{Field: Field(d.byte()), Flags: Flag(d.byte()), Text: d.take(d.count())}
-		d.failed = d.failed || f.Values[i].Field >= FieldCount
+	f.Values = d.values()
+}
+
+func (d *decoder) values() []Value {
+	values := make([]Value, d.count())
+	for i := range values {
+		values[i] = Value{Field: Field(d.byte()), Flags: Flag(d.byte()), Text: d.take(d.count())}
+		d.failed = d.failed || values[i].Field >= FieldCount
 	}
+	return values
 }
 
 func (d *decoder) number() int64 {

@@ -120,6 +120,10 @@ const (
 	ResumeAnswer
 	// Handoff is when an agent was handed the run, in HandoffTimeLen hex digits, and by whom.
 	Handoff
+	// Catalog holds a Cataloged.
+	Catalog
+	// PolicyParameters come only from the catalog.
+	PolicyParameters
 
 	// FieldCount is one more than the highest field.
 	FieldCount
@@ -240,4 +244,6 @@ var specs = [FieldCount]Spec{
 	Rendezvous:          {Name: "rendezvous", Kind: KindSecret, Internal: true},
 	ResumeAnswer:        {Name: "resume_answer", Shared: true, Role: RoleApproval, Internal: true},
 	Handoff:             {Name: "handoff", Path: "actors.delegated_by", Of: AgentID, Shared: true, Internal: true},
+	Catalog:             {Name: "catalog", Internal: true},
+	PolicyParameters:    {Name: "policy.parameters", Kind: KindParameter, Internal: true},
 }

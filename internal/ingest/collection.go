@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
 // setList takes a list whole or not at all: part of a reviewer's roles would
@@ -100,7 +101,15 @@ func (d *Draft) setParameter(group fact.Field, name string, value pcommon.Value,
 		d.add(group, flags|fact.FlagInvalid, "")
 		return
 	}
+	d.addParameter(group, name, sent, false, flags)
+}
+
+// addParameter masks all of a value that its name marks as a secret, or that is known to be one.
+func (d *Draft) addParameter(group fact.Field, name, sent string, secret bool, flags fact.Flag) {
 	text, applied := d.stripper.Parameter(name, sent)
+	if secret {
+		text, applied = d.stripper.Mask(sent), redact.AppliedMask
+	}
 	name, appliedToName := d.stripper.Text(name)
 	d.add(group, flags|flagsOf(applied|appliedToName), name+fact.Separator+text)
 	d.parameters++

@@ -29,7 +29,10 @@ type Draft struct {
 	// idFlags say what was stripped from each id.
 	idFlags [fact.Sender + 1]fact.Flag
 	// hints are the dialects that the other attributes suggest.
-	hints dialect.Hints
+	hints   dialect.Hints
+	content content
+	// catalogName, if set, takes the tool's place in finding its entry. It is not stripped.
+	catalogName string
 }
 
 func (d *Draft) reset() *Draft {

@@ -27,6 +27,7 @@ func (r *Reader) finish(d *Draft) {
 			v.Flags |= fact.FlagUntrusted
 		}
 	}
+	r.applyCatalog(d)
 	d.Values = append(d.Values, shared.Values...)
 	if d.Execution == "" {
 		if d.Marks |= fact.MarkTraceAsExecution; d.TraceID != [16]byte{} {

@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
+	"github.com/spanseal/spanseal/internal/ingest/catalog"
 	"github.com/spanseal/spanseal/internal/ingest/dialect"
 	"github.com/spanseal/spanseal/internal/redact"
 )
@@ -23,6 +24,9 @@ type Settings struct {
 	Organization string
 	// Dialects is nil for the defaults.
 	Dialects *dialect.Config
+	Catalog  catalog.Catalog
+	// Survey, if not nil, is shown each call.
+	Survey *catalog.Survey
 	// Unread, if not nil, is told which services give actions and which only seem to.
 	Unread *Unread
 }
@@ -64,6 +68,12 @@ type Reader struct {
 
 	span, event Draft
 	dialects    *dialect.Translator
+
+	// attributes are those of the span or log record that is being read.
+	attributes pcommon.Map
+	// cataloged and encoded are scratch space.
+	cataloged Draft
+	encoded   []byte
 }
 
 // NewReader returns a Reader.
@@ -71,7 +81,7 @@ func NewReader(settings Settings) *Reader {
 	dialects := cmp.Or(settings.Dialects, new(dialect.NewDefaultConfig()))
 	r := &Reader{settings: settings, dialects: dialect.NewTranslator(*dialects)}
 	stripper := redact.New(settings.Key)
-	r.shared.stripper, r.span.stripper, r.event.stripper = stripper, stripper, stripper
+	r.shared.stripper, r.span.stripper, r.event.stripper, r.cataloged.stripper = stripper, stripper, stripper, stripper
 	return r
 }
 
@@ -116,7 +126,8 @@ func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ign
 
 func (r *Reader) readSpan(span ptrace.Span) {
 	d := r.span.reset()
-	tagged := r.readTags(d, span.Attributes())
+	r.attributes = span.Attributes()
+	tagged := r.readTags(d, r.attributes)
 	readings := r.dialects.Span(span, d.hints)
 	if tagged = tagged || len(readings) > 0; tagged {
 		d.place(span, span.StartTimestamp(), span.EndTimestamp())
@@ -173,7 +184,7 @@ func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) 
 		parent.Report = fact.ReportNone
 	}
 	if d.name = event.Name(); parentsCall {
-		d.name, d.Status = span.Name(), parent.Status
+		d.name, d.Status, d.catalogName = span.Name(), parent.Status, cmp.Or(d.Get(fact.Tool), parent.Get(fact.Tool))
 	}
 	d.classify(parentsCall)
 	r.finish(d)
@@ -181,7 +192,8 @@ func (r *Reader) readEvent(span ptrace.Span, index int, event ptrace.SpanEvent) 
 
 func (r *Reader) readLog(log plog.LogRecord) {
 	d := r.span.reset()
-	tagged := r.readTags(d, log.Attributes())
+	r.attributes = log.Attributes()
+	tagged := r.readTags(d, r.attributes)
 	readings := r.dialects.Log(log, d.hints)
 	if !tagged && len(readings) == 0 {
 		return

@@ -113,7 +113,7 @@ func (d *Draft) merge(reading *dialect.Reading) {
 		d.setText(fact.CallID, reading.Get(fact.CallID), 0)
 		d.Marks |= reading.Marks & fact.MarkSpanAsCall
 	}
-	d.name = cmp.Or(reading.Get(fact.Tool), d.name)
+	d.name, d.catalogName = cmp.Or(reading.Get(fact.Tool), d.name), reading.CatalogName
 	if tagged {
 		d.classify(false)
 	}

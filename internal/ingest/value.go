@@ -25,6 +25,7 @@ func (d *Draft) set(field fact.Field, value pcommon.Value, flags fact.Flag) {
 	}
 	switch field.Spec().Kind {
 	case fact.KindSecret:
+		d.hold(field, value)
 		fingerprint := d.stripper.Fingerprint(d.stripper.Digest(value))
 		d.add(field, flags|fact.FlagFingerprint, string(fingerprint[:]))
 	case fact.KindList:

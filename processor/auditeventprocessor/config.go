@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/catalog"
 	"github.com/spanseal/spanseal/internal/ingest/dialect"
 	"github.com/spanseal/spanseal/internal/redact"
 )
@@ -30,6 +31,8 @@ type Config struct {
 	MaxBacklog int `mapstructure:"max_backlog"`
 
 	Defaults DefaultsConfig `mapstructure:"defaults"`
+	Agents   AgentsConfig   `mapstructure:"agents"`
+	Tools    ToolsConfig    `mapstructure:"tools"`
 	Dialects DialectsConfig `mapstructure:"dialects"`
 	Senders  SendersConfig  `mapstructure:"senders"`
 }
@@ -61,6 +64,12 @@ const maxWindow = 100 * 365 * 24 * time.Hour
 
 // DefaultsConfig holds values by attribute name, for actions whose spans lack them.
 type DefaultsConfig = ingest.DefaultsConfig
+
+// AgentsConfig holds further defaults, for each agent or service.
+type AgentsConfig = ingest.AgentsConfig
+
+// ToolsConfig is the catalog of tools.
+type ToolsConfig = catalog.Config
 
 // DialectsConfig says how frameworks' own telemetry is read.
 type DialectsConfig = dialect.Config

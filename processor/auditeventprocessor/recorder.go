@@ -13,6 +13,7 @@ import (
 	"github.com/spanseal/spanseal/internal/engine"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/catalog"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
@@ -70,11 +71,19 @@ func (r *recorder) open(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("defaults: %w", err)
 	}
+	agents, err := ingest.Agents(key, r.config.Agents)
+	if err != nil {
+		return fmt.Errorf("agents: %w", err)
+	}
+	tools, err := catalog.New(r.config.Tools)
+	if err != nil {
+		return fmt.Errorf("tools: %w", err)
+	}
 	settings := engine.Settings{
 		Settle: r.config.Settle, MaxWait: r.config.MaxWait, MaxBacklog: r.config.MaxBacklog,
 		LateWindow: r.config.LateWindow, UnresolvedWindow: r.config.UnresolvedWindow,
 		Assemble: assemble.Settings{
-			Defaults: defaults, Skew: r.config.ClockSkew, Verified: r.config.Senders.verified(key),
+			Defaults: defaults, Agents: agents, Skew: r.config.ClockSkew, Verified: r.config.Senders.verified(key),
 			Fingerprint: record.Fingerprinting{Method: redact.Method, KeyID: key.ID()},
 		},
 		Now: time.Now, Ledger: &r.forwarder, Logger: r.settings.Logger,
@@ -87,7 +96,7 @@ func (r *recorder) open(ctx context.Context) error {
 	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
 		return errors.Join(err, store.Close())
 	}
-	reading := ingest.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects}
+	reading := ingest.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects, Catalog: tools}
 	r.requests.New = func() any { return &request{reader: ingest.NewReader(reading)} }
 	r.health.logger, r.store = r.settings.Logger, store
 	return nil

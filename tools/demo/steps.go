@@ -20,8 +20,12 @@ import (
 const invoices = 5
 
 func runAgent(ctx context.Context, site *harness.Site) error {
-	// The default configuration, with waits short enough to watch.
-	collector, err := site.Start(ctx, "processors::audit_event: {settle: 300ms, max_wait: 1s}")
+	tools, err := os.ReadFile(filepath.Join("examples", "invoice-agent", "tools.yaml"))
+	if err != nil {
+		return err
+	}
+	// The default configuration, with the agent's catalog and waits short enough to watch.
+	collector, err := site.Start(ctx, string(tools), "processors::audit_event: {settle: 300ms, max_wait: 1s}")
 	if err != nil {
 		return err
 	}

@@ -86,6 +86,10 @@ spec:
           # scope.organization_ref: YOUR_ORGANIZATION
           # privacy.classification: YOUR_CLASSIFICATION
           # privacy.access_policy_ref: YOUR_ACCESS_POLICY
+        # What to keep of each tool's calls: see docs/start/catalog.md. The first match counts,
+        # so add your entries above this one, which keeps no value and requires no decision.
+        tools:
+          - name: "*"
     exporters:
       audit_ledger:
         directory: /var/lib/spanseal/ledger

@@ -15,6 +15,7 @@ import (
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/catalog"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/record"
 )
@@ -36,12 +37,22 @@ func New(config Config, key *redact.Key) (*Checker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("defaults: %w", err)
 	}
+	agents, err := ingest.Agents(key, config.Agents)
+	if err != nil {
+		return nil, fmt.Errorf("agents: %w", err)
+	}
+	tools, err := catalog.New(config.Tools)
+	if err != nil {
+		return nil, fmt.Errorf("tools: %w", err)
+	}
 	unread := new(ingest.Unread)
 	return &Checker{
 		unread: unread,
-		reader: ingest.NewReader(ingest.Settings{Key: key, Organization: defaults.Organization, Unread: unread, Dialects: &config.Dialects}),
+		reader: ingest.NewReader(ingest.Settings{
+			Key: key, Organization: defaults.Organization, Unread: unread, Dialects: &config.Dialects, Catalog: tools, Survey: config.Survey,
+		}),
 		settings: assemble.Settings{
-			Defaults: defaults, Skew: config.ClockSkew, Fingerprint: record.Fingerprinting{Method: redact.Method, KeyID: key.ID()},
+			Defaults: defaults, Agents: agents, Skew: config.ClockSkew, Fingerprint: record.Fingerprinting{Method: redact.Method, KeyID: key.ID()},
 		},
 	}, nil
 }

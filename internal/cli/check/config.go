@@ -11,19 +11,25 @@ import (
 
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
+	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
 	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/ingest/catalog"
 	"github.com/spanseal/spanseal/internal/ingest/dialect"
 )
 
 // Config is the part of audit_event's configuration that bears on what spans in a file become.
 type Config struct {
 	Defaults  ingest.DefaultsConfig `mapstructure:"defaults"`
+	Agents    ingest.AgentsConfig   `mapstructure:"agents"`
+	Tools     catalog.Config        `mapstructure:"tools"`
 	Dialects  dialect.Config        `mapstructure:"dialects"`
 	ClockSkew time.Duration         `mapstructure:"clock_skew"`
+	// Survey, if not nil, is shown each call.
+	Survey *catalog.Survey `mapstructure:"-"`
 }
 
 // NewDefaultConfig returns audit_event's defaults.
@@ -54,7 +60,7 @@ func (c *Config) Merge(ctx context.Context, collector []byte, processor string) 
 	}
 	// Decoding first resolves aliases, whose anchors may be anywhere in the file.
 	settings := map[string]any{}
-	for _, name := range []string{"defaults", "dialects", "clock_skew"} {
+	for _, name := range []string{"defaults", "agents", "tools", "dialects", "clock_skew"} {
 		if node, ok := file.Processors[names[0]][name]; ok {
 			var value any
 			if err := node.Decode(&value); err != nil {
@@ -82,7 +88,7 @@ func (c *Config) Set(ctx context.Context, setting string) error {
 func (c *Config) apply(ctx context.Context, text string) error {
 	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
 		URIs: []string{"yaml:" + text}, DefaultScheme: "env",
-		ProviderFactories: []confmap.ProviderFactory{yamlprovider.NewFactory(), envprovider.NewFactory()},
+		ProviderFactories: []confmap.ProviderFactory{yamlprovider.NewFactory(), envprovider.NewFactory(), fileprovider.NewFactory()},
 	})
 	if err != nil {
 		return err

@@ -84,6 +84,11 @@ func (t *Translator) claudeCode(r *Reading, a attributes) *Reading {
 	// user.id is that of the installation.
 	r.product("claude-code", t.resource.text("service.version"), a.text("user.email", "user.account_uuid", "enduser.id"))
 	r.set(fact.Tool, a.text("tool_name"))
+	if r.Get(fact.Tool) == "mcp_tool" { // the log names every MCP tool so, and the spans do not
+		if names := objectOf(a.text("tool_parameters")); names.text("mcp_tool_name") != "" {
+			r.CatalogName = "mcp__" + names.text("mcp_server_name") + "__" + names.text("mcp_tool_name")
+		}
+	}
 	r.set(fact.CallID, a.text("tool_use_id", "gen_ai.tool.call.id"))
 	r.set(fact.ModelID, a.text("model"))
 	r.set(fact.CorrelationID, a.text("session.id"))

@@ -59,6 +59,8 @@ type Reading struct {
 	SpanID     pcommon.SpanID
 	Event      uint32
 
+	// CatalogName, if set, is the name by which the catalog knows the tool. It is never kept.
+	CatalogName string
 	// Run stands in for the execution where there is no trace id.
 	Run string
 	// Unique tells a call that has no id from others logged at the same time.
