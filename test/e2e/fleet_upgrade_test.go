@@ -4,9 +4,11 @@ package e2e
 
 import (
 	"context"
+	"encoding/hex"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -55,6 +57,17 @@ func TestFleetGoesOnFromFormat1(t *testing.T) {
 		require.Equal(c, 1, found.amendments)
 		require.Len(c, found.latest[numbered(3).Decision], 1)
 	}, patience, tick)
+
+	// An erasure reaches what both replicas hold, while they run.
+	holds := func(text string) bool {
+		return strings.Contains(f.postgres.Dump(t, f.dsn), hex.EncodeToString([]byte(text)))
+	}
+	require.True(t, holds("usr_4821"))
+	run(t, f.auditor.Command(t.Context(), "spanseal", "erase", f.ledger, "--actor", "usr_4821", "--reason", "request 1", "--yes",
+		"--signer", "data/keys/signing.pem", "--anchors", f.anchors))
+	f.awaitSQL("0", "SELECT count(*) FROM spanseal_log")
+	require.Eventually(t, func() bool { return !holds("usr_4821") }, patience, time.Second)
+
 	for _, replica := range replicas {
 		require.NoError(t, replica.Stop())
 	}
