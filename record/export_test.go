@@ -7,3 +7,9 @@ var Patterns = map[string]func(string) bool{
 	"action_id": isActionID, "currency": isCurrency, "decimal": isDecimal, "digest": isDigest, "event_id": isEventID,
 	"fingerprint": isFingerprint, "public_key": isPublicKey, "span_id": isSpanID, "time": isTime, "trace_id": isTraceID, "value": isValue,
 }
+
+// Decode is the generated decoder alone.
+func Decode(text []byte) (*Record, bool) {
+	r := new(Record)
+	return r, decodeAll(text, r.decode)
+}

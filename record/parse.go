@@ -22,8 +22,6 @@ var (
 	ErrSchemaInvalid      = errors.New("record does not satisfy the schema")
 )
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
 // Parse reads one record in any JSON layout and checks it against the schema.
 // It refuses unknown, duplicate and case-variant keys and broken Unicode. It
 // also returns the hash of what the record's signature should cover; whether
@@ -31,28 +29,44 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 //
 // With ErrSchemaInvalid, the record holds what could be read, for reporting.
 func Parse(text []byte) (*Record, Hash, error) {
-	buf := buffers.Get().(*[]byte)
-	defer buffers.Put(buf)
-
-	r := new(Record)
-	if json.Unmarshal(text, r) == nil && r.Valid() {
-		// If encoding gives the text back, decoding has dropped nothing.
-		if *buf = r.AppendJSON((*buf)[:0]); bytes.Equal(*buf, text) {
-			unsigned := *r
-			unsigned.Integrity.RecordHash, unsigned.Integrity.Signature.Value = "", ""
-			*buf = unsigned.AppendJSON((*buf)[:0])
-			return r, sha256.Sum256(*buf), nil
-		}
+	if r := new(Record); decodeAll(text, r.decode) && r.Valid() {
+		return r, signedHash(text, &r.Integrity), nil
 	}
 	return ParseWithLibraries(text)
+}
+
+// signedHash hashes a valid, canonical record without record_hash and signature.value.
+// Their patterns leave nothing to escape, and no later member has either name.
+func signedHash(text []byte, in *Integrity) (hash Hash) {
+	around := func(text []byte, member, value string) (before, after []byte) {
+		at := bytes.LastIndex(text, []byte(member))
+		return text[:at], text[at+len(member)+len(value)+len(`"`):]
+	}
+	text, last := around(text, `,"value":"`, in.Signature.Value)
+	first, middle := around(text, `,"record_hash":"`, in.RecordHash)
+	h := sha256.New()
+	h.Write(first)
+	h.Write(middle)
+	h.Write(last)
+	h.Sum(hash[:0])
+	return hash
+}
+
+// DecodeEvent is the inverse of Event.AppendJSON. It does not check the event against the schema.
+func DecodeEvent(text []byte) (e Event, err error) {
+	if !decodeAll(text, e.decode) {
+		e = Event{}
+		err = json.Unmarshal(text, &e)
+	}
+	return e, err
 }
 
 var compiledSchema = sync.OnceValue(func() *jsonschema.Schema {
 	return jsonschema.MustCompileString("urn:spanseal:record:1.1.0", Schema)
 })
 
-// ParseWithLibraries is Parse without the generated encoder and checks. The writer
-// uses those too, so Parse would agree with a fault in them. It is slower.
+// ParseWithLibraries is Parse without the generated code. The writer's comes from the
+// same generator, so Parse would agree with a fault in it. It is slower.
 func ParseWithLibraries(text []byte) (*Record, Hash, error) {
 	var doc map[string]any
 	if err := json.Unmarshal(text, &doc); err != nil {

@@ -1,10 +1,10 @@
 // Package record is the format of Spanseal's audit records.
 //
 // schema.json is the single definition. The types, their canonical encoder
-// (AppendJSON) and their checks (Valid) are generated from it, and are tested to
-// agree with gowebpki/jcs and santhosh-tekuri/jsonschema, which remain the
-// authority. An empty string, a nil slice and a zero struct stand for an absent
-// member.
+// (AppendJSON) and decoder, and their checks (Valid) are generated from it. They
+// are tested to agree with gowebpki/jcs and santhosh-tekuri/jsonschema, which
+// remain the authority. An empty string, a nil slice and a zero struct stand for
+// an absent member.
 //
 // A record of a released version is readable by every later release. A record
 // of an unknown version is refused.

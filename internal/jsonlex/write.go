@@ -6,17 +6,38 @@ package jsonlex
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 )
 
-// copyWord copies eight bytes. It returns 0 unless one is a control character, a
-// quote, a backslash or beyond ASCII: only those set a top bit here.
-func copyWord(to []byte, from string) uint64 {
+// specials returns 0 unless one of eight bytes is a control character, a quote, a
+// backslash or beyond ASCII. The lowest bit that it sets is in the first of those.
+func specials(w uint64) uint64 {
 	const ones = 0x0101010101010101
+	return (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones)
+}
+
+func isSpecial(c byte) bool { return c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' }
+
+// copyWord copies eight bytes, and returns their specials.
+func copyWord(to []byte, from string) uint64 {
 	w := binary.LittleEndian.Uint64([]byte(from))
 	binary.LittleEndian.PutUint64(to, w)
-	return (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones)
+	return specials(w)
+}
+
+// PlainLen returns how many bytes at the start of text are ASCII that needs no escape.
+func PlainLen(text []byte) (n int) {
+	for ; len(text)-n >= 8; n += 8 {
+		if found := specials(binary.LittleEndian.Uint64(text[n:])); found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	for n < len(text) && !isSpecial(text[n]) {
+		n++
+	}
+	return n
 }
 
 // AppendString appends the RFC 8785 form of Repair(s).
@@ -32,7 +53,7 @@ func AppendString(b []byte, s string) []byte {
 		special |= copyWord(to[n-8:], s[n-8:])
 	} else {
 		for i, c := range []byte(s) {
-			if to[i] = c; c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' {
+			if to[i] = c; isSpecial(c) {
 				special = 1
 			}
 		}

@@ -1,6 +1,6 @@
-// Command gen derives the record's Go types, canonical encoder and checks from
-// schema.json. It knows only the keywords that the schema uses and stops at any
-// other, so a rule cannot be left out silently.
+// Command gen derives the record's Go types, canonical encoder and decoder, and checks
+// from schema.json. It knows only the keywords that the schema uses and stops at
+// any other, so a rule cannot be left out silently.
 package main
 
 import (
@@ -42,6 +42,7 @@ func generate(text []byte) (map[string][]byte, error) {
 	for name, write := range map[string]func(*source, []*schema){
 		"generated_types.go":  writeTypes,
 		"generated_encode.go": writeEncoders,
+		"generated_decode.go": writeDecoders,
 		"generated_valid.go":  writeChecks,
 	} {
 		var s source
