@@ -90,7 +90,7 @@ func (w *worker) findErased(ctx context.Context) error {
 // eraseSome makes one pass over rows of erased actions.
 func (w *worker) eraseSome(ctx context.Context) error {
 	x := &w.erasures
-	p, n, err := w.begin(ctx, x.keys, true)
+	p, n, err := w.begin(ctx, x.keys, reachAll)
 	if err != nil {
 		return err
 	}

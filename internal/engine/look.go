@@ -10,15 +10,20 @@ import (
 
 // look makes one pass over the rows that are due or must be spilled. It reports whether there were any.
 func (w *worker) look(ctx context.Context) (bool, error) {
-	due := w.next(w.now, w.passRows)
+	due, reach := w.nextDue(w.now, w.passRows), reachRested
+	if len(due) == 0 {
+		due, reach = w.nextUnsaved(w.passRows), reachOwn
+	}
 	if len(due) == 0 {
 		return false, nil
 	}
-	keys, hurried := make([]state.Key, len(due)), w.spilling > 0
+	keys := make([]state.Key, len(due))
 	for i, o := range due {
-		keys[i], hurried = o.key, hurried || o.bytes > maxUnsaved
+		if keys[i] = o.key; reach == reachRested && o.bytes > maxUnsaved {
+			reach = reachAll
+		}
 	}
-	p, n, err := w.begin(ctx, keys, hurried)
+	p, n, err := w.begin(ctx, keys, reach)
 	if err != nil {
 		return true, err
 	}
@@ -30,10 +35,15 @@ func (w *worker) look(ctx context.Context) (bool, error) {
 		if o.from == nil {
 			continue
 		}
-		if start := p.fetch(o.key); kindOf(o.key) == kindAction {
-			p.lookAtGroup(start)
-		} else {
+		switch start := p.fetch(o.key); {
+		case kindOf(o.key) != kindAction:
 			p.update(start)
+		case reach == reachOwn:
+			p.save(start, p.expiryAfterWait(o.dueAt()))
+			o.news = o.news || start.changed
+			o.saved()
+		default:
+			p.lookAtGroup(start)
 		}
 	}
 	if len(due) == w.passRows && p.size < maxLoad/4*3 && len(w.batch.body) < maxBatchBytes/4*3 {

@@ -16,6 +16,7 @@ const (
 	maxHeld = int64(30 * time.Second)
 	// maxUnsaved is how much one row may gather before it is looked at, ready or not.
 	maxUnsaved = 2 << 20
+	maxNames   = 16
 
 	// About what a thing takes in memory apart from its stored form.
 	entryOverhead, openOverhead, factOverhead, sourceOverhead = 128, 352, 64, 512
@@ -57,9 +58,9 @@ type open struct {
 	needed bool
 	// news says that something has changed which the row itself does not show.
 	news bool
-	// linked are some keys under which facts have linked the row, and linkedUntil
-	// is when the first such link expires.
-	linked      []name
+	// names are the first maxNames keys under which facts have linked the row, and
+	// linkedUntil is when the first such link expires.
+	names       []name
 	linkedUntil int64
 
 	// The row is due at the earliest of these: a set time, settle after its latest
@@ -69,11 +70,13 @@ type open struct {
 	index               int // in the queue, or -1
 }
 
+func (o *open) dueAt() int64 { return min(o.at, o.quiet, o.deadline) }
+
 func (o *open) unsaved() bool { return len(o.facts) > 0 || len(o.erasures) > 0 || o.needed }
 
 // saved forgets what has reached the row.
 func (o *open) saved() {
-	o.facts, o.bytes, o.erasures, o.needed, o.linked, o.linkedUntil = nil, 0, nil, false, nil, never
+	o.facts, o.bytes, o.erasures, o.needed, o.names, o.linkedUntil = nil, 0, nil, false, nil, never
 }
 
 // wake asks for a look at a row.
@@ -111,7 +114,7 @@ func (m *memory) wake(from *held, w wake) *open {
 // schedule puts a row in the queue. One that has become due later keeps its
 // place until it comes up, as most change that time with every span.
 func (m *memory) schedule(o *open) {
-	switch due := min(o.at, o.quiet, o.deadline); {
+	switch due := o.dueAt(); {
 	case o.index < 0:
 		o.due = due
 		heap.Push(&m.queue, o)
@@ -133,7 +136,7 @@ func (m *memory) close(o *open) {
 func (w *worker) addFact(from *held, key state.Key, names []name, f storedFact, linkedUntil int64, urgent, early bool) {
 	o := w.opened(from, key)
 	if o.facts == nil {
-		o.facts, o.linked = make([]storedFact, 0, 4), make([]name, 0, 3)
+		o.facts, o.names = make([]storedFact, 0, 4), make([]name, 0, 3)
 	}
 	o.facts, o.bytes, o.linkedUntil = append(o.facts, f), o.bytes+len(f.own)+factOverhead, min(o.linkedUntil, linkedUntil)
 	w.grow(from, factOverhead)
@@ -146,12 +149,14 @@ func (w *worker) addFact(from *held, key state.Key, names []name, f storedFact, 
 	w.schedule(o)
 
 	for _, n := range names {
-		// The holder of another shard has an item of its own.
-		if n.key.Shard(w.shards) != key.Shard(w.shards) || slices.Contains(o.linked, n) {
+		if slices.Contains(o.names, n) {
 			continue
 		}
-		if len(o.linked) < 16 {
-			o.linked = append(o.linked, n)
+		if len(o.names) < maxNames {
+			o.names = append(o.names, n)
+		}
+		if n.key.Shard(w.shards) != key.Shard(w.shards) {
+			continue // its holder has an item of its own
 		}
 		if w.links = append(w.links, state.Link{Key: n.key, To: key, Expires: linkedUntil}); n.meets {
 			place := w.opened(from, n.key)
@@ -178,17 +183,22 @@ func (m *memory) markSpill(now int64, budget int) {
 	}
 }
 
-// next returns up to limit rows to look at: those that are due, then those that must be spilled.
-func (m *memory) next(now int64, limit int) (rows []*open) {
+// nextDue takes up to limit rows that are due out of the queue.
+func (m *memory) nextDue(now int64, limit int) (rows []*open) {
 	for len(rows) < limit && len(m.queue) > 0 && m.queue[0].due <= now {
 		o := m.queue[0]
-		if due := min(o.at, o.quiet, o.deadline); due > now {
+		if due := o.dueAt(); due > now {
 			o.due = due
 			heap.Fix(&m.queue, 0)
 		} else {
 			rows = append(rows, heap.Pop(&m.queue).(*open))
 		}
 	}
+	return rows
+}
+
+// nextUnsaved takes up to limit rows out of the queue that must be saved to be spilled.
+func (m *memory) nextUnsaved(limit int) (rows []*open) {
 	for _, h := range m.held[:m.spilling] {
 		for i := 0; h.live > 0 && i < len(h.opened) && len(rows) < limit; i++ {
 			if o := h.opened[i]; o.index >= 0 && o.unsaved() {
@@ -211,7 +221,7 @@ func (m *memory) spill() (wakes []wake) {
 		waiting = append(waiting, h.opened...)
 	}
 	for _, o := range waiting {
-		wakes = append(wakes, wake{o.key, min(o.at, o.quiet, o.deadline), o.news})
+		wakes = append(wakes, wake{o.key, o.dueAt(), o.news})
 		m.close(o)
 	}
 	return wakes
@@ -257,7 +267,7 @@ func (q queue) overdue(i int, now int64) (n int) {
 	if i >= len(q) || q[i].due > now {
 		return 0
 	}
-	if o := q[i]; min(o.at, o.quiet, o.deadline) <= now {
+	if o := q[i]; o.dueAt() <= now {
 		n = max(1, len(o.facts))
 	}
 	return n + q.overdue(2*i+1, now) + q.overdue(2*i+2, now)

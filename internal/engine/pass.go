@@ -29,6 +29,15 @@ const (
 
 var errTooLarge = errors.New("too much to load at once")
 
+// reach is which rows a pass reads beside those that it starts from.
+type reach int
+
+const (
+	reachRested reach = iota // all that are tied to them, unless they rest
+	reachAll
+	reachOwn // none
+)
+
 // pass is one look at some rows and at all that links tie to them. What it
 // decides goes into the next commit.
 type pass struct {
@@ -40,8 +49,7 @@ type pass struct {
 	wanted []*row // named, but not read yet
 	// size counts the facts of all rows, and actionSize those that are no context.
 	size, actionSize int
-	// hurried has resting rows read like any other.
-	hurried bool
+	reach            reach
 
 	// consulted is the context that the group in hand has asked for.
 	consulted []*row
@@ -54,9 +62,9 @@ type pass struct {
 }
 
 // begin returns a pass that has loaded the first n of keys: as many as fit, and at least one.
-func (w *worker) begin(ctx context.Context, keys []state.Key, hurried bool) (p *pass, n int, err error) {
+func (w *worker) begin(ctx context.Context, keys []state.Key, reach reach) (p *pass, n int, err error) {
 	for n = min(len(keys), w.passRows); ; n = (n + 1) / 2 {
-		p = &pass{worker: w, ctx: ctx, hurried: hurried}
+		p = &pass{worker: w, ctx: ctx, reach: reach}
 		for _, key := range keys[:n] {
 			p.want(key)
 		}
@@ -92,7 +100,7 @@ func (p *pass) want(key state.Key) *row {
 	p.space = p.space[:len(p.space)+1]
 	r = &p.space[len(p.space)-1]
 	r.key, r.open, r.foreign, p.loaded[key] = key, p.open[key], !p.owns(key), r
-	if r.resting = !p.hurried && len(p.resting) > 0 && p.resting[key] > p.now; !r.resting {
+	if r.resting = p.reach == reachRested && len(p.resting) > 0 && p.resting[key] > p.now; !r.resting {
 		p.wanted = append(p.wanted, r)
 	}
 	return r
@@ -117,11 +125,13 @@ func (p *pass) load(strict bool) error {
 			p.fill(r, value)
 			size := sizeOf(r.facts) + sizeOf(r.incoming)
 			if p.size += size; kindOf(r.key) == kindAction && r.exists {
-				if p.actionSize += size + 256; !r.alone && r.mayBeNamed() {
+				if p.actionSize += size + 256; p.reach != reachOwn && !r.alone && r.mayBeNamed() {
 					named = append(named, r)
 				}
 			}
-			p.follow(r, depth < assemble.MaxDepth && p.size <= maxLoad)
+			if p.reach != reachOwn {
+				p.follow(r, value == nil, depth < assemble.MaxDepth && p.size <= maxLoad)
+			}
 			if p.actionSize > maxLoad || strict && p.size > maxLoad {
 				return errTooLarge
 			}
@@ -151,21 +161,31 @@ func (w *worker) read(ctx context.Context, keys []state.Key, visit func(i int, v
 	return nil
 }
 
-// follow wants the rows that r names.
-func (p *pass) follow(r *row, climb bool) {
+// findNames sets r.names.
+func (p *pass) findNames(r *row) {
 	p.names = p.names[:0]
 	for _, f := range r.facts {
 		p.names = p.keys.appendNames(p.names, f)
 	}
-	if len(p.names) == 0 {
-		return
-	}
-	r.names = make([]state.Key, len(p.names))
-	for i, n := range p.names {
+	r.setNames(p.names)
+}
+
+func (r *row) setNames(names []name) {
+	r.names = make([]state.Key, len(names))
+	for i, n := range names {
 		r.names[i] = n.key
 	}
 	slices.SortFunc(r.names, compareKeys)
 	r.names = slices.Compact(r.names)
+}
+
+// follow wants the rows that r names. For a new row, the log has said which they are.
+func (p *pass) follow(r *row, isNew, climb bool) {
+	if isNew && r.open != nil && len(r.open.names) < maxNames {
+		r.setNames(r.open.names)
+	} else {
+		p.findNames(r)
+	}
 	for _, key := range r.names {
 		if kind := kindOf(key); kind == kindAction && !r.alone || kind == kindSession || kind == kindPlace && climb {
 			p.want(key)
@@ -317,6 +337,7 @@ func (w *worker) put(key state.Key, s *stored, purge bool) {
 
 // relink makes a row's links last as long as the row.
 func (p *pass) relink(r *row) {
+	p.findNames(r)
 	for _, key := range r.names {
 		if key.Shard(p.shards) == r.key.Shard(p.shards) {
 			p.links = append(p.links, state.Link{Key: key, To: r.key, Expires: r.expires})

@@ -113,7 +113,7 @@ func (w *worker) repairSome(ctx context.Context) (err error) {
 // reopenLost forgets, in some rows, the records that the ledger lacks. It wakes
 // every one of them, as a timer may be what was lost.
 func (w *worker) reopenLost(ctx context.Context) error {
-	p, n, err := w.begin(ctx, w.repair.keys, true)
+	p, n, err := w.begin(ctx, w.repair.keys, reachAll)
 	if err != nil {
 		return err
 	}

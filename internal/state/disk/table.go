@@ -184,7 +184,8 @@ func (l *lease) writeTable(level int, fill func(add func(*indexEntry)) error) (*
 		return nil, err
 	}
 	writer := sstable.NewWriter(writable{file, bufio.NewWriterSize(io.NewOffsetWriter(file, 0), 256<<10)},
-		sstable.WriterOptions{TableFormat: sstable.TableFormatPebblev2, Compression: sstable.NoCompression})
+		// A cursor holds on to an index of one level, so a look-up reads one small block.
+		sstable.WriterOptions{TableFormat: sstable.TableFormatPebblev2, Compression: sstable.NoCompression, BlockSize: 2 << 10, IndexBlockSize: 1 << 30})
 	filter := filterPolicy.NewWriter(sstable.TableFilter)
 	var last indexEntry
 	err = fill(func(e *indexEntry) {
