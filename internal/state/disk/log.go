@@ -21,12 +21,12 @@ const entryHeader = 12
 type log struct {
 	store *Store
 
+	turn     sync.Mutex // held for a write
 	mu       sync.Mutex
-	written  sync.Cond
 	segments []*segment // oldest first; only a lease changes the list
 	active   *segment   // takes the next write; the manifest names it
 	writing  *segment   // nil unless a write is under way
-	next     *group     // gathers entries meanwhile
+	next     *group     // gathers entries for the next write
 	spare    [][]byte   // for the frames of groups
 	entries  []place    // in the order of the files
 	read     int        // how many of entries the lease has read
@@ -48,18 +48,9 @@ type place struct {
 	facts      int
 }
 
-// group is the entries that share one write and one sync.
-type group struct {
-	frames  []byte
-	entries []place
-	done    bool
-	err     error
-}
-
 // openLog opens the segments that a manifest names, or makes the first.
 func (s *Store) openLog(named []segmentInfo) (*log, error) {
-	l := &log{store: s, next: &group{}}
-	l.written.L = &l.mu
+	l := &log{store: s, next: newGroup(1, 0)}
 	var names []string
 	for _, info := range named {
 		seg, err := l.add(info.Number, 0)
@@ -127,61 +118,6 @@ func (l *log) recover(seg *segment, info segmentInfo) error {
 		l.entries, seg.size = append(l.entries, at), at.end
 	}
 	return err
-}
-
-// append returns once the entries are synced. One caller writes for all that
-// came while the previous write was under way.
-func (l *log) append(entries []state.Entry) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	g := l.next
-	if last := len(l.spare) - 1; g.frames == nil && last >= 0 {
-		g.frames, l.spare = l.spare[last], l.spare[:last]
-	}
-	for _, e := range entries {
-		var header [entryHeader]byte
-		binary.BigEndian.PutUint64(header[:], uint64(e.Arrived.UnixNano()))
-		binary.BigEndian.PutUint32(header[8:], uint32(e.Facts))
-		start := int64(len(g.frames))
-		g.frames = appendFrame(g.frames, header[:], e.Data)
-		g.entries = append(g.entries, place{start: start, end: int64(len(g.frames)), arrived: e.Arrived.UnixNano(), facts: e.Facts})
-	}
-	for l.writing != nil && !g.done {
-		l.written.Wait()
-	}
-	if g.done {
-		return g.err
-	}
-
-	seg := l.active
-	offset := seg.size
-	l.writing, l.next = seg, &group{}
-	l.mu.Unlock()
-	err := l.write(seg, offset, g.frames)
-	l.mu.Lock()
-	if err == nil {
-		for _, at := range g.entries {
-			at.segment, at.start, at.end = seg, offset+at.start, offset+at.end
-			l.entries, seg.size = append(l.entries, at), at.end
-		}
-	}
-	if cap(g.frames) <= maxBuffer {
-		l.spare = append(l.spare, g.frames[:0])
-	}
-	g.done, g.err, l.writing = true, err, nil
-	l.written.Broadcast()
-	return err
-}
-
-// write leaves bytes of unknown fate if it fails. The next write replaces them.
-func (l *log) write(seg *segment, offset int64, frames []byte) error {
-	if _, err := seg.file.WriteAt(frames, offset); err != nil {
-		return err
-	}
-	if err := seg.file.Sync(); err != nil {
-		return err
-	}
-	return l.store.checkInode(seg.name, seg.inode)
 }
 
 // readOn implements Lease.Read. A damaged entry has no data.

@@ -3,7 +3,7 @@
 //	state.json  the format's version and the fingerprint key's id
 //	LOCK        held by the one process that uses the directory
 //	MANIFEST    names every other file, and how much of it counts (manifest.go)
-//	log/        requests, in numbered segments (log.go)
+//	log/        requests, in numbered segments (log.go, append.go)
 //	rows/       rows and links, in a file for each time of expiry (partition.go)
 //	outbox/     a file for each batch of events
 //
