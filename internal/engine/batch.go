@@ -42,7 +42,7 @@ const batchHeader = 8
 
 // reset empties the batch. It keeps its space, unless a rare pass made that huge.
 func (b *batch) reset() {
-	if cap(b.body) > 2*maxBatchBytes {
+	if cap(b.body) > maxBatchBytes/2*3 {
 		b.body = nil
 	}
 	clear(b.events)

@@ -73,7 +73,7 @@ type name struct {
 	key state.Key
 	// meets says that rows which name the key belong together even if it has no
 	// fact of its own. It then gets an empty row, as links are read only for rows
-	// that exist. Without it, decisions that merely repeat a call id stay apart.
+	// that exist. Without it, decisions that merely repeat an id stay apart.
 	meets bool
 }
 
@@ -94,7 +94,7 @@ func (k *keyer) appendNames(names []name, f *fact.Fact) []name {
 		names = append(names, name{k.of(f.Key(fact.CallID)), f.Marks&fact.MarkTraceAsExecution != 0})
 	}
 	if (f.Decision != "" || f.Call != "") && f.Request != "" {
-		names = append(names, name{k.of(f.Key(fact.RequestID)), true})
+		names = append(names, name{k.of(f.Key(fact.RequestID)), f.Decision == ""})
 	}
 	if key, ok := f.TraceCall(); ok {
 		names = append(names, name{key: k.of(key)})

@@ -11,7 +11,7 @@ import (
 
 const (
 	// memoryBudget bounds the log entries in memory and what is known of them.
-	memoryBudget = 48 << 20
+	memoryBudget = 40 << 20
 	// maxHeld is how long an entry may stay in memory, and so in the log.
 	maxHeld = int64(30 * time.Second)
 	// maxUnsaved is how much one row may gather before it is looked at, ready or not.

@@ -32,10 +32,9 @@ type lease struct {
 	purged   []extent
 	unneeded []string
 
-	block []byte
-	body  []byte // the frame of the last batch committed
-	fresh bool   // body is that of the last batch in outbox
-	spent bool   // an error has left memory and disk apart
+	buffer []byte
+	fresh  bool // buffer has the frame of the last batch in outbox
+	spent  bool // an error has left memory and disk apart
 }
 
 // Lease implements state.Store.
@@ -189,13 +188,16 @@ func (l *lease) commit(changes *state.Changes) error {
 			return err
 		}
 	}
+	if l.fresh = false; cap(l.buffer) > maxBuffer {
+		l.buffer = nil
+	}
 	if err := l.writeRows(changes); err != nil {
 		return err
 	}
 	if batch := changes.Batch; batch != nil {
 		l.serial++
-		l.body, l.fresh = appendFrame(l.body[:0], batch.Body), true
-		if err := l.store.disk.Create(l.store.batchPath(l.serial), l.body); err != nil {
+		l.buffer, l.fresh = appendFrame(l.buffer[:0], batch.Body), true
+		if err := l.store.disk.Create(l.store.batchPath(l.serial), l.buffer); err != nil {
 			return err
 		}
 		l.outbox = append(slices.Clip(l.outbox), batchInfo{Serial: l.serial, Events: batch.Events, Created: batch.Created})
@@ -232,13 +234,10 @@ func (l *lease) writeRows(changes *state.Changes) error {
 	var inMemory int
 	var err error
 	for _, p := range l.partitions {
-		if l.block, err = p.writeBlock(l.block); err != nil {
+		if l.buffer, err = p.writeBlock(l.buffer); err != nil {
 			return err
 		}
 		inMemory += len(p.recent.entries)
-	}
-	if cap(l.block) > maxBuffer {
-		l.block = nil
 	}
 	for inMemory > l.store.settings.IndexMemory && err == nil {
 		p := slices.MaxFunc(l.partitions, func(a, b *partition) int { return cmp.Compare(len(a.recent.entries), len(b.recent.entries)) })
@@ -311,7 +310,7 @@ func (l *lease) Deliver(_ context.Context, send func(state.Batch) error) (bool, 
 	info := l.outbox[0]
 	name, batch := l.store.batchPath(info.Serial), state.Batch{Events: info.Events, Created: info.Created}
 	if l.fresh && len(l.outbox) == 1 {
-		batch.Body = l.body[frameHeader:]
+		batch.Body = l.buffer[frameHeader:]
 	} else {
 		frame, err := l.store.disk.Read(name, 0, math.MaxInt64)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -321,9 +320,6 @@ func (l *lease) Deliver(_ context.Context, send func(state.Batch) error) (bool, 
 	}
 	if err := send(batch); err != nil {
 		return true, err
-	}
-	if cap(l.body) > maxBuffer {
-		l.body, l.fresh = nil, false
 	}
 	l.outbox, l.unneeded = l.outbox[1:], append(l.unneeded, name)
 	return true, nil
