@@ -39,6 +39,7 @@ type recorder struct {
 	requests  sync.Pool
 	health    health
 	forwarder forwarder
+	unread    ingest.Unread
 
 	halt func(context.Context) // ends the engine's loop; nil unless it runs
 }
@@ -96,7 +97,7 @@ func (r *recorder) open(ctx context.Context) error {
 	if r.telemetry, err = newTelemetry(r.settings, r.engine.Backlog); err != nil {
 		return errors.Join(err, store.Close())
 	}
-	reading := ingest.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects, Catalog: tools}
+	reading := ingest.Settings{Key: key, Organization: defaults.Organization, Dialects: &r.config.Dialects, Catalog: tools, Unread: &r.unread}
 	r.requests.New = func() any { return &request{reader: ingest.NewReader(reading)} }
 	r.health.logger, r.store = r.settings.Logger, store
 	return nil
@@ -133,6 +134,7 @@ func (r *recorder) run(starting context.Context) error {
 		r.health.watch(p.host)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
+	go warnOfUnread(ctx, &r.unread, r.settings.Logger)
 	stop, done := make(chan struct{}), make(chan struct{})
 	stepped := make(chan struct{})
 	noteStep := sync.OnceFunc(func() { close(stepped) })
