@@ -81,7 +81,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newCheck(), newErase(), newExport(), newFind(), newHold(), newHolds(), newInit(), newKeys(),
+	root.AddCommand(newCheck(), newDoctor(), newErase(), newExport(), newFind(), newHold(), newHolds(), newInit(), newKeys(),
 		newPrune(), newPseudonym(), newReconcile(), newReindex(), newRelease(), newReport(), newRestore(), newShow(), newVerify())
 	return root
 }
