@@ -47,6 +47,12 @@ extensions:
   # After a plain ocb build, pass --feature-gates=extension.healthcheck.useComponentStatus.
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.165.1
 
+# Refuses a batch or a sampler in front of audit_event.
+converters:
+  - gomod: github.com/spanseal/spanseal v0.0.0
+    import: github.com/spanseal/spanseal/converter/auditplacementconverter
+    path: .
+
 # No http or https provider: a collector that holds a signing key does not
 # take its configuration from the network.
 providers:

@@ -118,13 +118,16 @@ func TestDocsSnippetsLoad(t *testing.T) {
 }
 
 func TestMistakesDoNotLoad(t *testing.T) {
+	const sampled = "service: {pipelines: {traces/audit: {processors: [probabilistic_sampler, audit_event]}}}"
 	site := newSite(t)
 	for snippet, cause := range map[string]string{
 		"processors: {audit_event: {setle: 1s}}":    "setle",
 		"exporters: {audit_ledger/2: {signer: {}}}": "signer",
+		sampled: "comes before audit_event",
 	} {
 		assert.ErrorContains(t, validate(t, site, overDefault(t, parse(t, snippet)[0])), cause)
 	}
+	assert.NoError(t, validate(t, site, overDefault(t, parse(t, sampled+"\nprocessors: {audit_event: {allow_loss_in_front: true}}")[0])))
 }
 
 // overDefault lays a part of a configuration over the default one.
