@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"go.opentelemetry.io/collector/client"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
@@ -25,6 +26,8 @@ type SendersConfig struct {
 	Approval []string `mapstructure:"approval"`
 	// SelfReported lists further senders whose word on either counts as self-reported.
 	SelfReported []string `mapstructure:"self_reported"`
+	// Forwarders lists the Collectors in front. For these alone, the sender is whom they name in each span or log record.
+	Forwarders []string `mapstructure:"forwarders"`
 	// Organizations gives each sender's organization.
 	Organizations map[string]string `mapstructure:"organizations"`
 	// OrganizationAttribute is the authentication attribute that does so instead.
@@ -33,7 +36,7 @@ type SendersConfig struct {
 
 // Validate refuses an empty name, which every unauthenticated request would match.
 func (c *SendersConfig) Validate() error {
-	if _, blank := c.Organizations[""]; blank || c.lists("") {
+	if _, blank := c.Organizations[""]; blank || c.lists("") || slices.Contains(c.Forwarders, "") {
 		return errors.New("a sender's name is empty: is an environment variable unset?")
 	}
 	if c.Organizations != nil && c.OrganizationAttribute != "" {
@@ -76,13 +79,43 @@ func (c *SendersConfig) origin(ctx context.Context) ingest.Origin {
 		text, _ := auth.GetAttribute(name).(string)
 		return text
 	}
-	o := ingest.Origin{Sender: attribute(c.Attribute)}
+	sender := attribute(c.Attribute)
 	if c.Attribute == "" {
-		o.Sender = cmp.Or(attribute("subject"), attribute("username"))
+		sender = cmp.Or(attribute("subject"), attribute("username"))
 	}
 	if auth == nil && info.Addr == nil && (c.lists(localSender) || c.Organizations[localSender] != "") {
-		o.Sender = localSender
+		sender = localSender
 	}
+	if slices.Contains(c.Forwarders, sender) {
+		return ingest.Origin{Forwarded: c.forwarded}
+	}
+	return c.originOf(sender, attribute(c.OrganizationAttribute))
+}
+
+// forwarded says whom a forwarder authenticated as the sender of a span or log record.
+func (c *SendersConfig) forwarded(attributes pcommon.Map) ingest.Origin {
+	var organization string
+	if c.OrganizationAttribute != "" {
+		organization = only(attributes, "spanseal.organization")
+	}
+	return c.originOf(only(attributes, "spanseal.sender"), organization)
+}
+
+// only returns "" for an attribute that is there twice, as a forwarder may have overwritten just one.
+func only(attributes pcommon.Map, name string) (text string) {
+	seen := false
+	for key, value := range attributes.All() {
+		if key == name && seen {
+			return ""
+		} else if key == name {
+			text, seen = value.Str(), true
+		}
+	}
+	return text
+}
+
+func (c *SendersConfig) originOf(sender, organization string) ingest.Origin {
+	o := ingest.Origin{Sender: sender}
 	if c.Policy != nil && !slices.Contains(c.Policy, o.Sender) {
 		o.Untrusted |= fact.RolePolicy
 	}
@@ -93,6 +126,6 @@ func (c *SendersConfig) origin(ctx context.Context) ingest.Origin {
 		o.Untrusted = 0
 	}
 	o.OwnOrganization = c.Organizations != nil || c.OrganizationAttribute != ""
-	o.Organization = cmp.Or(c.Organizations[o.Sender], attribute(c.OrganizationAttribute))
+	o.Organization = cmp.Or(c.Organizations[o.Sender], organization)
 	return o
 }

@@ -1,14 +1,18 @@
 package auditeventprocessor
 
 import (
+	"fmt"
 	"net"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/client"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/ingest"
+	"github.com/spanseal/spanseal/internal/testutil/spantest"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -82,4 +86,39 @@ func TestANamedSendersOwnWordIsSelfReported(t *testing.T) {
 		require.Equal(t, record.AttestationVerifiedSender, e.Policy.Attestation, "though its name is kept as a pseudonym")
 		require.Equal(t, record.AttestationSelfReported, e.Approval.Attestation)
 	}
+}
+
+func TestOnlyAForwarderNamesTheSender(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.Senders = SendersConfig{Policy: []string{"engine"}, Approval: []string{"desk"}, Forwarders: []string{"gateway"}, OrganizationAttribute: "tenant"}
+	p, next := start(t, cfg, nopSettings())
+	send := func(as string, named map[int][]string, spans ...spantest.Span) {
+		traces := ptrace.NewTraces()
+		into := traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans()
+		for i, span := range spans {
+			spantest.Traces(span).ResourceSpans().At(0).ScopeSpans().At(0).Spans().MoveAndAppendTo(into)
+			into.At(i).Attributes().PutStr("spanseal.organization", "org_agent")
+			for n, name := range named[i] {
+				into.At(i).Attributes().PutStr(fmt.Sprint("spanseal.sende", n), name)
+			}
+		}
+		// Only a request's bytes can hold a key twice.
+		text, err := new(ptrace.JSONMarshaler).MarshalTraces(traces)
+		require.NoError(t, err)
+		traces, err = new(ptrace.JSONUnmarshaler).UnmarshalTraces(regexp.MustCompile(`sende\d`).ReplaceAll(text, []byte("sender")))
+		require.NoError(t, err)
+		require.NoError(t, p.ConsumeTraces(client.NewContext(t.Context(), client.Info{Auth: authData{"username": as, "tenant": "org_" + as}}), traces))
+	}
+	send("gateway", map[int][]string{0: {"agent"}, 1: {"engine"}, 2: {"desk", "desk"}}, action.Request(), action.Policy("require_approval"), action.Approval("approved"))
+	send("agent", map[int][]string{0: {"desk"}}, action.Tool())
+
+	e := next.latest(t, steps(4))
+	var senders []string
+	for _, step := range e.Lineage.Steps {
+		senders = append(senders, step.Sender)
+	}
+	require.Equal(t, []string{"agent", "engine", "", "agent"}, senders)
+	require.Equal(t, "org_agent", e.Scope.OrganizationRef)
+	require.Equal(t, record.AttestationVerifiedSender, e.Policy.Attestation)
+	require.Empty(t, e.Approval.Decision)
 }

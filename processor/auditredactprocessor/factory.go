@@ -28,7 +28,10 @@ func createTraces(ctx context.Context, set processor.Settings, cfg component.Con
 	if err != nil {
 		return nil, err
 	}
-	return processorhelper.NewTraces(ctx, set, cfg, next, p.processTraces, processorhelper.WithStart(p.start))
+	if p.queue != nil {
+		next = queuedTraces{p.queue, next}
+	}
+	return processorhelper.NewTraces(ctx, set, cfg, next, p.processTraces, processorhelper.WithStart(p.start), processorhelper.WithShutdown(p.shutdown))
 }
 
 func createLogs(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
@@ -36,5 +39,8 @@ func createLogs(ctx context.Context, set processor.Settings, cfg component.Confi
 	if err != nil {
 		return nil, err
 	}
-	return processorhelper.NewLogs(ctx, set, cfg, next, p.processLogs, processorhelper.WithStart(p.start))
+	if p.queue != nil {
+		next = queuedLogs{p.queue, next}
+	}
+	return processorhelper.NewLogs(ctx, set, cfg, next, p.processLogs, processorhelper.WithStart(p.start), processorhelper.WithShutdown(p.shutdown))
 }

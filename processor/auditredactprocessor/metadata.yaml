@@ -18,6 +18,15 @@ attributes:
 
 telemetry:
   metrics:
+    processor_audit_redact_dropped:
+      enabled: true
+      stability: alpha
+      description: Spans and log records that best_effort dropped, as the rest of the pipeline was too slow or refused them.
+      unit: "{item}"
+      attributes: [processor]
+      sum:
+        value_type: int
+        monotonic: true
     processor_audit_redact_values:
       enabled: true
       stability: alpha

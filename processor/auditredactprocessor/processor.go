@@ -33,6 +33,7 @@ type redactProcessor struct {
 	redactors sync.Pool // of *redactor; usable after start
 	redacted  metric.Int64Counter
 	labels    [reasonCount]metric.AddOption
+	queue     *queue // nil without best_effort
 }
 
 func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error) {
@@ -44,6 +45,9 @@ func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error)
 	for i, name := range reasonNames {
 		p.labels[i] = metric.WithAttributes(attribute.String("processor", set.ID.String()), attribute.String("reason", name))
 	}
+	if cfg.BestEffort {
+		p.queue = newQueue(set, telemetry.ProcessorAuditRedactDropped)
+	}
 	return p, nil
 }
 
@@ -53,6 +57,16 @@ func (p *redactProcessor) start(context.Context, component.Host) error {
 		return err
 	}
 	p.redactors.New = func() any { return newRedactor(key) }
+	if p.queue != nil {
+		p.queue.start()
+	}
+	return nil
+}
+
+func (p *redactProcessor) shutdown(context.Context) error {
+	if p.queue != nil {
+		p.queue.stop()
+	}
 	return nil
 }
 

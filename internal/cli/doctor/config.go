@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/confmap"
@@ -51,3 +52,7 @@ func typeOf(id string) string {
 
 // signalOf returns a pipeline's signal: traces, logs or metrics.
 func signalOf(pipeline string) string { return typeOf(pipeline) }
+
+func (c config) records(pipeline string) bool {
+	return slices.ContainsFunc(c.pipelines[pipeline].Processors, is("auditevent"))
+}

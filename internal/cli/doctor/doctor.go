@@ -29,6 +29,8 @@ var ErrNothingToExamine = errors.New("no pipeline has audit_event, or an exporte
 type examination struct {
 	config
 	findings []Finding
+	// forwards reports whether an exporter of a pipeline leads to Spanseal.
+	forwards func(pipeline, id string) bool
 	// followed holds the pipelines whose front has been examined.
 	followed map[string]bool
 }
@@ -40,21 +42,21 @@ func Examine(conf *confmap.Conf, forwarders []string) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &examination{config: c}
-	names, records := slices.Sorted(maps.Keys(c.pipelines)), false
-	for _, name := range names {
-		p := c.pipelines[name]
-		if at := slices.IndexFunc(p.Processors, is("auditevent")); at >= 0 {
-			records, e.followed = true, map[string]bool{}
-			e.front(name, at, c.option("processors", p.Processors[at], AllowOption) != "true")
-			e.recorder(name, p.Processors[at])
-		}
-	}
+	names := slices.Sorted(maps.Keys(c.pipelines))
+	guess := len(forwarders) == 0 && !slices.ContainsFunc(names, c.records)
+	e := &examination{config: c, forwards: func(pipeline, id string) bool {
+		return slices.Contains(forwarders, id) || guess && mayForward(pipeline, id)
+	}}
 	unused := slices.Clone(forwarders)
 	for _, name := range names {
 		p := c.pipelines[name]
+		if at := slices.IndexFunc(p.Processors, is("auditevent")); at >= 0 {
+			e.followed = map[string]bool{}
+			e.front(name, at, c.option("processors", p.Processors[at], AllowOption) != "true")
+			e.recorder(name, p.Processors[at])
+		}
 		for _, id := range p.Exporters {
-			if slices.Contains(forwarders, id) || len(forwarders) == 0 && !records && mayForward(name, id) {
+			if e.forwards(name, id) {
 				unused, e.followed = slices.DeleteFunc(unused, func(other string) bool { return other == id }), map[string]bool{}
 				e.front(name, len(p.Processors), false)
 				e.forwarder(id)
@@ -95,6 +97,7 @@ func (e *examination) front(name string, end int, fatal bool) {
 		}
 	}
 	for _, id := range p.Receivers {
+		e.siblings(name, id)
 		if !e.has("connectors", id) {
 			e.receiver(id)
 			continue

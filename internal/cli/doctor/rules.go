@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -40,6 +42,25 @@ func (e *examination) receiver(id string) {
 		f.Mend += " If you keep Kafka, set message_marking.after: true and error_backoff.enabled: true."
 	}
 	e.add(f)
+}
+
+// siblings examines the other pipelines that a receiver feeds. Its clients wait for all of them, and hear their errors.
+func (e *examination) siblings(name, receiver string) {
+	for _, other := range slices.Sorted(maps.Keys(e.pipelines)) {
+		p := e.pipelines[other]
+		if other == name || signalOf(other) != signalOf(name) || !slices.Contains(p.Receivers, receiver) ||
+			e.records(other) || slices.ContainsFunc(p.Exporters, func(id string) bool { return e.forwards(other, id) }) {
+			continue
+		}
+		apart := slices.IndexFunc(p.Processors, func(id string) bool { return e.option("processors", id, "best_effort") == "true" })
+		if apart < 0 || slices.ContainsFunc(p.Processors[:apart], is("memorylimiter")) {
+			e.add(Finding{
+				Where:   fmt.Sprintf("pipeline %s on receiver %s", other, receiver),
+				Problem: "It shares the receiver with audit, so its delays and errors reach clients, who may then give up on spans.",
+				Mend:    "Give it an audit_redact with best_effort: true and no memory_limiter before that, or a receiver of its own.",
+			})
+		}
+	}
 }
 
 // mayForward reports whether an exporter could lead to another Collector.

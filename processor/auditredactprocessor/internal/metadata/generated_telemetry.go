@@ -23,10 +23,11 @@ func Tracer(settings component.TelemetrySettings) trace.Tracer {
 // TelemetryBuilder provides an interface for components to report telemetry
 // as defined in metadata and user config.
 type TelemetryBuilder struct {
-	meter                      metric.Meter
-	mu                         sync.Mutex
-	registrations              []metric.Registration
-	ProcessorAuditRedactValues metric.Int64Counter
+	meter                       metric.Meter
+	mu                          sync.Mutex
+	registrations               []metric.Registration
+	ProcessorAuditRedactDropped metric.Int64Counter
+	ProcessorAuditRedactValues  metric.Int64Counter
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -58,6 +59,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	}
 	builder.meter = Meter(settings)
 	var err, errs error
+	builder.ProcessorAuditRedactDropped, err = builder.meter.Int64Counter(
+		"otelcol_processor_audit_redact_dropped",
+		metric.WithDescription("Spans and log records that best_effort dropped, as the rest of the pipeline was too slow or refused them. [Alpha]"),
+		metric.WithUnit("{item}"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ProcessorAuditRedactValues, err = builder.meter.Int64Counter(
 		"otelcol_processor_audit_redact_values",
 		metric.WithDescription("Values that were replaced, in whole or in part. [Alpha]"),
