@@ -4,9 +4,8 @@
 #   otelcol-spanseal --config config/default.yaml
 
 receivers:
-  # Audit has a receiver of its own, so that no other pipeline can decide what
-  # its clients are told. It has the standard ports: an SDK that was never
-  # configured is recorded, not sampled.
+  # For agents. All that is sent here is audited, and a sample of it is traced. It
+  # has the standard ports, so an SDK that was never configured is recorded.
   otlp/audit:
     protocols:
       grpc:
@@ -50,6 +49,10 @@ processors:
     sampling_percentage: 10
   audit_redact:
     fingerprint_key_file: data/keys/fingerprint.key
+  audit_redact/agents:
+    fingerprint_key_file: data/keys/fingerprint.key
+    # Keeps the tracing backend from delaying or failing agents' requests.
+    best_effort: true
 
 exporters:
   audit_ledger:
@@ -86,6 +89,10 @@ service:
       receivers: [otlp/audit]
       processors: [audit_event]
       exporters: [audit_ledger]
+    traces/agents:
+      receivers: [otlp/audit]
+      processors: [probabilistic_sampler, audit_redact/agents]
+      exporters: [debug]
     traces:
       receivers: [otlp/traces]
       processors: [memory_limiter, probabilistic_sampler, audit_redact]

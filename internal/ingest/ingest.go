@@ -41,6 +41,8 @@ type Origin struct {
 	// that is empty, whatever its spans say.
 	OwnOrganization bool
 	Organization    string
+	// Forwarded, if set, gives the origin of each span or log record, by its attributes.
+	Forwarded func(pcommon.Map) Origin
 	// LateBefore is when the late window began.
 	LateBefore time.Time
 }
@@ -94,6 +96,7 @@ func (r *Reader) Traces(traces ptrace.Traces, origin Origin, emit func(*fact.Fac
 		for _, ss := range rs.ScopeSpans().All() {
 			r.dialects.Enter(r.resource, ss.Scope())
 			for _, span := range ss.Spans().All() {
+				r.followForwarder(span.Attributes())
 				before := r.emitted
 				if r.readSpan(span); r.emitted == before {
 					ignored++
@@ -113,6 +116,7 @@ func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ign
 		for _, sl := range rl.ScopeLogs().All() {
 			r.dialects.Enter(r.resource, sl.Scope())
 			for _, log := range sl.LogRecords().All() {
+				r.followForwarder(log.Attributes())
 				before := r.emitted
 				if r.readLog(log); r.emitted == before {
 					ignored++
@@ -122,6 +126,16 @@ func (r *Reader) Logs(logs plog.Logs, origin Origin, emit func(*fact.Fact)) (ign
 		r.noteRecorded()
 	}
 	return ignored
+}
+
+func (r *Reader) followForwarder(attributes pcommon.Map) {
+	if r.origin.Forwarded == nil {
+		return
+	}
+	o := r.origin.Forwarded(attributes)
+	r.sharedRead = r.sharedRead && o.Sender == r.origin.Sender && o.Organization == r.origin.Organization
+	o.Forwarded, o.LateBefore = r.origin.Forwarded, r.origin.LateBefore
+	r.origin = o
 }
 
 func (r *Reader) readSpan(span ptrace.Span) {

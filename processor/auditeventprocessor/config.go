@@ -29,6 +29,8 @@ type Config struct {
 	ClockSkew time.Duration `mapstructure:"clock_skew"`
 	// MaxBacklog is about how many spans may be overdue before requests are refused.
 	MaxBacklog int `mapstructure:"max_backlog"`
+	// AllowLossInFront is for the placement converter, which otherwise refuses a batch or a sampler in front.
+	AllowLossInFront bool `mapstructure:"allow_loss_in_front"`
 
 	Defaults DefaultsConfig `mapstructure:"defaults"`
 	Agents   AgentsConfig   `mapstructure:"agents"`

@@ -17,11 +17,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/spanseal/spanseal/internal/testutil/harness"
 	"github.com/spanseal/spanseal/internal/testutil/load"
 	"github.com/spanseal/spanseal/record"
 )
+
+func with(span load.Span, key, value string) load.Span {
+	return load.Span{Service: span.Service, Fill: func(s ptrace.Span) {
+		span.Fill(s)
+		s.Attributes().PutStr(key, value)
+	}}
+}
 
 func TestATracingBackEndChangesNothingForAudit(t *testing.T) {
 	var status, calls atomic.Int64
@@ -43,7 +51,11 @@ func TestATracingBackEndChangesNothingForAudit(t *testing.T) {
 	for round, answer := range []int64{http.StatusOK, http.StatusBadRequest, 0} {
 		status.Store(answer)
 		before := calls.Load()
-		for request := range load.Batches(20, 8, func(n int) []load.Span { return numbered(20*round + n).Usual(n) }) {
+		for request := range load.Batches(20, 8, func(n int) []load.Span {
+			spans := numbered(20*round + n).Usual(n)
+			spans[0] = with(spans[0], "note", "password=CANARY")
+			return spans
+		}) {
 			require.NoError(t, send(t.Context(), request), "while the back end answers %d", answer)
 		}
 		require.Eventually(t, func() bool { return calls.Load() > before }, patience, tick)
@@ -135,7 +147,7 @@ service: {extensions: [file_storage], pipelines: {logs: {receivers: [audit_ledge
 			for ; !stopping.Load(); time.Sleep(10 * time.Millisecond) {
 				n := int(actions.Add(1)) - 1
 				for _, span := range numbered(n).Usual(n) {
-					span.Attributes().PutStr("spanseal.sender", "desk")
+					span = with(span, "spanseal.sender", "desk")
 					if !assert.NoError(t, send[cmp.Or(senderOf[span.Service], "agent")].Deliver(t.Context(), load.NewRequest(span))) {
 						return
 					}
