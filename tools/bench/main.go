@@ -38,7 +38,7 @@ func run() error {
 	for _, s := range scenarios(size) {
 		names = append(names, s.name)
 	}
-	flag.IntVar(&size.actions, "actions", 100_000, "actions for http, grpc and redact; small sends a quarter, and unrelated sends 20 times as many spans")
+	flag.IntVar(&size.actions, "actions", 100_000, "actions for http, grpc, redact and catalog; small sends a quarter, and unrelated sends 20 times as many spans")
 	flag.IntVar(&size.large, "large", 5_000, "actions with 64 KiB arguments")
 	flag.IntVar(&size.captures, "captures", 100, "repetitions of testdata/captures")
 	flag.IntVar(&size.execution, "execution", 10_000, "actions in the one execution")

@@ -67,6 +67,10 @@ func scenarios(size sizes) []scenario {
 	redact := mix("redact", size.actions, batchSize, usual)
 	redact.ours, redact.stock, redact.recorded = redactPipeline, stockRedact, nil
 
+	catalog := mix("catalog", size.actions, batchSize, cataloged)
+	catalog.ours, catalog.stock = withCatalog(patient), patient
+	catalog.stock.name = "Spanseal with no catalog"
+
 	return []scenario{
 		mix("http", size.actions, batchSize, usual),
 		grpc,
@@ -80,6 +84,7 @@ func scenarios(size sizes) []scenario {
 		single,
 		unrelated,
 		redact,
+		catalog,
 		mix("execution", size.execution, batchSize, func(n int) []load.Span {
 			a := numbered(n)
 			a.Execution = "the_one_execution"
