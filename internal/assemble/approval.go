@@ -89,11 +89,7 @@ func (b *builder) approval(r *request, decided []*fact.Fact) approval {
 	for i, f := range slices.Backward(undecided) {
 		s.offerAll(f, fact.RoleApproval, rankContext+rank(min(len(undecided)-i, fact.MaxSpans)))
 	}
-	// Only spans of the arguments that count may say what those were.
-	spans := slices.DeleteFunc(slices.Concat(decided, undecided), func(f *fact.Fact) bool {
-		return fingerprint(f.Get(fact.ApprovalArguments)) != fingerprint(s.raw(fact.ApprovalArguments))
-	})
-	resource, amount := s.takeCatalog(readCatalog(spans, fact.ApprovalArguments), fact.ApprovalParameters)
+	resource, amount := s.takeCatalog(s.readDecided(fact.ApprovalArguments, decided, undecided), fact.ApprovalParameters)
 	a := approval{
 		Approval: s.approval(), arguments: fingerprint(s.raw(fact.ApprovalArguments)),
 		since: time.Unix(0, r.first.Start), asked: time.Unix(0, r.first.Start),

@@ -42,6 +42,19 @@ func readCatalog(facts []*fact.Fact, of fact.Field) (c cataloged) {
 	return c
 }
 
+// readDecided is readCatalog for a decision. Only the spans that have its settled arguments may say what those were.
+func (s *merger) readDecided(of fact.Field, groups ...[]*fact.Fact) cataloged {
+	spans := make([]*fact.Fact, 0, 4)
+	for _, group := range groups {
+		for _, f := range group {
+			if fingerprint(f.Get(of)) == fingerprint(s.raw(of)) {
+				spans = append(spans, f)
+			}
+		}
+	}
+	return readCatalog(spans, of)
+}
+
 func isEffect(v fact.Value) bool {
 	return v.Field == fact.EffectReceipt || v.Field == fact.EffectSystem
 }
@@ -128,7 +141,7 @@ func (s *merger) offerRequest(a Action) {
 // requested returns the values on which the action's calls agree. If it has no
 // call, it returns those of what was asked about last.
 func (b *builder) requested(a Action) []fact.Value {
-	var calls, others []*fact.Fact
+	calls, others := make([]*fact.Fact, 0, 4), make([]*fact.Fact, 0, 4)
 	for _, m := range slices.Backward(a.Members) {
 		if m.Find(fact.Catalog) == nil {
 			continue

@@ -57,10 +57,7 @@ func (b *builder) policy(e *record.Event, a Action) {
 	}
 	e.Policy = s.policy(e.Policy.Decision, decided)
 	e.Policy.DecisionID, e.Policy.Attestation = b.decisionID(a), attestation
-	speakers = slices.DeleteFunc(speakers, func(f *fact.Fact) bool {
-		return fingerprint(f.Get(fact.PolicyArguments)) != fingerprint(s.raw(fact.PolicyArguments))
-	})
-	e.Policy.Resource, e.Policy.Amount = s.takeCatalog(readCatalog(speakers, fact.PolicyArguments), fact.PolicyParameters)
+	e.Policy.Resource, e.Policy.Amount = s.takeCatalog(s.readDecided(fact.PolicyArguments, speakers), fact.PolicyParameters)
 	e.Policy.Parameters = s.parameters(fact.PolicyParameters)
 }
 

@@ -173,7 +173,9 @@ type Value struct {
 
 // Read calls keep with each value that the call has, and returns what the entry's rules say of it.
 func (e *Entry) Read(call Call, keep func(Value)) (rules fact.Rule) {
-	c := content{call: call}
+	c := contents.Get().(*content)
+	defer c.release()
+	c.call = call
 	var previous fact.Field
 	for i := range e.sources {
 		s := &e.sources[i]
@@ -181,7 +183,7 @@ func (e *Entry) Read(call Call, keep func(Value)) (rules fact.Rule) {
 		if s.field == fact.Currency && previous != fact.Amount || s.field == fact.EffectSystem && previous != fact.EffectReceipt {
 			continue
 		}
-		if v, ok := s.read(&c); ok {
+		if v, ok := s.read(c); ok {
 			keep(v)
 			previous = s.field
 		}
@@ -193,11 +195,11 @@ func (e *Entry) Read(call Call, keep func(Value)) (rules fact.Rule) {
 		rules |= fact.RuleNeedsPolicy
 	}
 	if e.approvalWhen != nil {
-		rules |= fact.RuleApprovalWhen | e.approvalWhen.verdict(&c, fact.RuleApprovalKnown, fact.RuleNeedsApproval)
+		rules |= fact.RuleApprovalWhen | e.approvalWhen.verdict(c, fact.RuleApprovalKnown, fact.RuleNeedsApproval)
 	}
 	if e.failedWhen != nil {
 		if rules |= fact.RuleFailedWhen; call.Result != nil {
-			rules |= e.failedWhen.verdict(&c, fact.RuleFailureKnown, fact.RuleFailed)
+			rules |= e.failedWhen.verdict(c, fact.RuleFailureKnown, fact.RuleFailed)
 		}
 	}
 	return rules

@@ -30,7 +30,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.OptionalTypes(), ext.Strings(), cel.ASTValidators(cel.ValidateRegexLiterals()), cel.CustomTypeAdapter(adapter{}),
 		function(exactFunction, cel.DynType, exact),
 		function("decimal", cel.DynType, decimal),
-		function("parse", cel.StringType, func(text ref.Val) ref.Val { return new(parse(string(text.(types.String)))).toCEL() }),
+		function("parse", cel.StringType, func(text ref.Val) ref.Val { return new(parse(string(text.(types.String)), nil)).toCEL() }),
 	)
 })
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
@@ -137,6 +138,17 @@ func (x *expression) verdict(c *content, known, holds fact.Rule) fact.Rule {
 type content struct {
 	call   Call
 	values [len(variables)]*value
+	// roots and members are room for arguments and a result of the usual size.
+	roots   [result + 1]value
+	members [result + 1][8]value
+}
+
+var contents = sync.Pool{New: func() any { return new(content) }}
+
+// release forgets the call, and lets c be used again.
+func (c *content) release() {
+	*c = content{}
+	contents.Put(c)
 }
 
 // variable returns nil for one that the span lacks.
@@ -144,9 +156,11 @@ func (c *content) variable(v variable) *value {
 	switch {
 	case c.values[v] != nil:
 	case v == arguments && c.call.Arguments != nil:
-		c.values[v] = new(contentOf(*c.call.Arguments)).decode()
+		c.roots[v] = contentOf(*c.call.Arguments, c.members[v][:0])
+		c.values[v] = c.roots[v].decode()
 	case v == result && c.call.Result != nil:
-		c.values[v] = unwrapped(new(contentOf(*c.call.Result))).decode()
+		c.roots[v] = contentOf(*c.call.Result, c.members[v][:0])
+		c.values[v] = unwrapped(&c.roots[v]).decode()
 	case v == attributes:
 		c.values[v] = layered(appendAttributes(nil, c.call.Attributes), appendAttributes(nil, c.call.Resource))
 	}

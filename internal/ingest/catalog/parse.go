@@ -21,10 +21,10 @@ type parser struct {
 	at   int
 }
 
-// parse returns the value that text spells, or else text as a string.
-func parse(text string) value {
+// parse returns the value that text spells, or else text as a string. It appends
+// the value's members to the empty slice members.
+func parse(text string, members []value) value {
 	p := parser{text: text}
-	members := make([]value, 0, 8)
 	v, ok := p.value(0, &members)
 	if p.peek(); !ok || p.at < len(text) {
 		return value{kind: kindString, text: text}

@@ -132,7 +132,7 @@ func suggest(tool []string, fields map[string]kind) (lines []string) {
 	named := func(name []string) bool { return slices.Contains(tool, name[0]) && (len(name) == 1 || isID(name)) }
 	for _, fits := range [...]func([]string) bool{named, isID, is("order", "invoice", "customer", "account", "file_path", "path", "url")} {
 		if id, name := take(arguments, fits); id != "" {
-			if isID(name) {
+			if isID(name) || slices.Equal(name, []string{"file", "path"}) {
 				name = name[:len(name)-1]
 			}
 			lines = append(lines, fmt.Sprintf("resource: {type: %q, id: %s}", strings.Join(name, "_"), id))

@@ -46,13 +46,13 @@ type value struct {
 }
 
 // contentOf reads arguments or a result. Some producers encode JSON twice.
-func contentOf(sent pcommon.Value) value {
+func contentOf(sent pcommon.Value, members []value) value {
 	if sent.Type() != pcommon.ValueTypeStr {
 		return value{kind: kindAttribute, attribute: sent}
 	}
-	v := parse(sent.Str())
+	v := parse(sent.Str(), members)
 	if v.kind == kindQuoted && v.decode().kind == kindString {
-		if inner := parse(v.text); inner.kind == kindObject || inner.kind == kindList {
+		if inner := parse(v.text, members); inner.kind == kindObject || inner.kind == kindList {
 			return inner
 		}
 	}
@@ -68,7 +68,7 @@ func unwrapped(v *value) *value {
 	}
 	if text, sort := block.member("text"), block.member("type"); text != nil && text.kind == kindString &&
 		(sort != nil && sort.text == "text" || block != v && len(block.members) == 1) {
-		return new(parse(text.text))
+		return new(parse(text.text, nil))
 	}
 	content := v.member("content")
 	if content == nil || content.kind != kindList {
