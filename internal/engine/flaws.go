@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -46,6 +47,8 @@ func (f flaws) mark(e *record.Event) {
 	}
 	if f != (flaws{}) && e.EventType != record.EventTypeActionViolation {
 		e.EventType = record.EventTypeActionIncomplete
+		// An observed action needed no policy decision, and this one does.
+		e.Missing = slices.Compact(slices.Sorted(slices.Values(append(e.ListMissing(), e.Missing...))))
 	}
 }
 

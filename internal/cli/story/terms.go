@@ -12,7 +12,7 @@ import (
 var meanings = map[string]string{
 	query.OutcomeChanged:   "A record was altered after it was signed.",
 	query.OutcomeUntrusted: "A record was signed with a key that is not trusted.",
-	query.OutcomeUnknown:   "The agent was allowed to act, but nobody knows whether it took effect.",
+	query.OutcomeUnknown:   "The agent was allowed to act or needed no decision, but nobody knows whether it took effect.",
 	"violation":            "The agent acted against a policy decision or an approval.",
 	"incomplete":           "The evidence does not show whether the action was allowed, or how it ended.",
 	"pending":              "The action is waiting for a person's approval. Nothing has run.",
