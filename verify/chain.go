@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -165,28 +166,29 @@ func (c *chainCheck) readSegment(ctx context.Context, segment ledger.Segment, la
 // cost: a chain's first 8, and one in 256 by hash, so that all runs agree.
 func inSample(sequence int64, signed record.Hash) bool { return sequence < 8 || signed[0] == 0 }
 
+// checkLines does what needs no other line. It runs on any goroutine.
 func (c *chainCheck) checkLines(j job) job {
 	for i := range j.lines {
-		c.checkLine(&j.lines[i])
+		line := &j.lines[i]
+		entry, err := line.Parse()
+		if err == nil && entry.Record != nil && (c.crossCheckAll || inSample(line.Sequence, entry.Signed)) {
+			entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
+		}
+		line.check(&entry, err, c.registry, ledger.SignedBy)
 	}
 	return j
 }
 
-// checkLine does what needs no other line. It runs on any goroutine.
-func (c *chainCheck) checkLine(line *checkedLine) ledger.Entry {
-	entry, err := line.Parse()
-	if err == nil && entry.Record != nil && (c.crossCheckAll || inSample(line.Sequence, entry.Signed)) {
-		entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
-	}
+// check takes what parsing the line returned.
+func (line *checkedLine) check(entry *ledger.Entry, err error, registry *keys.Registry, signedBy signatureCheck) {
 	line.claims = entry.Claims
 	if entry.Record != nil || err != nil {
-		line.failure = checkRecord(entry.Record, entry.Signed, err, c.registry)
+		line.failure = checkRecordWith(entry.Record, entry.Signed, err, registry, signedBy)
 	}
-	if entry.Record != nil && line.failure == nil && c.registry != nil {
+	if entry.Record != nil && line.failure == nil && registry != nil {
 		line.replaces = entry.Record.AuditEvent.Replaces()
-		line.signing = signingOf(entry.Record, c.registry)
+		line.signing = signingOf(entry.Record, registry)
 	}
-	return entry
 }
 
 // follow takes a line through the steps that need the others.

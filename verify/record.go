@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -28,9 +29,16 @@ func Record(text []byte, registry *keys.Registry) *Report {
 // checkRecord takes what record.Parse returned through the steps of one record,
 // and returns the first failure.
 func checkRecord(r *record.Record, signed record.Hash, parseErr error, registry *keys.Registry) *Failure {
+	return checkRecordWith(r, signed, parseErr, registry, ledger.SignedBy)
+}
+
+// signatureCheck is ledger.SignedBy, or what stands in for it.
+type signatureCheck func(*record.Record, record.Hash, ed25519.PublicKey) bool
+
+func checkRecordWith(r *record.Record, signed record.Hash, parseErr error, registry *keys.Registry, signedBy signatureCheck) *Failure {
 	failure := parseFailure(parseErr)
 	if failure == nil {
-		failure = Seal(r, signed, registry)
+		failure = seal(r, signed, registry, signedBy)
 	}
 	if failure != nil && r != nil {
 		failure.ChainID, failure.Sequence, failure.EventID = r.Integrity.ChainID, new(r.AuditEvent.Sequence), r.AuditEvent.EventID
@@ -66,6 +74,10 @@ func parseFailure(err error) *Failure {
 // the registry is nil. It is no verdict: it takes the record's word for its place,
 // and so for being among those that the registry pins for a revoked key.
 func Seal(r *record.Record, signed record.Hash, registry *keys.Registry) *Failure {
+	return seal(r, signed, registry, ledger.SignedBy)
+}
+
+func seal(r *record.Record, signed record.Hash, registry *keys.Registry, signedBy signatureCheck) *Failure {
 	if hash := signed.String(); hash != r.Integrity.RecordHash {
 		return &Failure{Code: CodeRecordHashMismatch, Step: StepHash, Detail: "changed after signing: the content now has the hash " + hash}
 	} else if registry == nil {
@@ -75,7 +87,7 @@ func Seal(r *record.Record, signed record.Hash, registry *keys.Registry) *Failur
 	if failure != nil {
 		return failure
 	}
-	if !ledger.SignedBy(r, signed, key.PublicKey) {
+	if !signedBy(r, signed, key.PublicKey) {
 		return &Failure{Code: CodeSignatureInvalid, Step: StepSignature, Detail: "not signed by the registry's key " + key.ID}
 	}
 	if r.Integrity.Signature.PublicKey != base64.StdEncoding.EncodeToString(key.PublicKey) {

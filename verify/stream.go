@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"fmt"
 	"slices"
 
@@ -15,10 +16,24 @@ import (
 // its link to the one before, and on a removal. It reads no checkpoint and seeks
 // no parent, so it is no verdict on the ledger. It serves Spanseal's own readers,
 // and is not safe for concurrent use.
-type Stream struct{ check ledgerCheck }
+type Stream struct {
+	check    ledgerCheck
+	newBatch func() SignatureBatch
+}
+
+// SignatureBatch checks many signatures at once. Its library is the caller's, so
+// that an auditor's verification rests on the standard library alone.
+type SignatureBatch interface {
+	// Add returns false only for a signature that is plainly wrong.
+	Add(r *record.Record, signed record.Hash, public ed25519.PublicKey) bool
+	// Verify reports whether none of the others is wrong.
+	Verify() bool
+}
 
 // NewStream returns a Stream that looks for prunes and erasures in a ledger.
-func NewStream(l *ledger.Ledger) *Stream { return &Stream{ledgerCheck{ledger: l}} }
+func NewStream(l *ledger.Ledger, newBatch func() SignatureBatch) *Stream {
+	return &Stream{ledgerCheck{ledger: l}, newBatch}
+}
 
 // Progress is what a Stream needs to go on with a chain. The zero value is its start.
 type Progress struct {
@@ -40,7 +55,7 @@ type Verdict struct {
 }
 
 // streamJobSize spreads a small batch over the cores.
-const streamJobSize = 32
+const streamJobSize = 64
 
 // Check returns the verdicts on the next lines of a segment. A tombstone that is
 // declared has none. Without a registry, no signature is checked.
@@ -60,7 +75,7 @@ func (s *Stream) Check(ctx context.Context, registry *keys.Registry, from Progre
 		slices.SortFunc(c.commitments, func(a, b commitment) int { return cmp.Compare(a.size, b.size) })
 	}
 	verdicts := make([]Verdict, 0, len(lines))
-	for done := range inOrder(slices.Chunk(lines, streamJobSize), c.checkEntries) {
+	for done := range inOrder(slices.Chunk(lines, streamJobSize), s.checkEntries) {
 		for i := range done {
 			line := &done[i].checkedLine
 			place := c.place(line, segment)
@@ -88,12 +103,20 @@ type checkedEntry struct {
 	entry ledger.Entry
 }
 
-// checkEntries is checkLines for a caller that needs the records.
-func (c *chainCheck) checkEntries(lines []ledger.Line) []checkedEntry {
+// checkEntries is checkLines without the cross-check, and with signatures checked
+// together. If any is wrong, the standard library says which.
+func (s *Stream) checkEntries(lines []ledger.Line) []checkedEntry {
 	checked := make([]checkedEntry, len(lines))
-	for i, line := range lines {
-		checked[i].Line = line
-		checked[i].entry = c.checkLine(&checked[i].checkedLine)
+	checkAll := func(signedBy signatureCheck) {
+		for i, line := range lines {
+			entry, err := line.Parse()
+			checked[i] = checkedEntry{checkedLine{Line: line}, entry}
+			checked[i].check(&entry, err, s.check.registry, signedBy)
+		}
+	}
+	batch := s.newBatch()
+	if checkAll(batch.Add); !batch.Verify() {
+		checkAll(ledger.SignedBy)
 	}
 	return checked
 }

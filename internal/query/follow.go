@@ -115,7 +115,7 @@ func (f *Follower) list(ctx context.Context) (chains []*followed, _ error) {
 			return nil, err
 		}
 		if f.chains == nil {
-			f.stream, f.chains = verify.NewStream(f.Ledger), map[string]*followed{}
+			f.stream, f.chains = verify.NewStream(f.Ledger, newSignatureBatch), map[string]*followed{}
 		}
 	}
 	for _, id := range ids {

@@ -177,7 +177,12 @@ func TestFollowerSendsAnErrorInPlaceOfARecordThatFails(t *testing.T) {
 		edit func([][]byte) [][]byte
 		want []string
 	}{
-		"changed":       {replace(`"decision_id":"`, `"decision_id":"x`), []string{ids[0], "1 record_hash_mismatch", ids[2], ids[3]}},
+		"changed": {replace(`"decision_id":"`, `"decision_id":"x`), []string{ids[0], "1 record_hash_mismatch", ids[2], ids[3]}},
+		"signature": {func(l [][]byte) [][]byte {
+			first, _, _ := record.Parse(l[0])
+			second, _, _ := record.Parse(l[1])
+			return replace(second.Integrity.Signature.Value, first.Integrity.Signature.Value)(l)
+		}, []string{ids[0], "1 signature_invalid", ids[2], ids[3]}},
 		"not JSON":      {replace(`{`, "\xff"), []string{ids[0], "1 malformed_record", ids[2], ids[3]}},
 		"later version": {replace(`"schema_version":"spanseal/`, `"schema_version":"spanseal/9`), []string{ids[0], "1 unsupported_schema_version", ids[2], ids[3]}},
 		"removed":       {func(l [][]byte) [][]byte { return slices.Delete(l, 1, 2) }, []string{ids[0], "1 chain_broken", ids[2], ids[3]}},

@@ -6,9 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -38,21 +36,8 @@ type Postgres struct {
 func StartPostgres(tb testing.TB, settings ...string) *Postgres {
 	tb.Helper()
 	p := &Postgres{Password: rand.Text(), programs: postgresPrograms(tb), settings: settings}
-	var err error
-	p.directory, err = os.MkdirTemp("", "spanseal-postgres-") //nolint:usetesting // another account cannot enter tb.TempDir
-	require.NoError(tb, err)
-	tb.Cleanup(func() {
-		p.Stop(tb)
-		require.NoError(tb, os.RemoveAll(p.directory))
-	})
-	if os.Geteuid() == 0 {
-		nobody, err := user.Lookup("nobody")
-		require.NoError(tb, err)
-		uid, _ := strconv.Atoi(nobody.Uid) // always numbers on Unix
-		gid, _ := strconv.Atoi(nobody.Gid)
-		p.account = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		require.NoError(tb, os.Chown(p.directory, uid, gid))
-	}
+	p.directory, p.account = unprivileged(tb)
+	tb.Cleanup(func() { p.Stop(tb) })
 	require.NoError(tb, os.WriteFile(filepath.Join(p.directory, "password"), []byte(p.Password), 0o644))
 	output, err := p.command("initdb", "-D", "data", "-U", "postgres", "--pwfile=password", "--auth=scram-sha-256",
 		"--no-sync", "--no-locale", "--encoding=UTF8").CombinedOutput()
