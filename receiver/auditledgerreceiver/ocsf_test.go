@@ -73,7 +73,7 @@ func TestOCSFEventsSatisfyOCSFsSchema(t *testing.T) {
 		for _, class := range append(record.OperationClassValues(), "") {
 			bare := record.Record{AuditEvent: record.Event{EventType: kind, OccurredAt: events[0].OccurredAt}}
 			bare.AuditEvent.RequestedAction.OperationClass = class
-			assert.Empty(t, issues(toOCSF(&verify.Verdict{Entry: ledger.Entry{Record: &bare}}, time.Now())), kind, class)
+			assert.Empty(t, issues(toOCSF(&verify.Verdict{Entry: ledger.Entry{Record: &bare}}, time.Now())), "%s %s", kind, class)
 		}
 	}
 }
