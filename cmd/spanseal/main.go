@@ -82,7 +82,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newCheck(), newDoctor(), newErase(), newExport(), newFind(), newHold(), newHolds(), newInit(), newKeys(),
-		newPrune(), newPseudonym(), newReconcile(), newReindex(), newRelease(), newReport(), newRestore(), newShow(), newVerify())
+		newPrune(), newPseudonym(), newReconcile(), newReindex(), newRelease(), newReport(), newRestore(), newReview(), newServe(), newShow(), newVerify())
 	return root
 }
 

@@ -5,25 +5,19 @@ package main
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"encoding/base64"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/spanseal/spanseal/internal/testutil/testserver"
+	"github.com/spanseal/spanseal/internal/testutil/browser"
 )
-
-var pictures = flag.String("pictures", "", "keep screenshots in this `folder`")
 
 func read(t *testing.T, name string) []byte {
 	content, err := os.ReadFile("../../testdata/bundle/" + name)
@@ -71,23 +65,8 @@ func TestVerifierInABrowser(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "verify.html")
 	require.NoError(t, os.WriteFile(file, page, 0o600))
 
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testserver.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true))
-	ctx, cancel := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	defer cancel()
-	ctx, cancel = chromedp.NewContext(ctx)
-	defer cancel()
-	keep := func(name string) {
-		if *pictures != "" {
-			picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(filepath.Join(*pictures, name+".png"), picture, 0o644))
-		}
-	}
-
 	bundle, registry := read(t, "bundle.zip"), read(t, "registry.json")
-	for name, c := range map[string]struct {
+	cases := map[string]struct {
 		bundle, registry []byte
 		want             string
 	}{
@@ -96,19 +75,18 @@ func TestVerifierInABrowser(t *testing.T) {
 		"another registry": {bundle, read(t, "2/registry.json"), "The bundle failed verification"},
 		"cut short":        {bundle[:len(bundle)/2], registry, "bundle failed verification."},
 		"no registry":      {bundle, []byte(`{"keys":1}`), "key registry cannot be read"},
-	} {
-		require.NoError(t, chromedp.Do(ctx, chromedp.EmulateViewport(1100, 900), chromedp.Navigate("file://"+file)))
-		_, err := chromedp.Run(ctx, chromedp.Evaluate[bool](fmt.Sprintf(drop, base64.StdEncoding.EncodeToString(c.bundle), base64.StdEncoding.EncodeToString(c.registry))))
-		require.NoError(t, err)
-		var text string
-		require.Eventually(t, func() bool {
-			text, _ = chromedp.Run(ctx, chromedp.Evaluate[string](answer))
-			return text != ""
-		}, 2*time.Minute, 200*time.Millisecond, name)
-		assert.Contains(t, text, c.want, name)
-		if name == "intact" {
-			assert.Contains(t, text, "inv_000007", "the account is made from the records")
-		}
-		keep(name)
 	}
+	browser.Each(t, func(p *browser.Page) {
+		for name, c := range cases {
+			p.Open("file://" + file)
+			browser.Eval[bool](p, fmt.Sprintf(drop, base64.StdEncoding.EncodeToString(c.bundle), base64.StdEncoding.EncodeToString(c.registry)))
+			p.Until(answer)
+			text := browser.Eval[string](p, answer)
+			assert.Contains(p.T, text, c.want, name)
+			if name == "intact" {
+				assert.Contains(p.T, text, "inv_000007", "the account is made from the records")
+			}
+			p.Keep(name, false)
+		}
+	})
 }

@@ -218,3 +218,10 @@ func sortPart(s []int32, from, until int, compare func(a, b int32) int) {
 	}
 	slices.SortFunc(s, compare)
 }
+
+// Kinds returns those of all records that were read.
+func (x *Index) Kinds() []*Kind {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return slices.Clone(x.kinds)
+}

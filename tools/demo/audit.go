@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spanseal/spanseal/internal/testutil/harness"
+	"github.com/spanseal/spanseal/internal/testutil/office"
 )
 
 const registry = "data/keys/registry.json"
@@ -27,4 +29,24 @@ func bundle(ctx context.Context, site *harness.Site) error {
 		return err
 	}
 	return show(ctx, site, 0, "spanseal", "verify", "--keys", registry, "bundle.zip")
+}
+
+// console writes a longer ledger, and ends the demo by saying how to open it.
+func console(ctx context.Context, site *harness.Site) error {
+	const sample = dir + "/office"
+	fmt.Printf("%s is a sample: four weeks of four fictional agents.\n", sample)
+	if err := office.Write(ctx, sample, 28, time.Now()); err != nil {
+		return err
+	}
+	if err := show(ctx, site, 0, "spanseal", "verify", "--keys", "office/keys/registry.json", "--anchors", "office/anchors", "office/ledger"); err != nil {
+		return err
+	}
+	fmt.Printf(`
+The commands ran in %[1]s, where their files remain. 'make run' starts the collector for your own spans.
+To open the console, run this and follow the link that it prints:
+
+  bin/spanseal serve %[2]s/ledger --keys %[2]s/keys/registry.json \
+    --anchors %[2]s/anchors --signer %[2]s/keys/signing.pem --reviewer demo
+`, dir, sample)
+	return nil
 }

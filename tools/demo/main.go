@@ -30,6 +30,7 @@ var steps = []struct {
 	{"What happened in the violation", showViolation},
 	{"A report to open in a browser", report},
 	{"A bundle for an auditor, who needs only the key registry", bundle},
+	{"A console for people with no terminal", console},
 }
 
 func main() {
@@ -56,7 +57,6 @@ func run() error {
 			return err
 		}
 	}
-	fmt.Printf("\nThe commands ran in %s, where their files remain. `make run` starts the collector for your own spans.\n", dir)
 	return nil
 }
 

@@ -77,7 +77,7 @@ func allowed(e *record.Event) []string {
 	return []string{
 		cmp.Or(attested(verdicts[p.Decision], e.PolicyAttestation()), when(len(e.RequestedAction.Scopes)+len(p.MatchedRuleIDs)+len(p.ReasonCodes)+len(e.Catalog) > 0, "No policy decision was seen")),
 		opt("Rules: %s", clause(p.MatchedRuleIDs...)), opt("Reasons: %s", clause(p.ReasonCodes...)),
-		opt("Judged: %s", clause(money(p.Amount), resource(p.Resource), pairs(p.Parameters), opt("arguments with %s", short(p.ArgumentsDigest)))),
+		opt("Judged: %s", clause(Money(p.Amount), resource(p.Resource), pairs(p.Parameters), opt("arguments with %s", short(p.ArgumentsDigest)))),
 		opt("Scopes: %s", clause(e.RequestedAction.Scopes...)),
 	}
 }
@@ -159,7 +159,7 @@ func approval(label string, e *record.Event, a *record.Approval) []string {
 			when(e.ApprovalAttestation(a) == record.AttestationSelfReported, "self-reported"),
 			clause(string(a.Reviewer.Type), opt("roles: %s", clause(a.Reviewer.Roles...))),
 		})), opt("at %s", clock(a.DecidedAt))),
-		opt("Covering %s", clause(money(a.Amount), resource(a.Resource), pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),
+		opt("Covering %s", clause(Money(a.Amount), resource(a.Resource), pairs(a.Parameters), opt("arguments with %s", short(a.ArgumentsDigest)), opt("evidence with %s", short(a.PresentedEvidenceDigest)))),
 		opt("Request: %s", clause(a.RequestID, opt("needs the role %s", a.RequiredRole), opt("valid until %s", clock(a.ExpiresAt)), limit, preview,
 			opt("reason %s", a.ReasonCode), opt("reassigned from %s", a.ReassignedFrom),
 			opt("overridden under %s", a.Override.AuthorityReference), opt("appeal %s", a.Appeal.Status))),
@@ -198,7 +198,7 @@ func sent(e *record.Event, c *record.Call) []string {
 		compared = clause(compared, "not those that the policy judged")
 	}
 	return []string{
-		clause(phrase(cmp.Or(c.Tool, "An unnamed tool"), c.ToolVersion), money(c.Amount), resource(c.Resource), pairs(c.Parameters),
+		clause(phrase(cmp.Or(c.Tool, "An unnamed tool"), c.ToolVersion), Money(c.Amount), resource(c.Resource), pairs(c.Parameters),
 			when(c.Status == record.CallStatusNotStarted, "never started"), when(c.Attempts > 1, Count(c.Attempts, "attempt"))),
 		opt("Arguments: %s", clause(short(c.ArgumentsDigest), compared)),
 	}

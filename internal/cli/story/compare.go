@@ -65,7 +65,7 @@ func rows(expected, ran kept) (all []Row) {
 			all = append(all, Row{Name: clause(name), Expected: x, Ran: y, Differs: x != "" && y != "" && !same})
 		}
 	}
-	add("amount", money(expected.amount), money(ran.amount), sameSum(expected.amount, ran.amount))
+	add("amount", Money(expected.amount), Money(ran.amount), sameSum(expected.amount, ran.amount))
 	add("resource", resource(expected.resource), resource(ran.resource), expected.resource.ID == ran.resource.ID)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(expected.parameters)), maps.Keys(ran.parameters))
 	slices.Sort(names)
@@ -113,8 +113,8 @@ func mismatches(e *record.Event) (lines []string) {
 
 func resource(r record.Resource) string { return when(r.ID != "", phrase(r.Type, r.ID)) }
 
-// money writes an amount with its thousands set apart.
-func money(a record.Amount) string {
+// Money writes an amount with its thousands set apart.
+func Money(a record.Amount) string {
 	whole, _, _ := strings.Cut(a.Value, ".")
 	digits := a.Value
 	for i := len(whole) - 3; i > strings.Count(whole, "-"); i -= 3 {

@@ -1,0 +1,185 @@
+package console_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/cli/console"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/retention"
+	"github.com/spanseal/spanseal/internal/testutil/querytest"
+	"github.com/spanseal/spanseal/keys"
+	"github.com/spanseal/spanseal/record"
+	"github.com/spanseal/spanseal/record/recordtest"
+	"github.com/spanseal/spanseal/verify"
+)
+
+func TestOverview(t *testing.T) {
+	_, root := incidents(t)
+	page := serve(t, root, nil).holder().await("/", "When the recorder was not running").text
+	for _, want := range []string{
+		"The ledger is intact", "Actions 63 Violations 3 Need a review 3 Reviewed 0", "other arguments than those approved. 3",
+		"invoice_agent erp.pay_invoice 56 98.2% 1 action without: who is accountable. The recorder's operator can set this",
+	} {
+		assert.Contains(t, page, want)
+	}
+}
+
+func TestSearch(t *testing.T) {
+	_, root := incidents(t)
+	v := serve(t, root, nil).holder()
+	for _, c := range []struct{ sent, kept, want string }{
+		{"about=+pay_000007+&since=&person=&role=actor", "about=pay_000007", "inv_000007"},
+		{"about=Approved+by+usr_2210", "approved-by=usr_2210", "9 actions"},
+		{"person=usr_2210&role=requested-by", "requested-by=usr_2210", "No action matches"},
+		{"page=9&sort=resource", "page=9&sort=resource", "63 actions showing 51 to 63"},
+		{"since=2027-01-02&until=2027-01-01", "since=2027-01-02&until=2027-01-01", "“From” is not before the end of the period."},
+		{"min-amount=1%2C000", "min-amount=1%2C000", "“Amount from” \"1,000\" is not a number."},
+		{"about=ann%40example.org", "about=ann%40example.org", "would be masked"},
+		{"about=%3Cb%3E%1B", "about=%3Cb%3E%1B", `Anything named: <b>\x1b`},
+	} {
+		page := v.get("/search?" + c.sent)
+		assert.Equal(t, "/search?"+c.kept, page.path)
+		assert.Contains(t, page.text, c.want)
+	}
+	assert.Regexp(t, `inv_000102.*inv_000101.*inv_000100.*inv_000059`, v.get("/search").text)
+	assert.Contains(t, v.logged(), `user=usr_310 page="GET /search" status=200 filters="approved-by=usr_2210"`)
+	assert.NotContains(t, v.logged(), "ann@")
+}
+
+func TestAnyIDLeadsToItsAction(t *testing.T) {
+	_, root := incidents(t)
+	v, e := serve(t, root, nil).holder(), recordtest.Approved(11)
+	for _, id := range []string{
+		querytest.Pending(11).EventID, querytest.Decided(11).EventID, e.Correlation.ActionID, e.Policy.DecisionID, e.Approval.RequestID,
+		e.ToolCalls[0].CallID, e.Correlation.TraceID, "pay_000011",
+	} {
+		page := v.get("/actions/" + id).text
+		assert.Contains(t, page, "invoice.pay inv_000011 completed", id)
+		assert.Contains(t, page, "3 records were read and checked", id)
+	}
+	assert.Contains(t, v.get("/actions/pay_000007").text, "The policy asked for no approval")
+	assert.Contains(t, v.get("/executions/"+e.ExecutionID()).text, "1 action")
+	for _, path := range []string{"/actions/evt_" + strings.Repeat("0", 32), "/actions/evt_1", "/executions/none", "/verify.html", "/other"} {
+		assert.Equal(t, http.StatusNotFound, v.get(path).status, path)
+	}
+	assert.Contains(t, v.logged(), "record="+querytest.Amends(e, querytest.Pending(11)).EventID)
+}
+
+func TestReviewClosesAndAmendmentOpens(t *testing.T) {
+	site, root := incidents(t)
+	v := serve(t, root, nil).holder()
+	refused := v.post(reviewOf(100), url.Values{"verdict": {"accepted"}, "note": {"ask ann@example.org"}})
+	assert.Contains(t, refused.text, "holds an e-mail address or a secret")
+	assert.Contains(t, refused.body, ">ask ann@example.org</textarea>")
+	assert.Equal(t, http.StatusUnprocessableEntity, v.post("/actions/"+recordtest.Allowed(2).EventID+"/review", confirmed).status)
+
+	assert.Regexp(t, `violation .* Reviewed by usr_310 at .*: A real problem, now dealt with. case 31: paid back`, v.post(reviewOf(100), confirmed).text)
+	assert.Contains(t, v.get("/").text, "Violations 3 Need a review 2 Reviewed 1")
+
+	site.Write(t, querytest.Amends(querytest.Violation(100), querytest.Violation(100)))
+	assert.Contains(t, v.post(reviewOf(100), confirmed).text, "New evidence came while you were writing")
+	assert.Contains(t, v.get("/actions/pay_000100").text, "this review no longer closes the action")
+	assert.Contains(t, v.get("/").text, "The ledger is intact")
+	assert.Contains(t, v.get("/").text, "Violations 3 Need a review 3 Reviewed 0")
+	assert.Equal(t, []record.Act{{
+		Reason: "case 31: paid back", By: record.Person{ID: "usr_310"}, Review: record.Review{EventID: querytest.Violation(100).EventID, Verdict: record.VerdictConfirmed},
+	}}, v.signed(record.EventTypeLedgerReview))
+}
+
+func TestDownloadsAreSignedRecords(t *testing.T) {
+	site, root := incidents(t)
+	v := serve(t, root, nil).holder()
+	v.post(reviewOf(100), confirmed)
+	csv, zip := v.post("/csv?outcome=violation", nil).body, v.post("/bundle?review=closed", nil).body
+	assert.Equal(t, 4, strings.Count(csv, "\n"))
+	assert.Equal(t, http.StatusNotFound, v.post("/csv?agent=nobody", nil).status)
+	var exports []record.Export
+	for _, act := range v.signed(record.EventTypeLedgerExport) {
+		assert.Equal(t, "usr_310", act.By.ID)
+		exports = append(exports, act.Export)
+	}
+	assert.Equal(t, []record.Export{
+		{Format: record.ExportFormatCsv, Query: []string{"outcome=violation"}, Records: 3, Digest: querytest.Digest(csv)},
+		{Format: record.ExportFormatBundle, Query: []string{"review=closed"}, Records: 2, Digest: querytest.Digest(zip)},
+	}, exports)
+
+	// The bundle has the review too, and a console of its own only reads.
+	file := io.NewSectionReader(strings.NewReader(zip), 0, int64(len(zip)))
+	archive, err := bundle.Open(file, file.Size())
+	require.NoError(t, err)
+	auditor := serve(t, root, func(s *console.Settings) {
+		s.Ledger, s.Bundle, s.Verify, s.Checkpoints, s.Writer = archive.Ledger(), file, verify.Settings{Registry: site.Registry}, nil, nil
+	}).holder()
+	assert.Regexp(t, "The bundle is intact .* Reviewed by usr_310", auditor.get("/actions/pay_000100").text)
+	assert.Equal(t, http.StatusForbidden, auditor.post(reviewOf(100), confirmed).status)
+}
+
+func TestHoldsAndErasure(t *testing.T) {
+	site, root := incidents(t)
+	v := serve(t, root, nil).holder()
+	assert.Contains(t, v.post("/hold?resource=inv_000001", confirmed).text, "3 records, and any later ones")
+	assert.Contains(t, v.post("/hold?receipt=pay_000011", confirmed).text, "3 records cannot be erased")
+	assert.Equal(t, "usr_310", v.signed(record.EventTypeLedgerHold)[1].By.ID)
+
+	v.post(reviewOf(100), confirmed)
+	keeper, err := retention.Open(t.Context(), site.Settings, query.Finder)
+	require.NoError(t, err)
+	plan, err := keeper.PlanErase(t.Context(), ledger.Filter{IDs: []string{querytest.Violation(100).EventID}}, "request 7")
+	require.NoError(t, err)
+	v.post(reviewOf(101), confirmed) // It does not make the plan stale.
+	_, err = keeper.Apply(t.Context(), plan)
+	require.NoError(t, err)
+	v.await("/search?resource=inv_000100", "No action matches")
+	assert.Equal(t, http.StatusNotFound, v.get("/actions/"+querytest.Violation(100).EventID).status)
+	assert.Contains(t, v.await("/", "request 7").text, "The ledger is intact")
+}
+
+func TestAChangeIsNoticedWhileItRuns(t *testing.T) {
+	_, root := incidents(t)
+	v := serve(t, root, nil).holder()
+	tamper(t, root, "acct_other", "acct_right")
+	assert.Contains(t, v.get("/actions/pay_000100").text, "failed its check", "its own page does not wait for a round")
+	// The first such approval is that of action 1, in a record of its own.
+	tamper(t, root, `"agent.approval.decided","evidence":{"artifacts":[],"manifest_ref":"e`, `"agent.approval.decided","evidence":{"artifacts":[],"manifest_ref":"E`)
+	page := v.await("/", "Records that cannot be trusted 2").text
+	assert.Contains(t, page, "The ledger failed verification")
+	assert.Regexp(t, "cannot be trusted 2 .*inv_000100.*inv_000001", page)
+	assert.Contains(t, v.get("/search").text, "This ledger failed verification.")
+	assert.Contains(t, v.post(reviewOf(100), confirmed).text, "no review can mend that")
+}
+
+func TestAnswersBeforeTheFirstVerdict(t *testing.T) {
+	_, root := incidents(t)
+	var calls atomic.Int32
+	verdict := make(chan error)
+	s := serve(t, root, func(s *console.Settings) {
+		load := s.Registry
+		s.Registry = func(ctx context.Context) (*keys.Registry, error) {
+			if calls.Add(1) == 1 {
+				return load(ctx)
+			}
+			select {
+			case err := <-verdict:
+				return nil, err
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		}
+	})
+	v := s.stranger()
+	v.get(strings.TrimPrefix(s.Link(), s.url))
+	assert.Contains(t, v.await("/search", "63 actions").text, "Not verified yet.")
+	verdict <- io.ErrUnexpectedEOF
+	v.await("/search", "There is no verdict, so do not rely on what is shown. The check could not run: unexpected EOF")
+}
