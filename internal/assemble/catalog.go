@@ -117,8 +117,8 @@ func (s *merger) takeCatalog(c cataloged, group fact.Field) (resource record.Res
 	return resource, amount
 }
 
-// offerRequest offers what the catalog says of the action as a whole.
-func (s *merger) offerRequest(a Action) {
+// offerRequest offers what the catalog says of the action as a whole, and returns its name for it, or nil.
+func (s *merger) offerRequest(a Action) (action *fact.Value) {
 	read := fact.Fact{Values: s.b.requested(a)}
 	stated := func(field fact.Field) bool {
 		return slices.ContainsFunc(a.Members, func(m Member) bool { return states(m.Fact, field) && m.Get(field) != read.Get(field) })
@@ -135,6 +135,16 @@ func (s *merger) offerRequest(a Action) {
 		default:
 			s.offer(v, rankCatalog)
 		}
+	}
+	return read.Find(fact.Action)
+}
+
+// replaceToolName lets the catalog name an action that spans state only by its
+// tool's name, as the libraries do when they are given no other.
+func (s *merger) replaceToolName(a Action, action *fact.Value) {
+	if action != nil && action.Usable() && !s.disputed[fact.Action] &&
+		slices.ContainsFunc(a.Members, func(m Member) bool { return m.Get(fact.Tool) == s.raw(fact.Action) }) {
+		s.values[fact.Action], s.ranks[fact.Action] = action, rankCatalog
 	}
 }
 

@@ -38,13 +38,14 @@ func (b *builder) common(e *record.Event, a Action, context []*fact.Fact, s *mer
 		}
 	}
 	sources = b.appendContext(sources, context)
-	s.offerRequest(a)
+	action := s.offerRequest(a)
 	for i, defaults := range [...]*fact.Fact{s.agentDefaults(a, sources), b.settings.Defaults} {
 		if defaults != nil {
 			sources = append(sources, source{defaults, rankDefault + rank(1+i)})
 		}
 	}
 	s.gather(sources)
+	s.replaceToolName(a, action)
 
 	b.lineage(e, a)
 	b.correlate(e, a, s)
