@@ -152,6 +152,15 @@ func TestWhatASpanStatesGoesFirst(t *testing.T) {
 	assert.Len(t, e.ToolCalls[0].DownstreamEffects, 1)
 }
 
+func TestTheCatalogNamesAnActionThatIsStatedAsItsTool(t *testing.T) {
+	request := a.Request().With(attrs{"requested_action.action": "refund"})
+	e := action(t, tools, request, a.Policy("allow"), tagged(small).With(attrs{"requested_action.action": "refund"}))
+	assert.Equal(t, []string{"order.refund", "completed succeeded"}, []string{e.RequestedAction.Action, verdict(e)})
+	e = action(t, tools, request, a.Policy("block").With(attrs{"tool_call.tool": "refund", "policy.arguments": small}))
+	assert.Equal(t, "order.refund", e.RequestedAction.Action)
+	assert.Equal(t, "refund", action(t, `tools: [{name: "*"}]`, request, a.Policy("allow"), tagged(small)).RequestedAction.Action)
+}
+
 func TestTwoCallsGiveTheActionOnlyWhatIsTrueOfBoth(t *testing.T) {
 	e := action(t, tools, a.Policy("allow"), tagged(small), tagged(small).At(time.Hour).With(attrs{"call_id": "second"}))
 	assert.Equal(t, []any{"ord_7", record.Amount{}}, []any{e.RequestedAction.Resource.ID, e.RequestedAction.Amount})
@@ -202,6 +211,23 @@ func TestOnlyNamedAndScannedValuesAreStored(t *testing.T) {
 	claim := a.Approval("approved").With(attrs{"tool_call.tool": "refund", "approval.arguments": large})
 	assert.Contains(t, string(facts(t, tools, ingest.Origin{}, claim)), "cus_5")
 	assert.NotContains(t, string(facts(t, tools, ingest.Origin{Untrusted: fact.RoleApproval}, claim)), "cus_5")
+}
+
+func TestAComputedNameReadsNoSecret(t *testing.T) {
+	const settings = `tools:
+  - name: set
+    parameters:
+      changed: arguments.values[arguments.field]
+      optional: arguments.values[?arguments.field]
+      each: arguments.values.map(name, arguments.values[name])
+      parsed: parse(arguments.text)[arguments.field]
+      plain: arguments.values[arguments.other]
+      last: arguments.list[size(arguments.list) - 1]`
+	s := call("set", `{"field":"password","other":"city","values":{"password":"CANARY","city":"Oslo"},"text":"{\"password\":\"CANARY\"}","list":[1,2]}`, "{}")
+	assert.NotContains(t, string(facts(t, settings, ingest.Origin{}, s)), "CANARY")
+	e := action(t, settings, s)
+	assert.Equal(t, map[string]string{"plain": "Oslo", "last": "2"}, e.ToolCalls[0].Parameters)
+	assert.Contains(t, verdict(e), "invalid_value")
 }
 
 func TestASpanIsTheSameUnderAnyCatalog(t *testing.T) {

@@ -14,10 +14,15 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/ext"
+
+	"github.com/spanseal/spanseal/internal/redact"
 )
 
-// exactFunction cannot be typed: only makeExact puts it into an expression.
-const exactFunction = "@exact"
+// These cannot be typed: only makeExact and guardNames put them into an expression.
+const (
+	exactFunction = "@exact"
+	nameFunction  = "@name"
+)
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	function := func(name string, from *cel.Type, body func(ref.Val) ref.Val) cel.EnvOption {
@@ -29,6 +34,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.EnableErrorOnBadPresenceTest(true),
 		cel.OptionalTypes(), ext.Strings(), cel.ASTValidators(cel.ValidateRegexLiterals()), cel.CustomTypeAdapter(adapter{}),
 		function(exactFunction, cel.DynType, exact),
+		function(nameFunction, cel.DynType, unlessSecret),
 		function("decimal", cel.DynType, decimal),
 		function("parse", cel.StringType, func(text ref.Val) ref.Val { return new(parse(string(text.(types.String)), nil)).toCEL() }),
 	)
@@ -69,6 +75,26 @@ func makeExact(tree *ast.AST) {
 			}
 		}
 	}))
+}
+
+// guardNames keeps from[name] from reading a secret by a name that is computed,
+// which would leave nothing for the secret scan to go by.
+func guardNames(tree *ast.AST) {
+	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
+	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		call := e.AsCall()
+		if name := call.FunctionName(); (name == operators.Index || name == operators.OptIndex) && call.Args()[1].Kind() != ast.LiteralKind {
+			id++
+			e.SetKindCase(factory.NewCall(e.ID(), name, call.Args()[0], factory.NewCall(id, nameFunction, call.Args()[1])))
+		}
+	}))
+}
+
+func unlessSecret(name ref.Val) ref.Val {
+	if text, ok := name.(types.String); ok && redact.SecrecyOf(string(text)).Always() {
+		return unfit()
+	}
+	return name
 }
 
 var errUnfit = errors.New("a value cannot be read exactly")

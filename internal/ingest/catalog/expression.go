@@ -61,6 +61,9 @@ func compile(source string, condition bool) (*expression, error) {
 		}
 	}))
 	makeExact(tree.NativeRep())
+	if !condition {
+		guardNames(tree.NativeRep())
+	}
 	if tree, issues = env.Check(tree); issues.Err() != nil {
 		return nil, firstIssue(issues)
 	}
