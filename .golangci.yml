@@ -107,7 +107,7 @@ linters:
           deny:
             - pkg: github.com/spanseal/spanseal/internal/blob/s3
             - pkg: github.com/spanseal/spanseal/internal/signer/
-            - pkg: github.com/spanseal/spanseal/internal/state/pebble
+            - pkg: github.com/spanseal/spanseal/internal/state/disk
             - pkg: github.com/spanseal/spanseal/internal/state/postgres
         # The product ships no scaffolding.
         testutil:
