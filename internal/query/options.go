@@ -48,7 +48,7 @@ var options = []Option{
 	{Name: "tool", Usage: "the `NAME` of a tool that was called or refused", common: true, values: several(tools)},
 	{Name: "action", Usage: "the `NAME` of what was asked for", common: true, values: one(func(e *record.Event) string { return e.RequestedAction.Action })},
 	{Name: "organization", Holdable: true, Usage: "an organization's `REF`", common: true, values: one(func(e *record.Event) string { return e.Scope.OrganizationRef })},
-	{Name: "type", Holdable: true, Usage: "a `TYPE`: completed, denied, pending, incomplete, violation, or a whole event type",
+	{Name: "type", Holdable: true, Usage: "a `TYPE`: completed, observed, denied, pending, incomplete, violation, or a whole event type",
 		Known: texts(record.EventTypeValues()), common: true, values: one(func(e *record.Event) string { return string(e.EventType) })},
 	{Name: "outcome", Usage: "an `OUTCOME` as it is listed: a type, or unknown, changed or untrusted",
 		Known: Outcomes(), common: true, values: func(entry *ledger.Entry) []string { return []string{OutcomeOf(entry)} }},

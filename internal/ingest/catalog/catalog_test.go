@@ -257,7 +257,7 @@ func TestMistakesNameTheirEntry(t *testing.T) {
 		`{name: pay, approval_when: result.ok}`:                   `tool "pay": approval_when cannot use result`,
 		`{name: pay, approval_when: 'arguments.x.matches("(")'}`:  `tool "pay": approval_when: `,
 		"name: pay\n    failed_when: !result.ok":                  `tool "pay": failed_when is empty`,
-		`{name: pay, approve_if: "true"}`:                       `tool "pay": `,
+		`{name: pay, approve_if: "true"}`:                         `tool "pay": `,
 		`{name: pay, operation_class: delete}`:                    `tool "pay": operation_class must be one of read, write`,
 		`{name: pay, policy: yes}`:                                `tool "pay": policy can only be required`,
 		`{name: pay, receipt: {system: bank}}`:                    `tool "pay": receipt needs a ref`,
