@@ -59,7 +59,7 @@ func TestDecoderTakesOnlyWhatTheEncoderWrites(t *testing.T) {
 	text := r.AppendJSON(nil)
 	require.True(t, requireDecodesAsTheLibrary(t, text))
 	requireBothRoutesAgree(t, text)
-	for n := range len(text) {
+	for n := range text {
 		_, ok := record.Decode(text[:n])
 		require.False(t, ok, n)
 		requireDecodesAsTheLibrary(t, slices.Concat(text[:n], text[n+1:]))

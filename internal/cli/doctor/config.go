@@ -56,3 +56,7 @@ func signalOf(pipeline string) string { return typeOf(pipeline) }
 func (c config) records(pipeline string) bool {
 	return slices.ContainsFunc(c.pipelines[pipeline].Processors, is("auditevent"))
 }
+
+func (c config) feeds(pipeline string) bool {
+	return slices.ContainsFunc(c.pipelines[pipeline].Receivers, is("auditledger"))
+}

@@ -45,7 +45,7 @@ func Examine(conf *confmap.Conf, forwarders []string) ([]Finding, error) {
 	names := slices.Sorted(maps.Keys(c.pipelines))
 	guess := len(forwarders) == 0 && !slices.ContainsFunc(names, c.records)
 	e := &examination{config: c, forwards: func(pipeline, id string) bool {
-		return slices.Contains(forwarders, id) || guess && mayForward(pipeline, id)
+		return slices.Contains(forwarders, id) || guess && mayForward(pipeline, id) && !c.feeds(pipeline)
 	}}
 	unused := slices.Clone(forwarders)
 	for _, name := range names {
@@ -54,6 +54,10 @@ func Examine(conf *confmap.Conf, forwarders []string) ([]Finding, error) {
 			e.followed = map[string]bool{}
 			e.front(name, at, c.option("processors", p.Processors[at], AllowOption) != "true")
 			e.recorder(name, p.Processors[at])
+		}
+		if c.feeds(name) {
+			e.followed = map[string]bool{}
+			e.feed(name)
 		}
 		for _, id := range p.Exporters {
 			if e.forwards(name, id) {

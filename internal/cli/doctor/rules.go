@@ -90,6 +90,22 @@ func (e *examination) forwarder(id string) {
 	}
 }
 
+// feed examines a pipeline that takes records from a ledger.
+func (e *examination) feed(name string) {
+	const problem = "It accepts records that are only in memory, so the feed moves on and a crash or a long outage drops them."
+	p := e.pipelines[name]
+	if at := slices.IndexFunc(p.Processors, is("batch")); at >= 0 {
+		e.add(Finding{Where: fmt.Sprintf("processor %s in pipeline %s", p.Processors[at], name), Problem: problem, Mend: "Leave it out: the receiver sends batches."})
+	}
+	for _, id := range p.Exporters {
+		queue := func(option string) string { return e.option("exporters", id, "sending_queue", option) }
+		queueless := slices.Contains([]string{"debug", "file", "nop"}, typeOf(id)) || e.has("connectors", id)
+		if !queueless && queue("enabled") != "false" && queue("wait_for_result") != "true" && queue("storage") == "" {
+			e.add(Finding{Where: "the queue of exporter " + id, Problem: problem, Mend: "Set sending_queue.enabled: false. The ledger is the queue."})
+		}
+	}
+}
+
 // recorder examines an audit_event and the ledgers of its pipeline.
 func (e *examination) recorder(name, processor string) {
 	if e.option("processors", processor, "senders", "policy") == "" && e.option("processors", processor, "senders", "approval") == "" {

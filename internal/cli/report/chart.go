@@ -53,13 +53,14 @@ func (h *Histogram) start(bar int64) time.Time {
 // Add counts an action. It ignores an outcome that no action has.
 func (h *Histogram) Add(at time.Time, outcome string) {
 	i := slices.Index(outcomes[:], outcome)
-	if i < 0 {
+	switch {
+	case i < 0:
 		return
-	} else if h.bars == nil {
+	case h.bars == nil:
 		h.bars, h.first, h.last = map[int64]*counts{}, at, at
-	} else if at.Before(h.first) {
+	case at.Before(h.first):
 		h.first = at
-	} else if at.After(h.last) {
+	case at.After(h.last):
 		h.last = at
 	}
 	c := h.bars[h.bar(at)]
