@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
@@ -115,8 +113,8 @@ func (b *batch) unpack(body []byte) *delivery.Batch {
 	for body = body[batchHeader:]; len(body) > 0; {
 		text, rest, _ := bytes.Cut(body, []byte{'\n'})
 		count, size := binary.Uvarint(rest)
-		var e record.Event
-		if size <= 0 || count > uint64(len(rest)-size)/16 || json.Unmarshal(text, &e) != nil {
+		e, err := record.DecodeEvent(text)
+		if size <= 0 || count > uint64(len(rest)-size)/16 || err != nil {
 			return nil
 		}
 		body = rest[size:]

@@ -123,7 +123,7 @@ func (p *pass) load(strict bool) error {
 		err := p.read(p.ctx, keysOf(round), func(i int, value []byte) error {
 			r := round[i]
 			p.fill(r, value)
-			size := sizeOf(r.facts) + sizeOf(r.incoming)
+			size := sizeOf(r.facts) + indexFactor*sizeOf(r.incoming)
 			if p.size += size; kindOf(r.key) == kindAction && r.exists {
 				if p.actionSize += size + 256; p.reach != reachOwn && !r.alone && r.mayBeNamed() {
 					named = append(named, r)

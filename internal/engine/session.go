@@ -17,8 +17,8 @@ const (
 	pageFacts = 32
 	// maxSessionBytes bounds one session's facts. Past it, the older half is forgotten.
 	maxSessionBytes = 6 << 20
-	// maxCachedBytes bounds the facts of all sessions in memory. Their index takes about three times as much.
-	maxCachedBytes = 16 << 20
+	// maxCachedBytes bounds the facts of all sessions in memory. With their index they take indexFactor times as much.
+	maxCachedBytes, indexFactor = 13 << 20, 4
 	// useBytes is what a session remembers of each action that asks it, on that scale.
 	useBytes = 128
 )
@@ -70,7 +70,7 @@ func (p *pass) openSession(r *row, news bool) {
 	if s == nil {
 		paged := p.readPages(r)
 		s = newSession(append(paged, r.facts...), !r.foreign && len(paged)+len(r.facts)+len(r.incoming) > shortSession)
-		s.paged, s.pagesExpire, p.size = len(paged), r.expires, p.size+4*sizeOf(paged)
+		s.paged, s.pagesExpire, p.size = len(paged), r.expires, p.size+indexFactor*sizeOf(paged)
 	}
 	for _, f := range r.incoming {
 		changed, added := s.add(f)

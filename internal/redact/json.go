@@ -104,8 +104,13 @@ func (c *canonicalizer) parseObject(depth int) int32 {
 			return 0
 		}
 		m := c.openMember(name, start)
-		if c.link(m, 0, c.parseValue(depth)) == 0 {
+		switch value := c.parseValue(depth); {
+		case value == 0:
 			return 0
+		case c.nodes[value].closer == 0: // its text follows the name's, so one node does for both
+			c.nodes[m].end, c.nodes = c.nodes[value].end, c.nodes[:value]
+		default:
+			c.link(m, 0, value)
 		}
 	}
 	if !c.closeObject(object, from) {
