@@ -39,7 +39,7 @@ func (w *worker) look(ctx context.Context) (bool, error) {
 		case kindOf(o.key) != kindAction:
 			p.update(start)
 		case reach == reachOwn:
-			p.save(start, p.expiryAfterWait(o.dueAt()))
+			p.save(start, p.expiryAfterWait(max(o.dueAt(), min(o.deadline, p.now+int64(p.settings.MaxWait)))))
 			o.news = o.news || start.changed
 			o.saved()
 		default:

@@ -19,6 +19,8 @@ const (
 	// linked rows. maxLinks bounds the rows that may name one id.
 	maxLoad  = 24 << 20
 	maxLinks = 8192
+	// unreadSize is what a fact counts for that is not decoded.
+	unreadSize = 1024
 	// maxBatchBytes ends a pass early, where events are large.
 	maxBatchBytes = 4 << 20
 
@@ -123,7 +125,7 @@ func (p *pass) load(strict bool) error {
 		err := p.read(p.ctx, keysOf(round), func(i int, value []byte) error {
 			r := round[i]
 			p.fill(r, value)
-			size := sizeOf(r.facts) + indexFactor*sizeOf(r.incoming)
+			size := sizeOf(r.facts) + len(r.unread)*unreadSize + indexFactor*sizeOf(r.incoming)
 			if p.size += size; kindOf(r.key) == kindAction && r.exists {
 				if p.actionSize += size + 256; p.reach != reachOwn && !r.alone && r.mayBeNamed() {
 					named = append(named, r)
@@ -317,7 +319,7 @@ func (p *pass) finish() error {
 		if r.session != nil {
 			p.savePages(r)
 		}
-		if r.expires > r.linkedUntil {
+		if r.expires > r.linkedUntil && r.unread == nil { // or else the look that follows does it
 			p.relink(r)
 		}
 		p.put(r.key, &r.stored, r.purge)

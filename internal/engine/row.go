@@ -16,6 +16,8 @@ import (
 const (
 	maxRowFacts = 4096
 	maxRowBytes = 6 << 20
+	// maxUnread facts are sure to fit.
+	maxUnread = 16
 )
 
 // row is all that is known under one key, for the time of one pass.
@@ -47,7 +49,9 @@ type row struct {
 // stored is the part of a row that is in the store.
 type stored struct {
 	facts []*fact.Fact
-	head  *head
+	// unread takes the place of facts in a new row that is only being spilled.
+	unread []storedFact
+	head   *head
 	// approvals are hashes of the answers that have had their event.
 	approvals []uint64
 	// replaced are the heads of other rows that a record of this row's action has replaced.
@@ -96,10 +100,13 @@ func (s *stored) append(b []byte, sources *sourceWriter) []byte {
 	for _, id := range s.replaced {
 		b = append(b, id[:]...)
 	}
-	b = appendInts(append(appendInts(b, len(s.aside)), s.aside...), len(s.facts))
+	b = appendInts(append(appendInts(b, len(s.aside)), s.aside...), len(s.facts)+len(s.unread))
 	sources.reset()
 	for _, f := range s.facts {
 		b = sources.appendFact(appendInts(b, f.Arrived), f)
+	}
+	for _, f := range s.unread {
+		b = sources.appendStored(appendInts(b, f.arrived), f)
 	}
 	return appendChecksum(b, start)
 }
@@ -141,18 +148,24 @@ func decodeStored(value []byte) (s stored, sound bool) {
 }
 
 // fill sets a row to its stored value and what has come since.
-func (w *worker) fill(r *row, value []byte) {
+func (p *pass) fill(r *row, value []byte) {
 	r.linkedUntil = never
 	if r.exists = len(value) > 0; r.exists {
 		var sound bool
 		if r.stored, sound = decodeStored(value); !sound {
-			longest := w.settings.MaxWait + maxBackoff + w.settings.UnresolvedWindow
-			r.stored = stored{lost: 1, aside: value, linkedUntil: never, expires: expiry(w.now, 2*longest)}
+			longest := p.settings.MaxWait + maxBackoff + p.settings.UnresolvedWindow
+			r.stored = stored{lost: 1, aside: value, linkedUntil: never, expires: expiry(p.now, 2*longest)}
 			r.damaged, r.changed = true, true
+		} else if kindOf(r.key) == kindAction {
+			r.facts = fact.Distinct(r.facts) // a spill does not see to that
 		}
 	}
 	o := r.open
 	if o == nil {
+		return
+	}
+	if p.reach == reachOwn && !r.exists && kindOf(r.key) == kindAction && len(o.facts) <= maxUnread && len(o.erasures) == 0 {
+		r.unread, r.exists, r.changed, r.linkedUntil = o.facts, true, true, o.linkedUntil
 		return
 	}
 	incoming, damaged := appendDecoded(nil, o.facts)

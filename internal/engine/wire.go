@@ -126,23 +126,29 @@ type sourceWriter struct {
 
 // appendFact appends the number of f's source, then that source if it is new, and the rest of f.
 func (w *sourceWriter) appendFact(b []byte, f *fact.Fact) []byte {
-	const remembered = 8
 	own, source := f.Split()
-	i := len(w.recent) - 1
-	for i >= 0 && !w.recent[i].Equal(&source) {
-		i--
-	}
-	if i >= 0 {
-		b = appendInts(b, w.count-len(w.recent)+i)
-	} else {
-		b = appendSized(appendInts(b, w.count), source.Append)
-		if len(w.recent) == remembered {
-			w.recent = slices.Delete(w.recent, 0, 1)
+	return appendSized(w.appendSource(b, source), own.Append)
+}
+
+// appendStored is appendFact for a fact that has not been decoded.
+func (w *sourceWriter) appendStored(b []byte, f storedFact) []byte {
+	return appendSized(w.appendSource(b, *f.source), func(b []byte) []byte { return append(b, f.own...) })
+}
+
+func (w *sourceWriter) appendSource(b []byte, source fact.Source) []byte {
+	const remembered = 8
+	for i := range slices.Backward(w.recent) {
+		if w.recent[i].Equal(&source) {
+			return appendInts(b, w.count-len(w.recent)+i)
 		}
-		source.Values = slices.Clone(source.Values)
-		w.recent, w.count = append(w.recent, source), w.count+1
 	}
-	return appendSized(b, own.Append)
+	b = appendSized(appendInts(b, w.count), source.Append)
+	if len(w.recent) == remembered {
+		w.recent = slices.Delete(w.recent, 0, 1)
+	}
+	source.Values = slices.Clone(source.Values)
+	w.recent, w.count = append(w.recent, source), w.count+1
+	return b
 }
 
 func (w *sourceWriter) reset() { w.recent, w.count = w.recent[:0], 0 }
