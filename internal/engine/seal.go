@@ -163,8 +163,11 @@ func (p *pass) sealIfReady(a *action) (at, expires int64) {
 	}
 	event, verdict := p.settings.Assemble.Amend(a.Action, a.context, a.parent)
 	a.mark(&event)
-	content := p.batch.draft(&event)
+	var content [16]byte
 	old := a.root.head
+	if old != nil {
+		content = p.batch.draft(&event)
+	}
 	if old != nil && !a.retired && len(a.joined) == 0 && (old.content == content || p.coversOld(a)) {
 		old.seen, old.through, a.root.changed = a.seen, a.through, true
 		return 0, 0
@@ -173,6 +176,9 @@ func (p *pass) sealIfReady(a *action) (at, expires int64) {
 		return deadline, 0
 	} else if quiet = a.last + int64(wait); !overdue && p.now < quiet {
 		return min(deadline, quiet), 0
+	}
+	if old == nil {
+		content = p.batch.draft(&event)
 	}
 	next := &head{content: content, seen: a.seen, through: a.through, verdict: verdict, gist: gist(&event), sealed: p.now}
 	if old != nil && old.gist == next.gist && len(a.joined) == 0 {

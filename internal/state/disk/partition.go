@@ -183,10 +183,14 @@ func (p *partition) close() {
 type memoryIndex struct {
 	// latest is one more than an index in entries, by a hash of the key. Rows have
 	// a map apart from links, as they are far fewer and far more often asked for.
-	latest  [2]map[uint64]int32
+	latest [2]map[uint64]int32
+	// rows has a bit for each row's hash. It is small enough for a CPU's cache, as the map is not.
+	rows    *[rowBits / 8]byte
 	entries []indexEntry
 	earlier []int32 // like latest, for the entry before with that hash
 }
+
+const rowBits = 1 << 19
 
 func (m *memoryIndex) slot(key state.Key) (*map[uint64]int32, uint64) {
 	return &m.latest[key[0]/linkBit], binary.BigEndian.Uint64(key[8:])
@@ -197,12 +201,21 @@ func (m *memoryIndex) add(e indexEntry) {
 	if *latest == nil {
 		*latest = map[uint64]int32{}
 	}
+	if e[0]&linkBit == 0 {
+		if m.rows == nil {
+			m.rows = new([rowBits / 8]byte)
+		}
+		m.rows[hash>>8%rowBits/8] |= 1 << (hash >> 8 % 8)
+	}
 	m.entries, m.earlier = append(m.entries, e), append(m.earlier, (*latest)[hash])
 	(*latest)[hash] = int32(len(m.entries))
 }
 
 func (m *memoryIndex) find(key state.Key, visit func(*indexEntry) bool) (more bool) {
 	latest, hash := m.slot(key)
+	if key[0]&linkBit == 0 && (m.rows == nil || m.rows[hash>>8%rowBits/8]&(1<<(hash>>8%8)) == 0) {
+		return true
+	}
 	for n := (*latest)[hash]; n > 0; n = m.earlier[n-1] {
 		if e := &m.entries[n-1]; e.key() == key && !visit(e) {
 			return false

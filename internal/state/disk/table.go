@@ -22,7 +22,7 @@ import (
 
 const (
 	// indexMemory is how many index entries are held in memory, at about 60 bytes each.
-	indexMemory = 1 << 18
+	indexMemory = 3 << 16
 	// So many tables of one level are merged into one of the next, up to topLevel.
 	// A merge holds up sealing, for a second or two at the top.
 	fanIn, topLevel = 4, 2
