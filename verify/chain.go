@@ -56,6 +56,8 @@ type job struct {
 	segment ledger.Segment
 	lines   []checkedLine
 	fault   *Failure
+	// passed holds the records that passed their own checks, if a caller wants them.
+	passed []ledger.Entry
 }
 
 // checkedLine is a line, and then all that the later steps need of it.
@@ -93,6 +95,9 @@ func (c *chainCheck) run(ctx context.Context) error {
 		}
 		for i := range done.lines {
 			c.follow(&done.lines[i], done.segment)
+		}
+		for _, entry := range done.passed {
+			c.each(entry)
 		}
 		c.progress(c.report.Records)
 	}
@@ -171,10 +176,15 @@ func (c *chainCheck) checkLines(j job) job {
 	for i := range j.lines {
 		line := &j.lines[i]
 		entry, err := line.Parse()
+		signedBy := signedByTables
 		if err == nil && entry.Record != nil && (c.crossCheckAll || inSample(line.Sequence, entry.Signed)) {
 			entry.Record, entry.Signed, err = record.ParseWithLibraries(line.Bytes)
+			signedBy = ledger.SignedBy
 		}
-		line.check(&entry, err, c.registry, ledger.SignedBy)
+		line.check(&entry, err, c.registry, signedBy)
+		if c.each != nil && entry.Record != nil && line.failure == nil {
+			j.passed = append(j.passed, entry)
+		}
 	}
 	return j
 }

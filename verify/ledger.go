@@ -39,6 +39,9 @@ type Settings struct {
 	CrossCheckAll bool
 	// Progress, if set, is told from time to time how many records are done.
 	Progress func(records int64)
+	// Each, if set, is given each record of a ledger that passes its own checks, by chain and
+	// sequence, before there is a verdict. It serves Spanseal's own readers.
+	Each func(ledger.Entry)
 }
 
 // ledgerCheck is one verification of a ledger.
@@ -49,6 +52,7 @@ type ledgerCheck struct {
 	registry *keys.Registry
 	roots    *x509.CertPool // may be nil
 	progress func(records int64)
+	each     func(ledger.Entry) // may be nil
 	seed     maphash.Seed
 	// whyNoAnchors counts only if anchors is nil.
 	whyNoAnchors string
@@ -123,7 +127,7 @@ func newLedgerCheck(ctx context.Context, location string, settings Settings) (*l
 	l := &ledgerCheck{
 		ledger: theLedger, registry: settings.Registry, roots: settings.TimestampRoots, progress: settings.Progress, seed: maphash.MakeSeed(),
 		chains: map[string]*chainCheck{}, whyNoAnchors: "no anchors were given, so records could have been cut off or rewritten unnoticed",
-		crossCheckAll: settings.CrossCheckAll,
+		crossCheckAll: settings.CrossCheckAll, each: settings.Each,
 	}
 	l.parents.seed = l.seed
 	if l.progress == nil {
