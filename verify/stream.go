@@ -22,7 +22,7 @@ type Stream struct {
 }
 
 // SignatureBatch checks many signatures at once. Its library is the caller's, so
-// that an auditor's verification rests on the standard library alone.
+// that an auditor's verifier does not link it.
 type SignatureBatch interface {
 	// Add returns false only for a signature that is plainly wrong.
 	Add(r *record.Record, signed record.Hash, public ed25519.PublicKey) bool

@@ -67,6 +67,11 @@ func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
 		settings.Checkpoints = from.Ledger().Backend
 	}
 	err = writeOutput(cmd.Context(), r.output, isPage, func(w io.Writer) (err error) {
+		if from.manifest == nil {
+			if r.each, err = settings.Tally(ctx); err != nil {
+				return err
+			}
+		}
 		if settings.Verdict, err = r.check(ctx, args[0], registry); err != nil {
 			return err
 		}

@@ -14,9 +14,12 @@ import (
 	"github.com/spanseal/spanseal/internal/query"
 )
 
-// queryMemory makes the garbage collector work harder before a command that
-// reads a large ledger reaches 256 MiB.
-const queryMemory = 200 << 20
+// A command that reads a large ledger keeps little of it. The garbage collector
+// runs seldom, but works harder before the command reaches 256 MiB.
+const (
+	queryGCPercent = 400
+	queryMemory    = 200 << 20
+)
 
 // source is a ledger or a bundle that a command reads.
 type source struct {
@@ -27,6 +30,7 @@ type source struct {
 	file     *os.File
 	size     int64
 
+	bar             progress
 	stderr          *printer
 	damaged, flawed int64
 }
@@ -36,11 +40,17 @@ func openSource(cmd *cobra.Command, location string) (*source, error) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(queryMemory)
 	}
-	s := &source{stderr: newPrinter(cmd.ErrOrStderr())}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(queryGCPercent)
+	}
+	s := &source{bar: newProgress()}
+	s.bar.giveWay(cmd)
+	s.stderr = newPrinter(cmd.ErrOrStderr())
 	if err := s.open(cmd.Context(), location); err != nil {
 		s.close()
 		return nil, err
 	}
+	s.Progress = s.bar.reading()
 	s.Damaged = func(err error) {
 		if s.damaged++; s.damaged <= shownFailures {
 			s.stderr.line("spanseal: %.300s", err)
@@ -88,6 +98,7 @@ func (s *source) open(ctx context.Context, location string) (err error) {
 }
 
 func (s *source) close() {
+	s.bar.stop()
 	if s.file != nil {
 		s.file.Close()
 	}

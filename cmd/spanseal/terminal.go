@@ -3,12 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/term"
 
 	"github.com/spanseal/spanseal/internal/cli/termtext"
 )
@@ -25,31 +22,6 @@ func newPrinter(w io.Writer) *printer { return &printer{w: w} }
 func (p *printer) line(format string, args ...any) {
 	if p.err == nil {
 		_, p.err = fmt.Fprintln(p.w, termtext.Safe(fmt.Sprintf(format, args...)))
-	}
-}
-
-// progress shows one changing line on standard error, if that is a terminal.
-type progress struct {
-	terminal bool
-	shownAt  time.Time
-}
-
-func newProgress() *progress {
-	return &progress{terminal: term.IsTerminal(int(os.Stderr.Fd()))}
-}
-
-// show replaces the line, at most ten times a second.
-func (p *progress) show(format string, args ...any) {
-	if p.terminal && time.Since(p.shownAt) >= 100*time.Millisecond {
-		p.shownAt = time.Now()
-		fmt.Fprint(os.Stderr, "\r\x1b[K", termtext.Safe(fmt.Sprintf(format, args...)))
-	}
-}
-
-// clear removes the line.
-func (p *progress) clear() {
-	if !p.shownAt.IsZero() {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
 }
 

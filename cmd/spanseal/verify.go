@@ -19,6 +19,9 @@ import (
 )
 
 type verifyCommand struct {
+	// each is for a command that also reads the records.
+	each func(ledger.Entry)
+
 	keys    keysFlag
 	anchors anchorsFlag
 	roots   rootsFlag
@@ -114,6 +117,7 @@ func (v *verifyCommand) check(ctx context.Context, path string, registry *keys.R
 		Earlier:        v.earlier,
 		TimestampRoots: roots,
 		CrossCheckAll:  v.crossCheckAll,
+		Each:           v.each,
 		Progress:       func(records int64) { bar.show("Verified %d records", records) },
 	}
 	if file, size, err := openUnlessLedger(ctx, path); err != nil {

@@ -64,6 +64,13 @@ type Query struct {
 	// texts are needles for the ids in a line. It is nil where searching for
 	// them would be wrong, or slower than parsing.
 	texts []needle.Needle
+	// held are the places of the records that the caller has.
+	held map[place]bool
+}
+
+type place struct {
+	chain    string
+	sequence int64
 }
 
 // maxTexts is how many searches of a line cost about as much as parsing it.
@@ -84,6 +91,15 @@ func NewQuery(ids ...string) *Query {
 		for id := range q.ids {
 			q.texts = append(q.texts, needle.For(id))
 		}
+	}
+	return q
+}
+
+// Besides lets the search leave out records that the caller has, so that no segment is read for them alone.
+func (q *Query) Besides(entries []Entry) *Query {
+	q.held = make(map[place]bool, len(entries))
+	for i := range entries {
+		q.held[place{entries[i].Chain, entries[i].Sequence}] = true
 	}
 	return q
 }
@@ -180,6 +196,7 @@ func (l *Ledger) look(ctx context.Context, q *Query, s Segment) lead {
 	if err != nil {
 		return lead{[]Segment{s}, func(line Line) bool { return q.mayMatch(line.Bytes) }}
 	}
+	sequences = slices.DeleteFunc(sequences, func(n int64) bool { return q.held[place{s.Chain, n}] })
 	if len(sequences) == 0 {
 		return lead{}
 	}

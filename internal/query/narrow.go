@@ -13,21 +13,29 @@ import (
 // narrow yields the entries that meet the conditions which a ledger.Filter leaves to this package.
 func (r *Reader) narrow(ctx context.Context, entries ledger.Entries, terms []ledger.Term) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
-		tests := make([]func(*ledger.Entry) bool, len(terms))
-		for i, term := range terms {
-			var err error
-			if tests[i], err = r.test(ctx, term); err != nil {
-				yield(ledger.Entry{}, err)
-				return
-			}
+		meets, err := r.testAll(ctx, terms)
+		if err != nil {
+			yield(ledger.Entry{}, err)
+			return
 		}
 		for entry, err := range entries {
-			fails := func(test func(*ledger.Entry) bool) bool { return !test(&entry) }
-			if (err != nil || !slices.ContainsFunc(tests, fails)) && !yield(entry, err) {
+			if (err != nil || meets(&entry)) && !yield(entry, err) {
 				return
 			}
 		}
 	}
+}
+
+func (r *Reader) testAll(ctx context.Context, terms []ledger.Term) (_ func(*ledger.Entry) bool, err error) {
+	tests := make([]func(*ledger.Entry) bool, len(terms))
+	for i, term := range terms {
+		if tests[i], err = r.test(ctx, term); err != nil {
+			return nil, err
+		}
+	}
+	return func(entry *ledger.Entry) bool {
+		return !slices.ContainsFunc(tests, func(test func(*ledger.Entry) bool) bool { return !test(entry) })
+	}, nil
 }
 
 func (r *Reader) test(ctx context.Context, term ledger.Term) (func(*ledger.Entry) bool, error) {

@@ -35,6 +35,8 @@ type Reader struct {
 	// Flawed, if set, is told once of each flawed record that a question reads,
 	// also of one that is no part of the answer.
 	Flawed func(ledger.Entry)
+	// Progress, if set, is told how many segments a pass over the ledger has read, from 1 on.
+	Progress func(done, total int)
 
 	// indexes is the ledger, for look-ups.
 	ledger, indexes *ledger.Ledger
@@ -110,12 +112,12 @@ func (r *Reader) isNews(text string) bool {
 
 // search yields the records that have one of the ids, by way of the indexes.
 func (r *Reader) search(ctx context.Context, ids []string) ledger.Entries {
-	return r.searchIn(ctx, r.segments, ids)
+	return r.searchIn(ctx, r.segments, ledger.NewQuery(ids...))
 }
 
-func (r *Reader) searchIn(ctx context.Context, segments []ledger.Segment, ids []string) ledger.Entries {
+func (r *Reader) searchIn(ctx context.Context, segments []ledger.Segment, q *ledger.Query) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
-		for entry, err := range r.indexes.Search(ctx, ledger.NewQuery(ids...), segments) {
+		for entry, err := range r.indexes.Search(ctx, q, segments) {
 			if err != nil {
 				if err = r.tolerate(named(&entry, err)); err != nil {
 					yield(ledger.Entry{}, err)
@@ -149,7 +151,11 @@ type batch struct {
 func (r *Reader) scan(ctx context.Context, segments []ledger.Segment, s prefilter) ledger.Entries {
 	batches := func(yield func(batch) bool) {
 		sift := func(segment ledger.Segment) batch { return r.sift(ctx, segment, s) }
+		done := 0
 		for whole := range inorder.Map(slices.Values(segments), segmentsAtOnce, sift) {
+			if done++; r.Progress != nil {
+				r.Progress(done, len(segments))
+			}
 			if whole.errs != nil && !yield(whole) {
 				return
 			}

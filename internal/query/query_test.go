@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,8 +15,10 @@ import (
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
+	"github.com/spanseal/spanseal/verify"
 )
 
 type (
@@ -74,6 +77,7 @@ func TestChoosing(t *testing.T) {
 	chains, err := filepath.Glob(filepath.Join(replica.Ledger, "default-*"))
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(chains[0], filepath.Join(site.Ledger, filepath.Base(chains[0]))))
+	both := &keys.Registry{Version: site.Registry.Version, Keys: slices.Concat(site.Registry.Keys, replica.Registry.Keys)}
 
 	one, at := events{third, second, pending, decided}, func(n int) time.Time { return recordtest.Start.Add(time.Duration(n) * time.Second) }
 	for name, tc := range map[string]struct {
@@ -108,6 +112,12 @@ func TestChoosing(t *testing.T) {
 				assert.ElementsMatch(t, idsOf(tc.latest...), ids(t, d.Latest(t.Context(), tc.filter)), "few: %d", few)
 				assert.ElementsMatch(t, idsOf(tc.whole...), wholeIDs(t, d, tc.filter), "few: %d", few)
 			}
+			var among []string
+			each, err := querytest.Open(t, site.Ledger).LatestAmong(t.Context(), tc.filter, func(e ledger.Entry) { among = append(among, e.Claims.EventID) })
+			require.NoError(t, err)
+			_, err = verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: both, Each: each})
+			require.NoError(t, err)
+			assert.ElementsMatch(t, idsOf(tc.latest...), among)
 		})
 	}
 

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"slices"
@@ -88,8 +89,32 @@ func (r *Reader) choose(ctx context.Context, f ledger.Filter, withApprovals bool
 		return choice{latest: each(few)}, err
 	}
 	w, err := r.survey(ctx, withApprovals)
-	latest := once(func(e *record.Event) bool { return lists(&f, e) && !w.replaced.Has(KeyOf(e.EventID)) })
-	return choice{latest: where(r.candidates(ctx, &f), latest), graph: w}, err
+	return choice{latest: where(r.candidates(ctx, &f), w.latest(&f)), graph: w}, err
+}
+
+func (w *graph) latest(f *ledger.Filter) func(*record.Event) bool {
+	return once(func(e *record.Event) bool { return lists(f, e) && !w.replaced.Has(KeyOf(e.EventID)) })
+}
+
+// LatestAmong is Latest for a caller that reads the whole ledger anyway. The function that
+// it returns takes every record, by chain and sequence, and hands on those that Latest yields.
+func (r *Reader) LatestAmong(ctx context.Context, f ledger.Filter, use func(ledger.Entry)) (func(ledger.Entry), error) {
+	f, err := r.followIDs(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	meets, err := r.testAll(ctx, f.More)
+	if err != nil {
+		return nil, err
+	}
+	w, err := r.survey(ctx, false)
+	latest := w.latest(&f)
+	return func(entry ledger.Entry) {
+		if r.sees(entry.Line) && meets(&entry) && latest(&entry.Record.AuditEvent) {
+			entry.Bytes = bytes.Clone(entry.Bytes) // or it would keep its segment in memory
+			use(entry)
+		}
+	}, err
 }
 
 // lists reports whether Latest yields an event that nothing replaces.
@@ -132,7 +157,7 @@ func (r *Reader) candidates(ctx context.Context, f *ledger.Filter) ledger.Entrie
 		})
 	}
 	if ids := f.Indexed(); len(ids) > 0 {
-		return r.narrow(ctx, r.searchIn(ctx, segments, ids), f.More)
+		return r.narrow(ctx, r.searchIn(ctx, segments, ledger.NewQuery(ids...)), f.More)
 	}
 	return r.narrow(ctx, r.scan(ctx, segments, prefilterOf(f)), f.More)
 }
@@ -170,13 +195,14 @@ func (r *Reader) followIDs(ctx context.Context, f ledger.Filter) (ledger.Filter,
 
 func (r *Reader) dropReplaced(ctx context.Context, entries []ledger.Entry) ([]ledger.Entry, error) {
 	var ids []string
+	w := newGraph()
 	for i := range entries {
+		w.add(&entries[i].Record.AuditEvent)
 		if id := entries[i].Claims.EventID; !r.current.Has(KeyOf(id)) {
 			ids = append(ids, id)
 		}
 	}
-	w := newGraph()
-	if err := w.addAll(r.search(ctx, ids)); err != nil {
+	if err := w.addAll(r.searchIn(ctx, r.segments, ledger.NewQuery(ids...).Besides(entries))); err != nil {
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return w.replaced.Has(KeyOf(e.Claims.EventID)) })

@@ -34,6 +34,9 @@ type Settings struct {
 	Bundle    *bundle.Manifest
 	Artifacts []string
 	Now       time.Time
+
+	// verified is the tally of what the verifier gave to the function from Tally.
+	verified *tally
 }
 
 var (
@@ -59,17 +62,9 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	if err != nil {
 		return err
 	}
-	t := newTally(flawed)
-	if t.reviewed, err = settings.Reader.Reviewed(ctx); err != nil {
+	t, err := settings.tally(ctx, flawed)
+	if err != nil {
 		return err
-	}
-	// A bundle's own page stays small, as every verifier must read it.
-	t.keepsLines = settings.Verdict != nil
-	for entry, err := range settings.Reader.Latest(ctx, filter) {
-		if err != nil {
-			return err
-		}
-		t.add(entry)
 	}
 	if t.actions == 0 && settings.Bundle != nil {
 		// A bundle may hold nothing but approvals, or admin records.
@@ -94,6 +89,42 @@ func Write(ctx context.Context, w io.Writer, settings Settings) error {
 	p.addLines(t.lines)
 	p.addConcerns(t, flawed, flaws)
 	return pageTemplate.Execute(w, p)
+}
+
+// Tally returns a function for the Each of the verification that gives the Verdict.
+// Unless that fails, Write need not read the actions again.
+func (s *Settings) Tally(ctx context.Context) (each func(ledger.Entry), err error) {
+	if s.verified, err = s.newTally(ctx, nil); err != nil {
+		return nil, err
+	}
+	s.verified.keepsLines = true
+	return s.Reader.LatestAmong(ctx, s.Filter, s.verified.add)
+}
+
+func (s *Settings) newTally(ctx context.Context, flawed []query.History) (t *tally, err error) {
+	t = newTally(flawed)
+	t.reviewed, err = s.Reader.Reviewed(ctx)
+	return t, err
+}
+
+// tally sums up the chosen actions.
+func (s *Settings) tally(ctx context.Context, flawed []query.History) (*tally, error) {
+	if s.verified != nil && s.Verdict.Status != verify.StatusFailed {
+		return s.verified, nil
+	}
+	t, err := s.newTally(ctx, flawed)
+	if err != nil {
+		return nil, err
+	}
+	// A bundle's own page stays small, as every verifier must read it.
+	t.keepsLines = s.Verdict != nil
+	for entry, err := range s.Reader.Latest(ctx, s.Filter) {
+		if err != nil {
+			return nil, err
+		}
+		t.add(entry)
+	}
+	return t, nil
 }
 
 // flawed has the reader check signatures, and returns the histories with flaws. After

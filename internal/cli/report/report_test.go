@@ -24,14 +24,21 @@ import (
 
 func write(t *testing.T, site *ledgertest.Site, filter ledger.Filter) string {
 	t.Helper()
-	verdict, err := verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: site.Registry, Anchors: site.Anchors})
+	settings := func() report.Settings {
+		d := querytest.Open(t, site.Ledger)
+		d.Damaged = func(error) {}
+		return report.Settings{Reader: d, Filter: filter, Registry: site.Registry, Checkpoints: site.Settings.Anchors, Now: site.Now}
+	}
+	tallied, reread := settings(), settings()
+	each, err := tallied.Tally(t.Context())
 	require.NoError(t, err)
-	d := querytest.Open(t, site.Ledger)
-	d.Damaged = func(error) {}
-	var page strings.Builder
-	require.NoError(t, report.Write(t.Context(), &page, report.Settings{
-		Reader: d, Filter: filter, Verdict: verdict, Registry: site.Registry, Checkpoints: site.Settings.Anchors, Now: site.Now,
-	}))
+	tallied.Verdict, err = verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: site.Registry, Anchors: site.Anchors, Each: each})
+	require.NoError(t, err)
+	reread.Verdict = tallied.Verdict
+	var page, again strings.Builder
+	require.NoError(t, report.Write(t.Context(), &page, tallied))
+	require.NoError(t, report.Write(t.Context(), &again, reread))
+	require.Equal(t, again.String(), page.String(), "the verifier's records give another page than the reader's")
 	return page.String()
 }
 

@@ -12,7 +12,7 @@ import (
 // characters, direction overrides and broken UTF-8 become Go escapes, so the
 // text can neither drive the terminal nor pass for another line of output.
 func Safe(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
+	if printableASCII(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
 		return s
 	}
 	var b strings.Builder
@@ -27,6 +27,15 @@ func Safe(s string) string {
 		s = s[size:]
 	}
 	return b.String()
+}
+
+func printableASCII(s string) bool {
+	for _, c := range []byte(s) {
+		if c < ' ' || c > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }
