@@ -24,7 +24,7 @@ import (
 var (
 	// runnable matches calls of spanseal on files, and the making of such a file.
 	runnable    = regexp.MustCompile(`^((bin/)?spanseal .*(data/|\.zip|new/ledger)|printf )`)
-	needsServer = regexp.MustCompile(`vault:|s3://|--timestamp-`)
+	needsServer = regexp.MustCompile(`spanseal serve |vault:|s3://|--timestamp-`)
 	// The docs show these two finding something, which is status 1.
 	findsFault = regexp.MustCompile(`^spanseal (reconcile|check) `)
 	// varying matches what differs from run to run: times, hashes and alignment.

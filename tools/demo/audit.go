@@ -34,8 +34,8 @@ func bundle(ctx context.Context, site *harness.Site) error {
 // console writes a longer ledger, and ends the demo by saying how to open it.
 func console(ctx context.Context, site *harness.Site) error {
 	const sample = dir + "/office"
-	fmt.Printf("%s is a sample: four weeks of four fictional agents.\n", sample)
-	if err := office.Write(ctx, sample, 28, time.Now()); err != nil {
+	fmt.Printf("%s is a sample: three weeks of four fictional agents.\n", sample)
+	if err := office.Write(ctx, sample, 21, time.Now()); err != nil {
 		return err
 	}
 	if err := show(ctx, site, 0, "spanseal", "verify", "--keys", "office/keys/registry.json", "--anchors", "office/anchors", "office/ledger"); err != nil {

@@ -91,7 +91,7 @@ func TestBrowserNoticesAChangedLedger(t *testing.T) {
 func TestBrowserLooks(t *testing.T) {
 	p := browser.Chromium(t)
 	s := visit(p, 21)
-	p.Resize(1120, 1330)
+	p.Resize(1120, 1300)
 	p.Keep("top", false)
 	for name, path := range map[string]string{"overview": "/", "search": "/search?review=open&min-amount=100", "action": "/actions/inv_1024"} {
 		p.Emulate("screen", "light")

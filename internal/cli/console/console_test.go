@@ -1,12 +1,10 @@
 package console_test
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +16,6 @@ import (
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
-	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 	"github.com/spanseal/spanseal/verify"
@@ -159,27 +156,23 @@ func TestAChangeIsNoticedWhileItRuns(t *testing.T) {
 	assert.Contains(t, v.post(reviewOf(100), confirmed).text, "no review can mend that")
 }
 
-func TestAnswersBeforeTheFirstVerdict(t *testing.T) {
+// stalled is a file that gives nothing until the test ends.
+type stalled struct{ t *testing.T }
+
+func (s stalled) ReadAt([]byte, int64) (int, error) {
+	<-s.t.Context().Done()
+	return 0, io.EOF
+}
+
+func TestAnswersWithoutAVerdict(t *testing.T) {
 	_, root := incidents(t)
-	var calls atomic.Int32
-	verdict := make(chan error)
-	s := serve(t, root, func(s *console.Settings) {
-		load := s.Registry
-		s.Registry = func(ctx context.Context) (*keys.Registry, error) {
-			if calls.Add(1) == 1 {
-				return load(ctx)
-			}
-			select {
-			case err := <-verdict:
-				return nil, err
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
-		}
-	})
-	v := s.stranger()
-	v.get(strings.TrimPrefix(s.Link(), s.url))
-	assert.Contains(t, v.await("/search", "63 actions").text, "Not verified yet.")
-	verdict <- io.ErrUnexpectedEOF
-	v.await("/search", "There is no verdict, so do not rely on what is shown. The check could not run: unexpected EOF")
+	for want, edit := range map[string]func(*console.Settings){
+		"Not verified yet.": func(s *console.Settings) { s.Bundle = io.NewSectionReader(stalled{t}, 0, 1000) },
+		"There is no verdict, so do not rely on what is shown.": func(s *console.Settings) { s.Verify.Anchors += "-gone" },
+	} {
+		s := serve(t, root, edit)
+		v := s.stranger()
+		v.get(strings.TrimPrefix(s.Link(), s.url))
+		assert.Contains(t, v.await("/search", want).text, "63 actions")
+	}
 }

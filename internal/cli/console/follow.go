@@ -93,7 +93,7 @@ func (c *Console) verifyRounds() func(context.Context) bool {
 			if s.verdict, s.verifyErr, s.verifiedAt, s.verified = nil, err, time.Now(), 0; err != nil {
 				return
 			}
-			s.registry, s.verdict = registry, snapshot(round, before)
+			s.verdict = snapshot(round, before)
 			if s.basis.failures = len(s.verdict.Failures); s.basis.failures > 0 || before != nil && before.RegistryFingerprint != registry.Fingerprint() {
 				s.basis.registry = registry.Fingerprint()
 			}
@@ -131,9 +131,13 @@ func (c *Console) readRound(ctx context.Context) bool {
 		c.change(func(now *state) { now.read, now.indexed = false, s.basis })
 		c.index.Reset()
 	}
+	// After a rotation, new records need the new registry. If it cannot be read, the verdict says so.
+	if registry, err := c.settings.Registry(ctx); err == nil {
+		s.registry = registry
+	}
 	// The first reading leaves signatures to the verifier, unless that has found a failure.
 	err := c.index.Update(ctx, s.registry, s.read || s.basis.failures > 0)
-	c.change(func(now *state) { now.read, now.readErr = s.read || err == nil, err })
+	c.change(func(now *state) { now.registry, now.read, now.readErr = s.registry, s.read || err == nil, err })
 	return false
 }
 

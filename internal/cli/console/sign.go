@@ -76,7 +76,8 @@ func (c *Console) hold(v *visit) error {
 		ID, Reason, Search string
 		Covered            int64
 		Later              bool
-	}{id, reason, address("/search", v.r.URL.Query()), covered, later})
+		Organizations      []string
+	}{id, reason, address("/search", v.r.URL.Query()), covered, later, f.Organizations})
 }
 
 // byID names the actions that meet a filter which no hold can keep.
