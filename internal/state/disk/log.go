@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -91,7 +92,7 @@ func (l *log) add(number int64, flag int) (*segment, error) {
 
 // recover finds a segment's entries. What is unsound in the part that was synced
 // is damage, and stays an entry so that its loss is recorded. Past that part it
-// is a write that was never acknowledged.
+// is a write that was never acknowledged, unless later writes follow.
 func (l *log) recover(seg *segment, info segmentInfo) error {
 	end, err := seg.file.Size()
 	for seg.size = info.From; err == nil; {
@@ -107,6 +108,8 @@ func (l *log) recover(seg *segment, info segmentInfo) error {
 		switch content := unframe(frame); {
 		case len(content) >= entryHeader:
 			at.arrived, at.facts = int64(binary.BigEndian.Uint64(content)), int(binary.BigEndian.Uint32(content[8:]))
+		case !synced && frame != nil && writtenOn(seg.file, at.end, end):
+			synced = true
 		case !synced:
 			return seg.file.Sync()
 		case frame == nil:
@@ -118,6 +121,24 @@ func (l *log) recover(seg *segment, info segmentInfo) error {
 		l.entries, seg.size = append(l.entries, at), at.end
 	}
 	return err
+}
+
+// writtenOn reports whether sound entries follow from start that are too far apart
+// to be of one write. A manifest can be hours old, as none is saved while the ledger is down.
+func writtenOn(file durable.File, start, end int64) bool {
+	var first int64
+	for {
+		frame, err := readFrame(file, start, end)
+		content := unframe(frame)
+		if err != nil || len(content) < entryHeader {
+			return false
+		}
+		arrived := int64(binary.BigEndian.Uint64(content))
+		if first = cmp.Or(first, arrived); arrived-first > int64(time.Minute) {
+			return true
+		}
+		start += int64(len(frame))
+	}
 }
 
 // readOn implements Lease.Read. A damaged entry has no data.
