@@ -61,6 +61,9 @@ func (p *pass) update(r *row) {
 	}
 	r.updated = true
 	news := r.open != nil && r.open.news
+	if r.open != nil {
+		p.wakesSince = min(p.wakesSince, r.open.dueAt())
+	}
 	if kindOf(r.key) == kindSession {
 		p.openSession(r, news)
 	} else if (r.changed || news) && !r.foreign && len(r.facts) > 0 {
@@ -94,6 +97,9 @@ func (p *pass) under(keys ...state.Key) []state.Key {
 func (p *pass) stirPlaces() {
 	var near, far []state.Key
 	for _, r := range p.places {
+		if len(r.facts) == 0 { // erased in this pass
+			continue
+		}
 		session := p.fetch(p.keys.of(r.facts[0].Key(fact.ExecutionID)))
 		if p.update(session); session.session != nil && session.session.Contested(nil) {
 			far = append(far, r.key)

@@ -140,6 +140,8 @@ func (w *worker) addFact(from *held, key state.Key, names []name, f storedFact, 
 	}
 	o.facts, o.bytes, o.linkedUntil = append(o.facts, f), o.bytes+len(f.own)+factOverhead, min(o.linkedUntil, linkedUntil)
 	w.grow(from, factOverhead)
+	// After a crash the row may have the fact already, and other shards not know of it.
+	o.news = o.news || kindOf(key) == kindAction
 	w.settleAfter(o, from.arrived)
 	if urgent || o.bytes > maxUnsaved {
 		o.at = min(o.at, from.arrived)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -122,7 +123,11 @@ func (w *worker) reopenLost(ctx context.Context) error {
 	actionIDs, approvals := map[*row]string{}, map[*row][]string{}
 	for _, key := range w.repair.keys[:n] {
 		p.stirred = append(p.stirred, key)
-		g := p.group(p.fetch(key))
+		start := p.fetch(key)
+		if start.expires != 0 {
+			w.wakesSince = min(w.wakesSince, min(start.expires, p.now/int64(time.Second))*int64(time.Second))
+		}
+		g := p.group(start)
 		if g.rows == nil {
 			continue
 		}

@@ -108,11 +108,13 @@ func (u *upgrader) convert() {
 	if kindOf(r.key) != kindAction {
 		r.head = nil
 	}
-	// What has no record of its own lasts as long as any record can.
-	if r.head == nil || r.expires == 0 {
+	// Context lasts as long as any record can. Part of an action gets its
+	// record's expiry from a look: left behind, it would be sealed alone.
+	part := kindOf(r.key) == kindAction && r.expires == 0
+	if !part && r.head == nil {
 		r.expires = expiry(u.now, u.settings.MaxWait+u.settings.UnresolvedWindow)
 	}
-	if u.waiting[u.id] || r.lost > 0 {
+	if u.waiting[u.id] || r.lost > 0 || part {
 		r.expires = max(r.expires, u.waitingExpiry(u.now))
 		*u.entries.of(r.key) = appendWakeItem(*u.entries.of(r.key), wake{r.key, u.now, true})
 	}

@@ -50,6 +50,9 @@ type worker struct {
 	wakes   []wake
 	batch   batch
 	losses  int64
+	// wakesSince is when the cause of wakes was due. Their timers hold expiry back to
+	// it, since after a long stop the rows would otherwise go before they are looked at.
+	wakesSince int64
 
 	// loaded has the rows of the pass in hand, the latest of them in space.
 	loaded  map[state.Key]*row
@@ -65,7 +68,7 @@ func (e *Engine) newWorker(ctx context.Context) (*worker, error) {
 		return nil, err
 	}
 	w := &worker{
-		Engine: e, lease: lease, checkpoints: map[int]*checkpoint{}, passRows: passRows, undelivered: true,
+		Engine: e, lease: lease, checkpoints: map[int]*checkpoint{}, passRows: passRows, undelivered: true, wakesSince: never,
 		memory: memory{open: map[state.Key]*open{}},
 		loaded: map[state.Key]*row{}, sessions: map[state.Key]*session{}, resting: map[state.Key]int64{}, entries: make(entries, e.shards),
 	}
@@ -163,6 +166,10 @@ func (w *worker) takeUp(ctx context.Context) (worked bool, err error) {
 func (w *worker) commit(ctx context.Context) error {
 	w.sealLosses()
 	w.unread = w.unread || len(w.wakes) > 0
+	for i := range w.wakes {
+		w.wakes[i].at = min(w.wakes[i].at, w.wakesSince)
+	}
+	w.wakesSince = never
 	w.addTimers(append(w.wakes, w.spill()...))
 	changes := state.Changes{
 		Rows: w.rows, Links: w.links, Entries: w.entries.take(time.Unix(0, w.wall)),
