@@ -3,6 +3,8 @@
 # The same two settings everywhere, so that one build cache serves all targets.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort -trimpath $(shell go env GOFLAGS))
+# Property tests try the same cases each time. RAPID_SEED=0 tries new ones.
+export RAPID_SEED ?= 1
 
 OCB       := go run go.opentelemetry.io/collector/cmd/builder@v0.165.0
 LINT      := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -125,8 +125,12 @@ func (c *change) mayBe(next *change) bool {
 	if c.try == nil || c.receipts != nil && next.receipts != nil {
 		return false
 	}
+	// An attempt that only a reconciliation shows has no witness, and no span.
+	if !meet(c.witnesses, next.witnesses) {
+		return true
+	}
 	x, y := c.try.spans[0], next.try.spans[0]
-	return !meet(c.witnesses, next.witnesses) || isChild(x, y) || isChild(y, x) ||
+	return isChild(x, y) || isChild(y, x) ||
 		c.call == next.call && (c.status() == record.CallStatusUnknown || next.status() == record.CallStatusUnknown)
 }
 

@@ -22,6 +22,7 @@ func TestOneApprovalOneChange(t *testing.T) {
 	keyed, lost := attrs{"tool_call.idempotency_key": "k"}, attrs{"tool_call.status": "unknown"}
 	reading, second := request.With(attrs{"requested_action.operation_class": "read"}), approved.At(70*time.Second).With(attrs{"request_id": "second"})
 	lookUp := bare(other(1)).With(attrs{"tool_call.tool": "erp.get", "tool_call.arguments": "{}"})
+	reconciled := a.FollowUp(attrs{"tool_call.reconciled_status": "succeeded"})
 	const reused = "approval_reused"
 	check(t, map[string]rule{
 		"three receipts": {
@@ -31,6 +32,9 @@ func TestOneApprovalOneChange(t *testing.T) {
 		"two were approved":         {send: allowing(2), kind: violation, findings: reused},
 		"two receipts under one id": {send: on(paid(1), paid(2)), kind: violation, findings: reused},
 		"two successes":             {send: on(bare(other(1)), bare(other(2))), kind: violation, findings: reused},
+		"a call only reconciled": {
+			send: on(bare(other(1)), reconciled), kind: incomplete, findings: "calls_missing",
+		},
 		"two approvals":             {send: on(second, other(1), other(2)), kind: completed},
 		"two signatures on one":     {send: on(second.With(attrs{"approval.required_role": "legal", "approval.reviewer.roles": "legal"}), other(1), other(2)), kind: violation, findings: reused},
 		"no approval was needed":    {send: spans{request, allow, approved, other(1), other(2)}, kind: completed},
