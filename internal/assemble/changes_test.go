@@ -34,6 +34,7 @@ func TestOneApprovalOneChange(t *testing.T) {
 		"two successes":             {send: on(bare(other(1)), bare(other(2))), kind: violation, findings: reused},
 		"a call only reconciled": {
 			send: on(bare(other(1)), reconciled), kind: incomplete, findings: "calls_missing",
+			missing: "tool_calls[].arguments_digest tool_calls[].result_digest",
 		},
 		"two approvals":             {send: on(second, other(1), other(2)), kind: completed},
 		"two signatures on one":     {send: on(second.With(attrs{"approval.required_role": "legal", "approval.reviewer.roles": "legal"}), other(1), other(2)), kind: violation, findings: reused},

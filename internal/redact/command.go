@@ -69,17 +69,12 @@ func nextArgument(v string, i int) int {
 
 // follows reports whether a word that starts as one of the commands stands in the command line before i.
 func follows(v string, i int, commands ...string) bool {
+	line := v[max(0, i-MaxLen):i]
 	for _, command := range commands {
-		line := v[max(0, i-MaxLen):i]
-		for range 4 { // The command's name may come again inside its arguments.
-			start := strings.LastIndex(line, command)
-			if start < 0 {
-				break
-			}
-			if !is(at(line, start-1), classLetter) && !strings.Contains(v[max(0, i-MaxLen):i][start:], " && ") {
+		for before, after, found := strings.Cut(line, command); found; before, after, found = strings.Cut(after, command) {
+			if !is(at(before, len(before)-1), classLetter) && !strings.Contains(after, "&& ") {
 				return true
 			}
-			line = line[:start]
 		}
 	}
 	return false
