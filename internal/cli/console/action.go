@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -15,7 +14,6 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
-	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -72,11 +70,12 @@ func (c *Console) history(v *visit, id string) (*query.History, error) {
 		}
 	}
 	history, err := c.index.History(ctx, eventIDs[0], c.now().registry)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !v.user.reads.has(history.Latest.Record.AuditEvent.Scope.OrganizationRef) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && !v.user.reads.has(history.Latest.Record.AuditEvent.Scope.OrganizationRef):
 		return nil, c.notFound()
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(eventIDs) > 1 {
+	case len(eventIDs) > 1:
 		v.redirect(address("/search", url.Values{"id": eventIDs, "sort": {"time"}}))
 		return nil, nil
 	}
@@ -139,7 +138,7 @@ func (c *Console) review(v *visit) error {
 		v.status = problem.status
 		return c.showAction(v, history, problem)
 	}
-	if err := c.sign(v, func(ctx context.Context, keeper *retention.Keeper) (string, error) { return verdict.Sign(ctx, keeper) }); err != nil {
+	if err := c.sign(v, verdict.Sign); err != nil {
 		return err
 	}
 	v.redirect("/actions/" + id)

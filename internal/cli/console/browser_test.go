@@ -90,7 +90,11 @@ func TestBrowserNoticesAChangedLedger(t *testing.T) {
 //	go test -tags integration ./internal/cli/console -run Looks -pictures DIR
 func TestBrowserLooks(t *testing.T) {
 	p := browser.Chromium(t)
-	s := visit(p, 21)
+	days := 2
+	if browser.Keeps() {
+		days = 21
+	}
+	s := visit(p, days)
 	p.Resize(1120, 1300)
 	p.Keep("top", false)
 	for name, path := range map[string]string{"overview": "/", "search": "/search?review=open&min-amount=100", "action": "/actions/inv_1024"} {
@@ -98,8 +102,8 @@ func TestBrowserLooks(t *testing.T) {
 		p.Open(s.url + path)
 		p.Resize(1200, 900)
 		p.Keep(name, true)
-		p.Print(name)
 		p.Emulate("print", "light")
+		p.Print(name)
 		assert.Zero(t, browser.Eval[int](p, `[...document.querySelectorAll("button, input, nav a")].filter((e) => e.checkVisibility()).length`), "paper has no controls")
 		p.Emulate("screen", "dark")
 		assert.Equal(t, "rgb(22, 25, 27)", browser.Eval[string](p, "getComputedStyle(document.documentElement).backgroundColor"))

@@ -154,10 +154,13 @@ func (p *Page) Print(name string) []byte {
 	return pdf
 }
 
+// Keeps reports whether -pictures names a folder.
+func Keeps() bool { return *pictures != "" }
+
 // Keep saves a screenshot of the window or of the whole page, if -pictures names a folder.
 func (p *Page) Keep(name string, whole bool) {
 	p.T.Helper()
-	if *pictures != "" {
+	if Keeps() {
 		picture, err := p.driver.picture(whole)
 		p.keep(name+".png", picture, err)
 	}
