@@ -16,7 +16,6 @@ import (
 
 	"github.com/spanseal/spanseal/internal/blob/dir"
 	"github.com/spanseal/spanseal/internal/durable"
-	"github.com/spanseal/spanseal/internal/testutil/cputime"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/verify"
 )
@@ -279,25 +278,4 @@ func TestWhileBeingWritten(t *testing.T) {
 		report := s.verify()
 		require.Equal(t, verify.StatusValid, report.Status, report)
 	}
-}
-
-// BenchmarkLedger verifies 20,000 records. "of-ed25519" is its rate as a share
-// of the rate of bare signature checks, by CPU time.
-func BenchmarkLedger(b *testing.B) {
-	const records = 20_000
-	s := ledgertest.New(b, b.TempDir())
-	s.Write(b, ledgertest.Events(0, records)...)
-	var spent time.Duration
-	for b.Loop() {
-		spent += cputime.Of(func() {
-			report, err := verify.Ledger(b.Context(), s.Ledger, verify.Settings{Registry: s.Registry, Anchors: s.Anchors})
-			require.NoError(b, err)
-			require.Equal(b, verify.StatusValid, report.Status)
-		})
-	}
-	each := spent.Seconds() / float64(b.N*records)
-	_, bare := cputime.Ed25519()
-	b.ReportMetric(each*1e6, "cpu-µs/record")
-	b.ReportMetric(bare.Seconds()*1e6, "ed25519-µs")
-	b.ReportMetric(bare.Seconds()/each, "of-ed25519")
 }

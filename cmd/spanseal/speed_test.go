@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package main
 
@@ -9,6 +9,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -60,7 +61,6 @@ func BenchmarkAuditing(b *testing.B) {
 			require.NoError(b, json.Unmarshal(out.Bytes(), &verdict))
 			bare += (before + after).Seconds() / 2 * verdict.Records
 		}
-		b.ReportMetric(verifying/float64(b.N), "verify-cpu-s")
 		b.ReportMetric(bare/verifying, "of-ed25519-rate")
 		b.ReportMetric(reporting/verifying, "report/verify")
 	})
@@ -77,7 +77,6 @@ func BenchmarkAuditing(b *testing.B) {
 				theirs += cpuOf(b, &theirRows, "duckdb", "-c", fmt.Sprintf(duckFind, c.condition))
 				require.Equal(b, theirRows, ourRows)
 			}
-			b.ReportMetric(ours/float64(b.N), "find-cpu-s")
 			b.ReportMetric(ours/theirs, "find/duckdb")
 		})
 	}
@@ -90,7 +89,9 @@ func cpuOf(b *testing.B, stdout io.Writer, program string, args ...string) float
 	cmd := exec.CommandContext(b.Context(), program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = *auditDir, stdout, &stderr
 	require.NoError(b, cmd.Run(), "%s: %s", program, &stderr)
-	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	seconds := (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	b.Logf("%s %s: %.2f s of CPU, %d MiB", program, args[0], seconds, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+	return seconds
 }
 
 type lineCounter int
