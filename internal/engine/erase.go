@@ -123,7 +123,7 @@ func began(f *fact.Fact) int64 { return min(cmp.Or(f.Start, f.Arrived), f.Arrive
 func (p *pass) eraseGroup(g group, roots map[string]*row) {
 	erased := map[*fact.Fact]int64{}
 	var spared []*fact.Fact
-	for _, a := range p.actionsOf(&g) {
+	for _, a := range p.actionsOf(g) {
 		id := a.Key.ActionID()
 		before, ok := p.erasures.before[id]
 		for _, m := range a.Members {

@@ -72,6 +72,44 @@ func TestAGroupThatIsTooLargeIsRecordedApart(t *testing.T) {
 	require.NotEmpty(t, r.log.FilterMessageSnippet("share their ids").All())
 }
 
+// Each is an action whose key is that of its span, and so not that of its row.
+func TestAFloodOfDifferentCallsUnderOneIDIsRecorded(t *testing.T) {
+	r := setUp(t)
+	const calls = 2 * maxRowFacts
+	r.send(repeat(calls, func(n int) []spantest.Span {
+		id := strconv.Itoa(n)
+		return []spantest.Span{nested("execute_tool", id, "", time.Duration(n)*time.Minute, attrs{"=gen_ai.tool.name": "tool" + id, "=gen_ai.tool.call.id": "call_0"})}
+	})...)
+	for range 3 {
+		r.pass(maxWait)
+	}
+	require.Len(t, r.latest(), maxRowFacts)
+	require.True(t, r.ledger[0].HasFinding(record.FindingCodeLimitExceeded))
+	r.powerCut()
+	r.pass(maxWait)
+	require.Len(t, r.ledger, maxRowFacts)
+}
+
+func TestCallsOfARowThatStandsAloneAreNotStranded(t *testing.T) {
+	r := setUp(t)
+	call := func(id string, at time.Duration) spantest.Span {
+		return nested("execute_tool", id, "", at, attrs{"=gen_ai.tool.name": "tool" + id, "=gen_ai.tool.call.id": "call_0", "execution_id": "exe"})
+	}
+	r.send(append(repeat(maxLinks+1, func(n int) []spantest.Span {
+		return []spantest.Span{numbered(n).Policy("block").With(attrs{"call_id": "call_0"}).At(time.Hour)}
+	}), call("1", 0), call("2", time.Minute))...)
+	r.pass(settle)
+	r.pass(maxWait)
+	r.pass(maxWait)
+	tools := map[string]bool{}
+	for _, e := range r.ledger {
+		for _, c := range e.ToolCalls {
+			tools[c.Tool] = true
+		}
+	}
+	require.Equal(t, map[string]bool{"tool1": true, "tool2": true}, tools)
+}
+
 func TestWhatWaitsLeavesMemoryAndTheLog(t *testing.T) {
 	r := setUp(t)
 	r.budget = 64 << 10

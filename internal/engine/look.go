@@ -69,7 +69,7 @@ func (p *pass) lookAtGroup(start *row) {
 		return
 	}
 	p.consulted = p.consulted[:0]
-	waits, expires := p.seal(&g)
+	waits, expires := p.seal(g)
 
 	// Rows that are tied expire together, and not before their context.
 	news, facts := false, 0

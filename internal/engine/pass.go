@@ -52,6 +52,7 @@ type pass struct {
 	// size counts the facts of all rows, and actionSize those that are no context.
 	size, actionSize int
 	reach            reach
+	grouped          bool
 
 	// consulted is the context that the group in hand has asked for.
 	consulted []*row
@@ -102,14 +103,16 @@ func (p *pass) want(key state.Key) *row {
 	p.space = p.space[:len(p.space)+1]
 	r = &p.space[len(p.space)-1]
 	r.key, r.open, r.foreign, p.loaded[key] = key, p.open[key], !p.owns(key), r
-	if r.resting = p.reach == reachRested && len(p.resting) > 0 && p.resting[key] > p.now; !r.resting {
+	if r.resting = p.reach == reachRested && !p.grouped && len(p.resting) > 0 && p.resting[key] > p.now; !r.resting {
 		p.wanted = append(p.wanted, r)
 	}
 	return r
 }
 
-// fetch returns a row of context, and reads it now if the pass has not yet.
+// fetch returns a row, and reads it now if the pass has not yet. The groups are
+// settled by then, so it follows only context.
 func (p *pass) fetch(key state.Key) *row {
+	p.grouped = true
 	r := p.want(key)
 	p.failure = cmp.Or(p.failure, p.load(false))
 	return r
@@ -126,7 +129,9 @@ func (p *pass) load(strict bool) error {
 			r := round[i]
 			p.fill(r, value)
 			size := sizeOf(r.facts) + len(r.unread)*unreadSize + indexFactor*sizeOf(r.incoming)
-			if p.size += size; kindOf(r.key) == kindAction && r.exists {
+			if p.size += size; kindOf(r.key) == kindAction && p.grouped {
+				return nil
+			} else if kindOf(r.key) == kindAction && r.exists {
 				if p.actionSize += size + 256; p.reach != reachOwn && !r.alone && r.mayBeNamed() {
 					named = append(named, r)
 				}

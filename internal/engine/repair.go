@@ -131,7 +131,7 @@ func (w *worker) reopenLost(ctx context.Context) error {
 		if g.rows == nil {
 			continue
 		}
-		for _, a := range p.actionsOf(&g) {
+		for _, a := range p.actionsOf(g) {
 			actionIDs[a.root] = a.Key.ActionID()
 			ids = append(ids, actionIDs[a.root])
 		}

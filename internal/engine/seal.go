@@ -35,8 +35,8 @@ type action struct {
 	since, last, through int64
 }
 
-// actionsOf sorts a group's facts into actions. The rows that have their keys join the group.
-func (p *pass) actionsOf(g *group) []action {
+// actionsOf sorts a group's facts into actions.
+func (p *pass) actionsOf(g group) []action {
 	facts := g.rows[0].facts
 	if len(g.rows) > 1 {
 		facts = nil
@@ -49,9 +49,7 @@ func (p *pass) actionsOf(g *group) []action {
 	for i, a := range grouped {
 		root := g.rows[0]
 		if len(root.facts) == 0 || root.facts[0].Home() != a.Key {
-			if root = p.fetch(p.keys.of(a.Key)); !root.visited {
-				root.visited, g.rows = true, append(g.rows, root)
-			}
+			root = p.fetch(p.keys.of(a.Key))
 		}
 		actions[i], root.isRoot = action{Action: a, root: root, partial: g.partial}, true
 	}
@@ -61,7 +59,7 @@ func (p *pass) actionsOf(g *group) []action {
 // seal makes the events of a group that are ready. It returns when to look at
 // the other actions, and until when the rows are needed. An action is sealed by
 // the holder of the row that has its key.
-func (p *pass) seal(g *group) (waits []wake, expires int64) {
+func (p *pass) seal(g group) (waits []wake, expires int64) {
 	actions := p.actionsOf(g)
 	var replaced []eventID
 	for _, r := range g.rows {
@@ -69,7 +67,7 @@ func (p *pass) seal(g *group) (waits []wake, expires int64) {
 			p.sealApprovals(r)
 		}
 	}
-	groupFlaws := p.flawsOf(*g, len(actions))
+	groupFlaws := p.flawsOf(g, len(actions))
 	for i := range actions {
 		a := &actions[i]
 		a.flaws = groupFlaws
@@ -77,10 +75,15 @@ func (p *pass) seal(g *group) (waits []wake, expires int64) {
 			continue
 		}
 		if at, until := p.sealIfReady(a); at != 0 {
-			waits, expires = append(waits, wake{key: a.root.key, at: at}), max(expires, p.expiryAfterWait(at))
+			key := a.root.key
+			if g.rows[0].alone { // no other row leads to it
+				key = g.rows[0].key
+			}
+			waits, expires = append(waits, wake{key: key, at: at}), max(expires, p.expiryAfterWait(at))
 		} else {
 			expires = max(expires, until)
 		}
+		p.save(a.root, expires) // a row that stands alone may have actions with other keys
 	}
 	return waits, expires
 }
@@ -154,6 +157,8 @@ func (p *pass) sealIfReady(a *action) (at, expires int64) {
 	quiet, deadline := a.last+int64(p.settings.Settle), p.deadline(a.since)
 	overdue := p.now >= deadline || a.through-p.wall > int64(clockSlack)
 	switch {
+	case a.root.resting:
+		return p.resting[a.root.key], 0
 	case !overdue && p.now < quiet:
 		return min(deadline, quiet), 0
 	case !overdue && a.partial:
