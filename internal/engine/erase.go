@@ -137,10 +137,15 @@ func (p *pass) eraseGroup(g group, roots map[string]*row) {
 	for _, f := range spared {
 		delete(erased, f)
 	}
+	// A fact that only repeats another is in no action. Left behind, it would become one.
+	var rest int64
+	if len(spared) == 0 && len(erased) > 0 {
+		rest = slices.Min(slices.Collect(maps.Values(erased)))
+	}
 	for _, r := range g.rows {
 		var x erasure
 		for _, f := range r.facts {
-			if before, ok := erased[f]; ok {
+			if before := cmp.Or(erased[f], rest); before != 0 && began(f) < before {
 				x = erasure{max(x.before, before), append(x.facts, identity(f))}
 			}
 		}

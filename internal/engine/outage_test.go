@@ -108,3 +108,20 @@ func TestDamageInTheLogOfALongOutageLosesOneRequestAndSaysSo(t *testing.T) {
 	r.expect(denied, denied, incomplete)
 	require.True(t, r.ledger[2].HasFinding(record.FindingCodeEvidenceLost))
 }
+
+func TestAnErasureTakesASpanThatOnlyRepeatsAnother(t *testing.T) {
+	r := setUp(t)
+	call := attrs{"=gen_ai.tool.call.id": a.CallID(), "decision_id": a.Decision}
+	r.send(nested("execute_tool", "outer", "", 0, attrs{"=gen_ai.tool.name": "pay"}))
+	r.send(nested("execute_tool", "outer", "", 0, call), nested("execute_tool", "inner", "outer", 0, call))
+	r.pass(maxWait)
+	sealed := len(r.ledger)
+	r.erased = map[string]time.Time{}
+	for _, e := range r.ledger {
+		r.erased[e.Correlation.ActionID] = r.now.Add(time.Second)
+	}
+	r.pass(settle)
+	r.pass(maxWait)
+	require.Len(t, r.ledger, sealed, "it is not sealed in the other's place")
+	require.Empty(t, r.store.facts())
+}
