@@ -101,8 +101,18 @@ func (w *worker) eraseSome(ctx context.Context) error {
 			r.erase(erasure{})
 			p.save(r, 0)
 		}
-		if g := p.group(r); g.rows != nil {
-			p.eraseGroup(g, roots)
+		starts := []*row{r}
+		if len(r.facts) == 0 { // Its action's facts may be in a row that stands alone, and so is in no group of r's.
+			for _, link := range p.under(key) {
+				if other := p.fetch(link); other.alone {
+					starts = append(starts, other)
+				}
+			}
+		}
+		for _, start := range starts {
+			if g := p.group(start); g.rows != nil {
+				p.eraseGroup(g, roots)
+			}
 		}
 	}
 	x.keys = x.keys[n:]

@@ -101,13 +101,17 @@ func TestCallsOfARowThatStandsAloneAreNotStranded(t *testing.T) {
 	r.pass(settle)
 	r.pass(maxWait)
 	r.pass(maxWait)
-	tools := map[string]bool{}
+	actions := map[string]string{}
 	for _, e := range r.ledger {
 		for _, c := range e.ToolCalls {
-			tools[c.Tool] = true
+			actions[c.Tool] = e.Correlation.ActionID
 		}
 	}
-	require.Equal(t, map[string]bool{"tool1": true, "tool2": true}, tools)
+	require.Len(t, actions, 2)
+
+	r.erased = map[string]time.Time{actions["tool2"]: r.now}
+	r.pass(settle)
+	require.False(t, slices.ContainsFunc(r.store.facts(), func(f *fact.Fact) bool { return f.Get(fact.Tool) == "tool2" }), "an erasure reaches them too")
 }
 
 func TestWhatWaitsLeavesMemoryAndTheLog(t *testing.T) {
