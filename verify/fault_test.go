@@ -17,17 +17,21 @@ import (
 	"github.com/spanseal/spanseal/verify"
 )
 
-// The test runs itself again, compiled with an encoder that is not canonical.
+// The test runs itself again, compiled with an encoder and a decoder that are not canonical.
 // Writer and verifier then share the fault, as they would in a release.
 func TestFaultInTheGeneratedEncoderIsCaught(t *testing.T) {
 	const planted = "SPANSEAL_TEST_FAULT_PLANTED"
 	s := newSite(t)
 	if os.Getenv(planted) == "" {
-		encoder, err := filepath.Abs("../record/generated_encode.go")
-		require.NoError(t, err)
-		faulty, overlay := filepath.Join(t.TempDir(), "faulty.go"), filepath.Join(t.TempDir(), "overlay.json")
-		s.write(faulty, replace(t, s.read(encoder), `,"occurred_at":`, `,"occurred_at": `))
-		s.write(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, encoder, faulty))
+		plant := func(name string) string {
+			generated, err := filepath.Abs("../record/" + name)
+			require.NoError(t, err)
+			faulty := filepath.Join(t.TempDir(), name)
+			s.write(faulty, replace(t, s.read(generated), `"occurred_at":`, `"occurred_at": `))
+			return fmt.Sprintf("%q: %q", generated, faulty)
+		}
+		overlay := filepath.Join(t.TempDir(), "overlay.json")
+		s.write(overlay, fmt.Appendf(nil, `{"Replace": {%s, %s}}`, plant("generated_encode.go"), plant("generated_decode.go")))
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-v", "-vet=off", "-count=1", "-tags=integration", "-overlay", overlay, "-run", t.Name())
 		cmd.Env = append(os.Environ(), planted+"=1")
 		out, err := cmd.CombinedOutput()

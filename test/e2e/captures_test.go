@@ -25,7 +25,9 @@ import (
 func TestTheCollectorRecordsEveryCaptureTrulyAndKeepsNoSecret(t *testing.T) {
 	site := newSite(t)
 	collector := start(t, site, impatient)
-	checker, err := check.New(check.NewDefaultConfig(), redact.NewKey([32]byte{1}))
+	config := check.NewDefaultConfig()
+	require.NoError(t, config.Merge(t.Context(), []byte(read(t, root, defaultConfig)), ""))
+	checker, err := check.New(config, redact.NewKey([32]byte{1}))
 	require.NoError(t, err)
 	scenarios := capturetest.All(t)
 	for i, s := range scenarios {
