@@ -3,6 +3,7 @@ package auditledgerexporter
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -37,6 +38,7 @@ type rig struct {
 	config   *Config
 	set      exporter.Settings
 	factory  exporter.Factory
+	mu       sync.Mutex // guards statuses
 	statuses []componentstatus.Status
 }
 
@@ -52,7 +54,17 @@ func newRig(t *testing.T) *rig {
 	}
 }
 
-func (r *rig) Report(event *componentstatus.Event) { r.statuses = append(r.statuses, event.Status()) }
+func (r *rig) Report(event *componentstatus.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.statuses = append(r.statuses, event.Status())
+}
+
+func (r *rig) reported() []componentstatus.Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.statuses
+}
 
 func (r *rig) create(t *testing.T) exporter.Traces {
 	traces, err := r.factory.CreateTraces(t.Context(), r.set, r.config)
@@ -163,7 +175,7 @@ func TestFailingDiskIsReportedAndRecoveredFrom(t *testing.T) {
 	unblock()
 	require.NoError(t, send(t, traces, ledgertest.Events(2, 2)))
 	require.NoError(t, traces.Shutdown(t.Context()))
-	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, r.statuses)
+	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, r.reported())
 	r.requireValid(t, 4)
 }
 
@@ -235,7 +247,7 @@ func TestAbsentAnchorsStopNothingAndShowInMetrics(t *testing.T) {
 		synctest.Wait()
 		assert.LessOrEqual(t, age(), int64(5))
 		assert.EqualValues(t, 3, r.requireValid(t, 3).Chains[0].Anchored)
-		assert.Empty(t, r.statuses)
+		assert.Empty(t, r.reported())
 		require.NoError(t, traces.Shutdown(t.Context()))
 		require.NoError(t, telemetry.Shutdown(t.Context()))
 	})

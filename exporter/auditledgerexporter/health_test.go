@@ -42,13 +42,13 @@ func TestAWriteThatHangsIsReportedWithinSeconds(t *testing.T) {
 		go func() { sent <- ledgers.Store(t.Context(), &delivery.Batch{Events: ledgertest.Events(0, 2)}) }()
 		time.Sleep(6 * time.Second)
 		synctest.Wait()
-		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
+		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.reported())
 		assert.Equal(t, 1, log.FilterMessageSnippet("The ledger cannot be written").Len())
 
 		require.NoError(t, held.Close())
 		require.NoError(t, <-sent)
 		require.NoError(t, traces.Shutdown(t.Context()))
-		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, r.statuses)
+		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, r.reported())
 		r.requireValid(t, 2)
 	})
 }
@@ -73,7 +73,7 @@ func TestAReadThatWorksDoesNotHideAWriteThatFails(t *testing.T) {
 	require.Error(t, send(t, traces, ledgertest.Events(0, 1)))
 	_, err := greet(t, traces).Erasures(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
+	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.reported())
 	require.NoError(t, os.Remove(lock))
 	require.NoError(t, traces.Shutdown(t.Context()))
 }

@@ -30,7 +30,7 @@ func TestPrunesOnlyIfAsked(t *testing.T) {
 			require.NoError(t, send(t, traces, events[3:]))
 			require.NoError(t, traces.Shutdown(t.Context()))
 			assert.Len(t, r.requireValid(t, 4+1-removed/2).Omissions, removed/2)
-			assert.Empty(t, r.statuses, "a rewritten segment is no failure")
+			assert.Empty(t, r.reported(), "a rewritten segment is no failure")
 		})
 	}
 }

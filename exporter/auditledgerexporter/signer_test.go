@@ -69,7 +69,7 @@ func TestAStuckAuthorityHoldsNothingUp(t *testing.T) {
 	require.NoError(t, send(t, traces, ledgertest.Events(1, 2)))
 	require.NoError(t, traces.(*pipeline).sink.checkpoint(t.Context()))
 	assert.EqualValues(t, 3, r.requireValid(t, 3).Chains[0].Anchored)
-	assert.Empty(t, r.statuses)
+	assert.Empty(t, r.reported())
 
 	close(answer)
 	require.NoError(t, traces.Shutdown(t.Context()))
@@ -87,6 +87,6 @@ func TestAnAbsentAuthorityIsNoError(t *testing.T) {
 	traces := r.start(t)
 	require.NoError(t, send(t, traces, ledgertest.Events(0, 2)))
 	require.NoError(t, traces.Shutdown(t.Context()))
-	assert.Empty(t, r.statuses)
+	assert.Empty(t, r.reported())
 	r.requireValid(t, 2)
 }

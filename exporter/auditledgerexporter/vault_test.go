@@ -58,7 +58,7 @@ func TestVault(t *testing.T) {
 	vault.Seal()
 	traces := r.start(t)
 	require.ErrorContains(t, send(t, traces, ledgertest.Events(1, 1200)), "sealed")
-	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.statuses)
+	assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, r.reported())
 	vault.Unseal()
 	require.NoError(t, send(t, traces, ledgertest.Events(1, 1200)))
 
