@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	// Half of the heap is the state's cache, which needs no room to grow.
+	// Less room for the heap to grow lowers the peak memory, for a little CPU.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(60)
 	}
