@@ -14,6 +14,9 @@ import (
 type content struct {
 	values [len(contentFields)]pcommon.Value
 	held   [len(contentFields)]bool
+	// secrets are those of values, once searched is set.
+	secrets  catalog.Secrets
+	searched bool
 }
 
 var contentFields = [...]fact.Field{fact.Arguments, fact.Result, fact.ApprovalArguments, fact.PolicyArguments}
@@ -68,19 +71,22 @@ func (r *Reader) applyCatalog(d *Draft) {
 // keep strips what an entry reads, and adds it to d.
 func (r *Reader) keep(d *Draft, entry *catalog.Entry, of fact.Field, call catalog.Call) {
 	read := r.cataloged.reset()
-	rules := entry.Read(call, func(v catalog.Value) {
-		switch kind := v.Field.Spec().Kind; {
-		case v.Unfit, v.Secret && kind != fact.KindText && kind != fact.KindParameter:
-			read.add(v.Field, fact.FlagInvalid, "")
-		case kind == fact.KindParameter:
-			read.addParameter(v.Field, v.Name, v.Text, v.Secret, 0)
-		case v.Secret:
-			read.add(v.Field, fact.FlagMasked, read.stripper.Mask(v.Text))
-		default:
-			read.setText(v.Field, v.Text, 0)
-		}
-	})
+	rules := entry.Read(call, read.setRead)
 	name, _ := read.stripper.Text(entry.Name)
 	r.encoded = (&fact.Cataloged{Of: of, Rules: rules, Index: entry.Index, Name: name, Digest: string(entry.Digest[:]), Values: read.Values}).Append(r.encoded[:0])
 	d.add(fact.Catalog, 0, string(r.encoded))
+}
+
+// setRead strips a value that was read from a payload, and adds it.
+func (d *Draft) setRead(v catalog.Value) {
+	switch kind := v.Field.Spec().Kind; {
+	case v.Unfit, v.Secret && kind != fact.KindText && kind != fact.KindParameter:
+		d.add(v.Field, fact.FlagInvalid, "")
+	case kind == fact.KindParameter:
+		d.addParameter(v.Field, v.Name, v.Text, v.Secret, 0)
+	case v.Secret:
+		d.add(v.Field, fact.FlagMasked, d.stripper.Mask(v.Text))
+	default:
+		d.setText(v.Field, v.Text, 0)
+	}
 }

@@ -107,6 +107,10 @@ func (d *Draft) setNamed(name string, value pcommon.Value) bool {
 		}
 		return true
 	}
+	if name == Derived {
+		d.setDerived(value)
+		return true
+	}
 	for _, group := range groups {
 		if rest, ok := strings.CutPrefix(name, group.Spec().Name); ok && strings.HasPrefix(rest, ".") {
 			d.setParameter(group, rest[1:], value, 0)

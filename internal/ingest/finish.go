@@ -22,6 +22,7 @@ func (r *Reader) finish(d *Draft) {
 	d.markIf(shared.Marks&fact.MarkDefaultOrganization, d.Organization == "")
 	d.inherit(shared, fact.Organization, fact.Sender)
 	d.limitParameters()
+	d.maskCopies(&r.span)
 	for i := range d.Values {
 		if v := &d.Values[i]; v.Field.Spec().Role&r.origin.Untrusted != 0 {
 			v.Flags |= fact.FlagUntrusted

@@ -85,7 +85,7 @@ func (a *Audit) begin(ctx context.Context, call Call) (*Action, error) {
 		attr.RequestedActionResourceID:     call.Resource,
 		attr.RequestedActionAmountValue:    call.Amount,
 		attr.RequestedActionAmountCurrency: call.Currency,
-	}).with(call.Attributes)
+	}).with(call.Attributes).derivedFrom(arguments)
 	if call.Answer != nil {
 		described, call.ID = call.Answer.Request.Attributes, call.Answer.Request.CallID
 	}

@@ -3,6 +3,7 @@ package spanseal
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"strings"
@@ -29,6 +30,24 @@ func (t texts) with(more texts) texts {
 // ids returns those that name an action.
 func (t texts) ids() texts {
 	return texts{attr.ExecutionID: t[attr.ExecutionID], attr.DecisionID: t[attr.DecisionID], attr.ScopeOrganizationRef: t[attr.ScopeOrganizationRef]}
+}
+
+// derivedFrom sends the values that may have been taken from the arguments
+// together with those, so that the collector can mask any that repeats a secret.
+func (t texts) derivedFrom(arguments []byte) texts {
+	values := texts{}
+	for name, value := range t {
+		if name == attr.RequestedActionResourceID || name == attr.RequestedActionAmountValue || name == attr.RequestedActionAmountCurrency ||
+			strings.HasPrefix(name, attr.RequestedActionParameters) {
+			values[name] = value
+			delete(t, name)
+		}
+	}
+	if len(values) > 0 {
+		encoded, _ := json.Marshal(values) // strings cannot fail
+		t[attr.ToolCallArgumentsDerived] = fmt.Sprintf(`{"values":%s,"from":%s}`, encoded, arguments)
+	}
+	return t
 }
 
 func (t texts) attributes() (all []attribute.KeyValue) {

@@ -108,6 +108,19 @@ def test_how_calls_end(collector):
     assert not [path for path in collector.folder.rglob("*") if path.is_file() and b"CANARY" in path.read_bytes()]
 
 
+@pytest.mark.parametrize("command", [["run_secrets.py"], ["node", APPS / "app/run-secrets.js"], [APPS / "go/secrets"]])
+def test_no_secret_of_the_arguments_is_kept(collector, command):
+    collector.run(*command, input={})
+    record = collector.expect("ord_7 completed approved usr_cfo succeeded")["ord_7"]
+    assert not [path for path in collector.folder.rglob("*") if path.is_file() and b"CANARY" in path.read_bytes()]
+    assert "CANARY" not in str(record)
+    parameters = record["requested_action"]["parameters"]
+    assert parameters.pop("payee") == "cus_5"
+    for kept in (*parameters.values(), record["tool_calls"][0]["downstream_effects"][0]["receipt_ref"]):
+        assert kept.startswith("[masked:")
+    assert "who" in parameters
+
+
 def test_plain_function(collector):
     assert collector.run(SDK / "recipes/plain_refunds.py") == {"ord_7": 900}
     collector.expect("ord_7 completed approved usr_cfo succeeded")

@@ -227,5 +227,5 @@ func (s *source) read(c *content) (Value, bool) {
 			return Value{}, false
 		}
 	}
-	return Value{Field: s.field, Name: s.name, Text: text, Secret: s.secrecy.Covers(text), Unfit: !ok}, true
+	return Value{Field: s.field, Name: s.name, Text: text, Secret: s.isSecret(c, text), Unfit: !ok}, true
 }

@@ -78,16 +78,17 @@ func makeExact(tree *ast.AST) {
 }
 
 // guardNames keeps from[name] from reading a secret by a name that is computed,
-// which would leave nothing for the secret scan to go by.
-func guardNames(tree *ast.AST) {
+// which would leave nothing for the secret scan to go by. It reports whether there is such a name.
+func guardNames(tree *ast.AST) (found bool) {
 	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		call := e.AsCall()
 		if name := call.FunctionName(); (name == operators.Index || name == operators.OptIndex) && call.Args()[1].Kind() != ast.LiteralKind {
-			id++
+			id, found = id+1, true
 			e.SetKindCase(factory.NewCall(e.ID(), name, call.Args()[0], factory.NewCall(id, nameFunction, call.Args()[1])))
 		}
 	}))
+	return found
 }
 
 func unlessSecret(name ref.Val) ref.Val {

@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/interpreter"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/redact"
@@ -39,6 +40,8 @@ type expression struct {
 	uses [len(variables)]bool
 	// secrecy is the most that the names which it selects say of their values.
 	secrecy redact.Secrecy
+	// computesName says that it selects by a name which only the call gives.
+	computesName bool
 }
 
 func compile(source string, condition bool) (*expression, error) {
@@ -62,7 +65,7 @@ func compile(source string, condition bool) (*expression, error) {
 	}))
 	makeExact(tree.NativeRep())
 	if !condition {
-		guardNames(tree.NativeRep())
+		x.computesName = guardNames(tree.NativeRep())
 	}
 	if tree, issues = env.Check(tree); issues.Err() != nil {
 		return nil, firstIssue(issues)
@@ -124,6 +127,28 @@ func (x *expression) value(c *content) *value {
 		return &value{kind: kindUnfit}
 	}
 	return nil
+}
+
+// isSecret reports whether text, which x gave, holds a value from under a secret name.
+func (x *expression) isSecret(c *content, text string) bool {
+	if x.secrecy.Covers(text) {
+		return true
+	}
+	if x.path != nil || x.secrecy == 0 && !x.computesName {
+		return false
+	}
+	// Under an unclear name it takes the value itself to tell, and text may have more.
+	secrets := Secrets{Wide: true}
+	for v, payload := range [...]*pcommon.Value{arguments: c.call.Arguments, result: c.call.Result} {
+		if x.uses[v] && payload != nil {
+			secrets.Add(*payload)
+		}
+	}
+	if x.uses[attributes] {
+		secrets.addMap(c.call.Attributes, 0)
+		secrets.addMap(c.call.Resource, 0)
+	}
+	return secrets.In(text)
 }
 
 // verdict returns known if a condition can be evaluated, with holds if it is true.

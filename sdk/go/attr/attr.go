@@ -114,4 +114,5 @@ const (
 	PolicyArguments                      = "agent_audit.policy.arguments"
 	PolicyArgumentsDigest                = "agent_audit.policy.arguments_digest"
 	ApprovalMaxCalls                     = "agent_audit.approval.max_calls"
+	ToolCallArgumentsDerived             = "agent_audit.tool_call.arguments.derived"
 )

@@ -146,10 +146,20 @@ def test_values_are_sent_as_they_were_at_the_start(collector, audit):
         "currency": None,
         "note": 2**70,
     }
-    assert collector.values(attr.REQUESTED_ACTION_AMOUNT_VALUE) == ["12345678901234567890.10"]
-    assert collector.values(attr.REQUESTED_ACTION_RESOURCE_ID) == ["a\\ud800"]
-    assert collector.values(attr.REQUESTED_ACTION_AMOUNT_CURRENCY) == collector.values(attr.TOOL_CALL_RESULT) == []
+    assert json.loads(*collector.values(attr.TOOL_CALL_ARGUMENTS_DERIVED))["values"] == {
+        attr.REQUESTED_ACTION_AMOUNT_VALUE: "12345678901234567890.10",
+        attr.REQUESTED_ACTION_RESOURCE_ID: "a\\ud800",
+    }
+    assert collector.values(attr.TOOL_CALL_RESULT) == []
     assert collector.values() == ["succeeded"]
+
+
+def test_a_collector_that_knows_no_derived_values_gets_none_to_keep(collector, audit):
+    audit.guard(policy=allow, resource="{pin}", parameters={"who": "{pin}"})(lambda pin: None)("CANARY")
+    audit.flush()
+    holders = {name for span in collector.spans for name, value in span.attributes.items() if "CANARY" in str(value)}
+    payloads = {attr.POLICY_INPUTS, attr.POLICY_ARGUMENTS, attr.TOOL_CALL_ARGUMENTS}
+    assert holders == payloads | {attr.TOOL_CALL_ARGUMENTS_DERIVED}
 
 
 def test_oversized_arguments_are_refused_before_the_call(audit, guard):

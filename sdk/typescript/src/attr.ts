@@ -111,3 +111,4 @@ export const EVIDENCE_ARTIFACT_DIGEST = "agent_audit.evidence.artifact.digest";
 export const POLICY_ARGUMENTS = "agent_audit.policy.arguments";
 export const POLICY_ARGUMENTS_DIGEST = "agent_audit.policy.arguments_digest";
 export const APPROVAL_MAX_CALLS = "agent_audit.approval.max_calls";
+export const TOOL_CALL_ARGUMENTS_DERIVED = "agent_audit.tool_call.arguments.derived";

@@ -8,6 +8,7 @@ import * as attr from "./attr.js";
 import type { Answer, Call, Decision, Request } from "./policy.js";
 import type { Sender } from "./sender.js";
 import { idsOf, plainArguments, Steps } from "./steps.js";
+import { encode } from "./values.js";
 
 /** What an auditor should be able to read of a call. */
 interface Description {
@@ -64,6 +65,12 @@ export class Guard<A> {
   begin(call: Call<A>, callId: string = randomUUID(), answer?: Answer): Steps<A> {
     this.sender.admit();
     const { resource, amount, currency, parameters } = this.options.describe?.(call.arguments) ?? {};
+    const values = Object.entries({
+      [attr.REQUESTED_ACTION_RESOURCE_ID]: resource,
+      [attr.REQUESTED_ACTION_AMOUNT_VALUE]: amount,
+      [attr.REQUESTED_ACTION_AMOUNT_CURRENCY]: currency,
+      ...Object.fromEntries(Object.entries(parameters ?? {}).map(([name, value]) => [attr.REQUESTED_ACTION_PARAMETERS + name, value])),
+    }).filter(([name, value]) => value !== undefined && this.options.attributes?.[name] === undefined);
     const active = trace.getActiveSpan()?.spanContext();
     return new Steps(this.sender, call, answer?.request.call_id ?? callId, {
       ...this.context,
@@ -71,10 +78,9 @@ export class Guard<A> {
       [attr.DECISION_ID]: randomUUID(),
       [attr.ACTORS_REQUESTER_ID]: call.requester,
       [attr.REQUESTED_ACTION_ACTION]: this.options.action ?? this.tool,
-      [attr.REQUESTED_ACTION_RESOURCE_ID]: resource,
-      [attr.REQUESTED_ACTION_AMOUNT_VALUE]: amount,
-      [attr.REQUESTED_ACTION_AMOUNT_CURRENCY]: currency,
-      ...Object.fromEntries(Object.entries(parameters ?? {}).map(([name, value]) => [attr.REQUESTED_ACTION_PARAMETERS + name, value])),
+      ...Object.fromEntries(values.map(([name]) => [name, undefined])), // in place of the context's
+      // With the arguments beside them, the collector can mask those that repeat a secret.
+      [attr.TOOL_CALL_ARGUMENTS_DERIVED]: values.length > 0 ? encode({ values: Object.fromEntries(values), from: call.arguments ?? null }) : undefined,
       ...this.options.attributes,
       ...(answer && idsOf(answer.request.attributes)),
     });

@@ -16,7 +16,7 @@ from spanseal._action import IDS, Steps, new_id
 from spanseal._policy import Answer, Call, Decision, Request
 from spanseal._run import Run, current_run
 from spanseal._sender import Sender
-from spanseal._values import Attributes, encode, fill, names_in
+from spanseal._values import Attributes, derive, encode, names_in
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -76,13 +76,15 @@ class Guard:
             raise TypeError(f"a guard has no option {', '.join(sorted(unknown))}")
         if not callable(options.get("policy")):
             raise TypeError("a guard needs policy=, a function that takes a Call and returns a Decision")
-        self._sender, self._context, self._options, self._pauses = sender, context, options, pauses
+        self._sender, self._options, self._pauses = sender, options, pauses
         templates = {
             attr.REQUESTED_ACTION_RESOURCE_ID: options.get("resource"),
             attr.REQUESTED_ACTION_AMOUNT_VALUE: options.get("amount"),
             attr.REQUESTED_ACTION_AMOUNT_CURRENCY: options.get("currency"),
         } | {attr.REQUESTED_ACTION_PARAMETERS + name: text for name, text in options.get("parameters", {}).items()}
-        self._templates = {name: text for name, text in templates.items() if text is not None}
+        fixed = options.get("attributes", {})
+        self._templates = {name: text for name, text in templates.items() if text is not None and name not in fixed}
+        self._context = {name: value for name, value in context.items() if name not in self._templates}
 
     def wrap(
         self, function: Callable[P, R], around: Callable[[dict[str, Any]], AbstractContextManager[Origin]]
@@ -147,7 +149,7 @@ class Guard:
             attr.DECISION_ID: origin.decision_id or new_id(),
             attr.ACTORS_REQUESTER_ID: call.requester,
             attr.REQUESTED_ACTION_ACTION: self._options.get("action", call.tool),
-            **{name: fill(template, call.arguments) for name, template in self._templates.items()},
+            attr.TOOL_CALL_ARGUMENTS_DERIVED: derive(self._templates, call.arguments),
         } | dict(self._options.get("attributes", {}))
         if origin.answer:
             request = origin.answer["request"]

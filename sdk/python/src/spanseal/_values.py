@@ -1,10 +1,12 @@
 """Turns Python values into attribute values. The collector does all fingerprinting and scanning."""
 
+import contextlib
 import dataclasses
 import enum
 import json
+import re
 import string
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opentelemetry.util.types import AttributeValue
@@ -56,21 +58,38 @@ def _sendable(value: object) -> Any:
 
 
 class _Template(string.Formatter):
+    """Notes each piece of text that it fills in, under each name that led to it."""
+
+    def __init__(self) -> None:
+        self.pieces: list[dict[str, str]] = []
+        self._fields: list[str] = []  # a format may hold further fields
+
+    def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        self._fields.append(field_name)
+        return super().get_field(field_name, args, kwargs)
+
     def format_field(self, value: object, format_spec: str) -> Any:
         if value is None:
             raise LookupError
-        return super().format_field(value.value if isinstance(value, enum.Enum) else value, format_spec)
+        text = super().format_field(value.value if isinstance(value, enum.Enum) else value, format_spec)
+        field = self._fields.pop()
+        self.pieces.append(dict.fromkeys([field, *_names(field)], _sendable(text).strip(" '")))
+        return text
 
 
-def fill(template: str | None, arguments: Mapping[str, object]) -> str | None:
-    """Formats a template, or returns None if the call lacks a value that it names."""
-    try:
-        return template and _Template().vformat(template, (), arguments)
-    except (LookupError, AttributeError, TypeError):
-        return None
+def derive(templates: Mapping[str, str], arguments: Mapping[str, object]) -> str | None:
+    """Fills each template whose values the call has. The collector sees where they came from, and masks secrets."""
+    values, formatter = {}, _Template()
+    for name, template in templates.items():
+        with contextlib.suppress(LookupError, AttributeError, TypeError):
+            values[name] = _sendable(formatter.vformat(template, (), arguments))
+    return encode({"values": values, "from": formatter.pieces}) if values else None
 
 
 def names_in(template: str) -> set[str]:
     """Returns the arguments that a template reads."""
-    fields = (field for _, field, _, _ in _Template().parse(template) if field is not None)
-    return {field.partition(".")[0].partition("[")[0] for field in fields}
+    return {_names(field)[0] for _, field, _, _ in _Template().parse(template) if field is not None}
+
+
+def _names(field: str) -> list[str]:
+    return re.split(r"[.\[]", field.replace("]", ""))
