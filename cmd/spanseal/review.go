@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spanseal/spanseal/internal/cli/review"
+	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/record"
@@ -23,7 +24,7 @@ func newReview() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review LEDGER ID --verdict VERDICT --note TEXT --reviewer NAME --signer KEY --anchors DIR",
 		Short: "Close an action's findings with a signed verdict",
-		Long: `Review signs a person's verdict on the findings of the action that has ID. It
+		Long: `Review signs a person's verdict on all findings of the action that has ID. It
 changes and hides nothing. A later amendment of the action opens it again.
 
 'spanseal find --review open' lists the actions that need a review.`,
@@ -84,6 +85,9 @@ func (r *reviewCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := newPrinter(cmd.OutOrStdout())
-	out.line("Signed the review %s. It closes %s.", id, latest[0].Claims.EventID)
+	out.line("Signed the review %s of the record %s. It closes:", id, latest[0].Claims.EventID)
+	for _, concern := range story.Concerns(&latest[0].Record.AuditEvent) {
+		out.line("  %s", concern)
+	}
 	return out.err
 }

@@ -143,6 +143,9 @@ func printStory(out *printer, s story.Story) {
 	heading(out, "Reviews", len(s.Reviews) > 0)
 	for _, r := range s.Reviews {
 		out.line("  %s %s", r.Text, r.Note)
+		for _, concern := range r.Concerns {
+			out.line("    On the finding: %s", concern)
+		}
 	}
 	if heading(out, "Not supplied", s.Missing != "") {
 		out.line("  %s", s.Missing)

@@ -53,7 +53,7 @@ func TestAnUnchangedLangGraphAgentWithACatalog(t *testing.T) {
 	for _, want := range []string{"OBSERVED: order.refund ord_7", "user-42 asked for order.refund on order ord_7 for 40.5 EUR", "Change in bank, receipt re_1"} {
 		assert.Contains(t, shown, want)
 	}
-	assert.Contains(t, run(t, site.Command(t.Context(), "spanseal", "show", "data/ledger", "--finding", "approval_not_seen")), "ord_8 for 9000 EUR")
+	assert.Contains(t, run(t, site.Command(t.Context(), "spanseal", "show", "data/ledger", "--finding", "approval_not_seen")), "ord_8 for 9,000 EUR")
 	statement, err := filepath.Abs(filepath.Join(root, "testdata/captures/python-langgraph-refunds/bank.csv"))
 	require.NoError(t, err)
 	assert.Contains(t, run(t, site.Command(t.Context(), "spanseal", "reconcile", "data/ledger", statement, "--system", "bank")), "2 changes listed, 2 with a record; 0 differences.")

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/bundle"
+	"github.com/spanseal/spanseal/internal/cli/report"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/testutil/browser"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
@@ -67,7 +69,21 @@ func TestBrowserSearchesAndOpensRows(t *testing.T) {
 		assert.Contains(t, p.Text(".row:target"), "authorises nothing")
 		p.Open(file + "#" + recordtest.Allowed(1499).EventID)
 		p.Until(`document.querySelector(".row:target[open] .own a")?.hash === location.hash`)
+		p.Choose("#search", "inv_000007")
+		p.Click(listed + " a")
+		p.Until(fmt.Sprintf(`document.querySelector(".line:target:not([hidden])")?.id === %q`, recordtest.Allowed(7).EventID))
 	})
+}
+
+func TestBrowserSaysWhatItCouldNotSearch(t *testing.T) {
+	site := ledgertest.New(t, t.TempDir())
+	site.Write(t, ledgertest.Events(0, 310)...)
+	var page strings.Builder // As in a bundle, it has only the newest.
+	require.NoError(t, report.Write(t.Context(), &page, report.Settings{Reader: querytest.Open(t, site.Ledger), Bundle: &bundle.Manifest{}}))
+	p := browser.Chromium(t)
+	open(p, page.String())
+	p.Choose("#search", "inv_000002")
+	assert.Regexp(t, "^0 of 300 match.* 10 other actions could not be searched", p.Text("#shown"))
 }
 
 func TestBrowserPrintsOneActionAlone(t *testing.T) {

@@ -29,7 +29,7 @@ function narrow() {
   };
   for (const row of all) row.hidden = searching ? !matches(row) : row.matches(".line:not(:target)");
   const count = all.filter((row) => !row.hidden).length;
-  shown.textContent = searching ? `${count.toLocaleString("en")} of ${all.length.toLocaleString("en")} match. Ids and names must be typed in full.` : "";
+  shown.textContent = searching ? `${count.toLocaleString("en")} of ${all.length.toLocaleString("en")} match. Ids and names must be typed in full.${shown.dataset.caveat ?? ""}` : "";
 }
 
 function reveal(id) {

@@ -24,7 +24,7 @@ func adminRecord(a *record.Act) []Answer {
 	}
 	return []Answer{
 		answer("Who did it?", person(a.By)),
-		answer("What was the verdict?", Verdict(a.Review.Verdict), opt("On the record %s", a.Review.EventID)),
+		answer("What was the verdict?", Verdict(a.Review.Verdict), opt("On all findings of the record %s", a.Review.EventID)),
 		answer("What was handed out?", when(a.Export.Records > 0, clause(Count(a.Export.Records, "record")+" as "+string(a.Export.Format), a.Export.Digest)),
 			opt("Chosen by %s", clause(a.Export.Query...))),
 		answer("What does it cover?", covers, when(a.Covered > 0, Count(a.Covered, "record")+" at the time")),

@@ -36,7 +36,7 @@ func noted(e *record.Event, path, value string) string {
 func asked(e *record.Event) []string {
 	a, r, c := &e.Actors, &e.RequestedAction, &e.Components
 	component := func(label string, c record.Component) string { return opt(label+" %s", phrase(c.ID, c.Version)) }
-	what := phrase(r.Action, opt("on %s", phrase(r.Resource.Type, r.Resource.ID)), opt("for %s", phrase(r.Amount.Value, r.Amount.Currency)))
+	what := phrase(r.Action, opt("on %s", phrase(r.Resource.Type, r.Resource.ID)), opt("for %s", Money(r.Amount)))
 	if what != "" || a.Requester.ID != "" {
 		what = phrase(cmp.Or(noted(e, "actors.requester.id", actor(a.Requester)), "An unrecorded requester"), opt("asked for %s", what), opt("on behalf of %s", actor(a.DelegatedUser)))
 	}

@@ -16,7 +16,7 @@ type Comparison struct {
 	CallID, Tool string
 	// Basis is "approved" or "judged".
 	Basis string
-	// Mismatch says that the record finds the arguments to differ. Rows show only those that were kept.
+	// Mismatch says that the record finds the arguments to differ. Rows show those that were kept, or else their fingerprints.
 	Mismatch bool
 	Rows     []Row
 	// Summary says the same in words.
@@ -40,20 +40,23 @@ func comparisons(e *record.Event) (all []Comparison) {
 	a, p := &e.Approval, &e.Policy
 	for i := range e.ToolCalls {
 		call, path := &e.ToolCalls[i], fmt.Sprintf("tool_calls[%d]", i)
-		add := func(basis string, expected kept, code record.FindingCode) {
+		add := func(basis, digest string, expected kept, code record.FindingCode) {
 			c := Comparison{
 				CallID: clause(call.CallID), Tool: clause(call.Tool), Basis: basis,
 				Mismatch: slices.Contains(e.Findings, record.Finding{Code: code, Path: path}),
 				Rows:     rows(expected, kept{call.Resource, call.Amount, call.Parameters}),
 			}
 			c.Summary = c.summary()
+			if c.Mismatch && !c.differs() { // The table must not look as if all agreed.
+				c.Rows = append(c.Rows, Row{"the arguments as a whole", clause(short(digest)), clause(short(call.ArgumentsDigest)), true})
+			}
 			all = append(all, c)
 		}
 		if a.Decision == record.ApprovalDecisionApproved {
-			add("approved", kept{a.Resource, a.Amount, a.Parameters}, record.FindingCodeApprovalMismatch)
+			add("approved", a.ArgumentsDigest, kept{a.Resource, a.Amount, a.Parameters}, record.FindingCodeApprovalMismatch)
 		}
 		if p.ArgumentsDigest != "" {
-			add("judged", kept{p.Resource, p.Amount, p.Parameters}, record.FindingCodePolicyMismatch)
+			add("judged", p.ArgumentsDigest, kept{p.Resource, p.Amount, p.Parameters}, record.FindingCodePolicyMismatch)
 		}
 	}
 	return all
@@ -77,6 +80,10 @@ func rows(expected, ran kept) (all []Row) {
 	return all
 }
 
+func (c *Comparison) differs() bool {
+	return slices.ContainsFunc(c.Rows, func(row Row) bool { return row.Differs })
+}
+
 func (c *Comparison) summary() string {
 	var expected, ran []string
 	compared := false
@@ -92,7 +99,7 @@ func (c *Comparison) summary() string {
 		return "The arguments differ from those " + c.Basis + ". Their values were not kept, only their fingerprints, so the record cannot say how."
 	case !compared:
 		return "The values were not kept, so they cannot be shown beside those " + c.Basis + "."
-	case c.Mismatch && !slices.ContainsFunc(c.Rows, func(row Row) bool { return row.Differs }):
+	case c.Mismatch && !c.differs():
 		return both + " The difference is in a value that was not kept."
 	}
 	return both

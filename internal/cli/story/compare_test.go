@@ -9,6 +9,13 @@ import (
 	"github.com/spanseal/spanseal/record/recordtest"
 )
 
+func TestTermsAreExplainedWhereTheyFirstStand(t *testing.T) {
+	all := WithTerms([]Answer{answer("Who asked?", "pseudonym:0f"), answer("Did it need approval?", "No, not by the catalog"), answer("Again?", "the catalog")})
+	assert.Contains(t, all[0].Terms[0], "A pseudonym stands for")
+	assert.Contains(t, all[1].Terms[0], "The catalog is")
+	assert.Empty(t, all[2].Terms)
+}
+
 func TestAMismatchIsToldInValuesOrInWords(t *testing.T) {
 	to := func(sum, payee string) kept {
 		return kept{amount: record.Amount{Value: sum, Currency: "EUR"}, parameters: map[string]string{"payee": payee}}
@@ -24,6 +31,7 @@ func TestAMismatchIsToldInValuesOrInWords(t *testing.T) {
 		e.ToolCalls[0].Amount, e.ToolCalls[0].Parameters = sides[1].amount, sides[1].parameters
 		assert.Equal(t, []string{want}, mismatches(&e))
 		assert.Contains(t, remark(&e), want)
+		assert.True(t, comparisons(&e)[0].differs(), "the table marks no difference: %s", want)
 	}
 	assert.Equal(t, []Row{{"amount", "900 EUR", "900.0 EUR", false}, {"payee", `"a"`, `"b"`, true}}, rows(to("900", "a"), to("900.0", "b")))
 }

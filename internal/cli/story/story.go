@@ -115,7 +115,7 @@ func remark(e *record.Event) string {
 	case e.EventType == record.EventTypeActionPending:
 		return phrase("Waiting for approval", opt("by %s", e.Approval.RequiredRole)) + "."
 	case e.Unresolved():
-		return "It is not known whether the call took effect."
+		return effectUnknown
 	case e.ResultNotShown():
 		return phrase(when(!undecided(&e.Approval), attestedDecision(e, &e.Approval)+"."), "The telemetry does not show how the call ended.")
 	case e.EventType == record.EventTypeActionIncomplete && e.Policy.Decision == "":

@@ -45,6 +45,8 @@ var checks = map[verify.Step]string{
 // Check says what a step of verification establishes.
 func Check(step verify.Step) string { return cmp.Or(checks[step], string(step)) }
 
+const pseudonymTerm = "A pseudonym stands for an e-mail address, which was not kept. The recorder's operator can tell whether it is that of a given person."
+
 var terms = []struct{ word, text string }{
 	{"self-reported", "Self-reported: no separate, verified system vouches for this. The agent itself may have reported it."},
 	{"fingerprint ", "A fingerprint is kept in place of the values. Equal values have equal fingerprints."},
@@ -53,6 +55,8 @@ var terms = []struct{ word, text string }{
 	{"receipt ", "A receipt is the other system's own reference for the change."},
 	{"sha256:", "A code that begins with sha256 identifies one exact version of a document."},
 	{"[masked:", "Masked: the value looked like a secret or a card number, and was not kept."},
+	{"pseudonym:", pseudonymTerm},
+	{"catalog", "The catalog is the operator's list of tools, which says what each one needs before it may run."},
 	{"telemetry", "Telemetry is what the agent's software reports about its own work."},
 }
 
