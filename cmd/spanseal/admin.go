@@ -22,6 +22,8 @@ import (
 type adminFlags struct {
 	signer  signerFlag
 	anchors anchorsFlag
+	// bar shows the work of the Keeper from open. A pass that fails leaves its line, for the command to clear.
+	bar progress
 }
 
 func (f *adminFlags) add(cmd *cobra.Command) {
@@ -34,7 +36,12 @@ func (f *adminFlags) open(ctx context.Context, location string) (*retention.Keep
 	if err != nil {
 		return nil, err
 	}
-	return retention.Open(ctx, settings, query.Finder)
+	f.bar = newProgress()
+	keeper, err := retention.Open(ctx, settings, f.bar.finder)
+	if err == nil {
+		keeper.Reading, keeper.Removing = f.bar.reading(), f.bar.removing
+	}
+	return keeper, err
 }
 
 func (f *adminFlags) settings(ctx context.Context, location string) (settings writer.Settings, err error) {

@@ -34,6 +34,7 @@ func withHoldFlags(cmd *cobra.Command, action holdAction) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer flags.bar.clear()
 		return action(cmd, keeper, filter, reason)
 	}
 	return cmd

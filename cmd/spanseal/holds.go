@@ -57,8 +57,9 @@ func (h *holdsCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		caveat = "Signatures were checked. 'spanseal verify' also checks that no hold is gone."
 	}
-	scoped, err := retention.ScopeHolds(cmd.Context(), l, adminRecords)
-	if err != nil {
+	bar := newProgress()
+	scoped, err := retention.ScopeHolds(cmd.Context(), l, adminRecords, bar.reading())
+	if bar.clear(); err != nil {
 		return err
 	}
 	defer newPrinter(cmd.ErrOrStderr()).line("%s", caveat)

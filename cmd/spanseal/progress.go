@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -10,12 +11,15 @@ import (
 	"golang.org/x/term"
 
 	"github.com/spanseal/spanseal/internal/cli/termtext"
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
 )
 
 // progress shows one changing line on standard error, if that is a terminal.
 type progress struct {
 	terminal io.Writer // may be nil
 	shownAt  time.Time
+	passes   int
 }
 
 func newProgress() progress {
@@ -80,15 +84,29 @@ func (a announced) Write(text []byte) (int, error) {
 
 // reading returns a query.Reader's Progress.
 func (p *progress) reading() func(done, total int) {
-	pass := 0
 	return func(done, total int) {
 		if done == 1 {
-			pass++
+			p.passes++
 		}
-		if done < total {
-			p.show("Reading the ledger, pass %d: %d%%", pass, 100*done/total)
-		} else {
-			p.clear()
-		}
+		p.share(fmt.Sprint("Reading the ledger, pass ", p.passes), done, total)
 	}
+}
+
+func (p *progress) removing(done, total int) { p.share("Removing records", done, total) }
+
+func (p *progress) share(what string, done, total int) {
+	if done < total {
+		p.show("%s: %d%%", what, 100*done/total)
+	} else {
+		p.clear()
+	}
+}
+
+// finder is query.Finder with progress.
+func (p *progress) finder(ctx context.Context, l *ledger.Ledger) (ledger.Finder, error) {
+	reader, err := query.Open(ctx, l)
+	if err == nil {
+		reader.Progress = p.reading()
+	}
+	return reader, err
 }

@@ -31,6 +31,7 @@ func (r *removal) run(cmd *cobra.Command, location string, plan func(*retention.
 	if err != nil {
 		return nil, err
 	}
+	defer r.bar.clear()
 	shown, err := plan(keeper)
 	if errors.Is(err, blob.ErrLocked) {
 		return nil, withHint(err, "nothing was changed; run it again once the lock has ended, or choose fewer records")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/ledger/writer"
-	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
 	"github.com/spanseal/spanseal/internal/signer"
 	"github.com/spanseal/spanseal/record"
@@ -56,8 +55,9 @@ func (r *restoreCommand) restore(cmd *cobra.Command, args []string) error {
 	for _, adminRecord := range void {
 		stderr.line("warning: the %s %s is not validly signed, and is not repeated", adminRecord.EventType, adminRecord.EventID)
 	}
-	repeated, err := retention.Restore(ctx, settings, query.Finder, adminRecords)
-	if errors.Is(err, writer.ErrBehind) {
+	bar := newProgress()
+	repeated, err := retention.Restore(ctx, settings, bar.finder, adminRecords)
+	if bar.clear(); errors.Is(err, writer.ErrBehind) {
 		return withHint(err, "put back the anchors of the same backup, and keep the newer ones apart")
 	} else if err != nil {
 		return err

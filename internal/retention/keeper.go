@@ -17,6 +17,8 @@ import (
 type Keeper struct {
 	// By, if set, is named in holds, reviews and exports.
 	By record.Person
+	// Reading and Removing are told which segment a pass has reached, from 1 on. Neither may be nil.
+	Reading, Removing func(done, total int)
 
 	editor *writer.Editor
 	find   OpenFinder
@@ -28,7 +30,7 @@ type OpenFinder func(context.Context, *ledger.Ledger) (ledger.Finder, error)
 // Open opens an existing ledger. It changes nothing. Publishing and pruning
 // take a nil find, so that the exporter links no query code.
 func Open(ctx context.Context, settings writer.Settings, find OpenFinder) (_ *Keeper, err error) {
-	k := &Keeper{find: find}
+	k := &Keeper{Reading: func(int, int) {}, Removing: func(int, int) {}, find: find}
 	if settings.RetainUntil == nil {
 		settings.RetainUntil = func(class string, at time.Time) time.Time { return retainUntil(classesOf(k.editor.Known()), class, at) }
 	}
@@ -104,6 +106,7 @@ func (k *Keeper) apply(ctx context.Context, plan *Plan) (ids []string, err error
 		ids, err = k.editor.Declare(ctx, plan.kind, plan.adminRecords...)
 	}
 	for i := 0; i < len(plan.work) && err == nil; i++ {
+		k.Removing(i+1, len(plan.work))
 		err = k.editor.Remove(ctx, plan.work[i].segment, plan.work[i].ranges)
 		if plan.work[i].ranges == nil && errors.Is(err, blob.ErrLocked) {
 			err = nil // What an earlier run left waits for its lock to end.

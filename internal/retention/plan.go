@@ -125,7 +125,7 @@ func (p *planner) planPending(ctx context.Context) error {
 	for _, s := range unfinished {
 		p.bySegment[p.segmentOf(place{s.Chain, s.First})] = nil
 	}
-	entries := scan(ctx, p.editor.Ledger, unfinished, func(line ledger.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
+	entries := scan(ctx, p.editor.Ledger, unfinished, p.reading, func(line ledger.Line) bool { return p.isDeclared(place{line.Chain, line.Sequence}) })
 	return p.inRounds(ctx, entries, nil, func(k *kin) error {
 		free := slices.DeleteFunc(slices.Clone(k.seeds), func(m *member) bool {
 			return k.isHeld(m) || m.mandated || errors.Is(p.lockOn(ctx, m.place), blob.ErrLocked)

@@ -27,7 +27,7 @@ func (k *Keeper) PlanPrune(ctx context.Context, at time.Time) (*Plan, error) {
 			}
 		}
 		due := ledger.Select(p.segments, func(s ledger.Segment) bool { return p.mayHoldExpired(ctx, s) })
-		entries := scan(ctx, p.editor.Ledger, due, func(line ledger.Line) bool {
+		entries := scan(ctx, p.editor.Ledger, due, p.reading, func(line ledger.Line) bool {
 			return !p.isDeclared(place{line.Chain, line.Sequence}) &&
 				slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(line.Bytes, mark) })
 		})

@@ -43,20 +43,22 @@ func (s *scopeHolds) add(hold Hold) {
 
 // ScopeHolds returns the scope holds that the given admin records leave in force. It reads
 // every segment, as no index knows them.
-func ScopeHolds(ctx context.Context, l *ledger.Ledger, adminRecords []*record.Event) ([]Hold, error) {
+func ScopeHolds(ctx context.Context, l *ledger.Ledger, adminRecords []*record.Event, progress func(done, total int)) ([]Hold, error) {
 	chains, err := l.Chains(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var found scopeHolds
 	ended, mark := releasedBy(adminRecords), []byte(`"legal_hold":true`)
+	var segments []ledger.Segment
 	for _, chain := range chains {
-		for entry, err := range scan(ctx, l, chain.Segments, func(line ledger.Line) bool { return bytes.Contains(line.Bytes, mark) }) {
-			if err != nil {
-				return nil, err
-			} else if e := &entry.Record.AuditEvent; ended.leaves(e) {
-				found.add(scopeHold(e))
-			}
+		segments = append(segments, chain.Segments...)
+	}
+	for entry, err := range scan(ctx, l, segments, progress, func(line ledger.Line) bool { return bytes.Contains(line.Bytes, mark) }) {
+		if err != nil {
+			return nil, err
+		} else if e := &entry.Record.AuditEvent; ended.leaves(e) {
+			found.add(scopeHold(e))
 		}
 	}
 	return found.holds, nil

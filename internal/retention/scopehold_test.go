@@ -15,7 +15,7 @@ import (
 func (s site) listed() (ids []string) {
 	s.t.Helper()
 	adminRecords := s.adminRecords()
-	scoped, err := retention.ScopeHolds(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger}, adminRecords)
+	scoped, err := retention.ScopeHolds(s.t.Context(), &ledger.Ledger{Backend: s.Settings.Ledger}, adminRecords, func(int, int) {})
 	require.NoError(s.t, err)
 	for _, hold := range append(retention.Holds(adminRecords), scoped...) {
 		ids = append(ids, hold.ID)

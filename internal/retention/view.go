@@ -26,9 +26,10 @@ func startOf(r record.Range) place { return place{r.ChainID, r.Sequence} }
 
 // view is the ledger as one decision sees it.
 type view struct {
-	editor *writer.Editor
-	reader ledger.Finder // nil if the Keeper has none
-	now    time.Time
+	editor  *writer.Editor
+	reader  ledger.Finder // nil if the Keeper has none
+	reading func(done, total int)
+	now     time.Time
 	// segments are those of all chains but the admin records', in order of place.
 	segments []ledger.Segment
 
@@ -43,7 +44,7 @@ type view struct {
 }
 
 func (k *Keeper) view(ctx context.Context) (v *view, err error) {
-	v = &view{editor: k.editor, now: k.editor.Now(), durations: map[string]Duration{}, mandatory: map[string]bool{}}
+	v = &view{editor: k.editor, reading: k.Reading, now: k.editor.Now(), durations: map[string]Duration{}, mandatory: map[string]bool{}}
 	if v.history, err = k.editor.AdminRecords(ctx); err != nil {
 		return nil, err
 	}
@@ -91,10 +92,11 @@ func (v *view) isDeclared(p place) bool {
 }
 
 // scan yields the records of the segments whose lines pass a test.
-func scan(ctx context.Context, l *ledger.Ledger, segments []ledger.Segment, test func(ledger.Line) bool) ledger.Entries {
+func scan(ctx context.Context, l *ledger.Ledger, segments []ledger.Segment, progress func(done, total int), test func(ledger.Line) bool) ledger.Entries {
 	return func(yield func(ledger.Entry, error) bool) {
 		var buf []byte
-		for _, segment := range segments {
+		for i, segment := range segments {
+			progress(i+1, len(segments))
 			content, err := l.Read(ctx, segment, buf)
 			if err != nil {
 				yield(ledger.Entry{}, err)
