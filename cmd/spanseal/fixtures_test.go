@@ -14,12 +14,17 @@ import (
 	"github.com/spanseal/spanseal/internal/ledger/writer"
 	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/signer"
+	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 )
 
 func init() {
 	scriptCommands["edit"], scriptCommands["rehash"], scriptCommands["orders"] = edit, rehash, orders
+	// digest VARIABLE FILE
+	scriptCommands["digest"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Setenv(args[0], querytest.Digest(ts.ReadFile(args[1])))
+	}
 }
 
 func editSegments(ts *testscript.TestScript, ledger string, change func([]byte) []byte) {
