@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/spanseal/spanseal/internal/cli/console"
 	"github.com/spanseal/spanseal/internal/cli/offline/built"
+	"github.com/spanseal/spanseal/internal/redact"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/verify"
 )
 
@@ -105,6 +108,15 @@ func (s *serveCommand) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// namingKey returns the given fingerprint key, or the one that init put beside the signing key, or nil.
+func (s *serveCommand) namingKey(given *redact.Key) (*redact.Key, error) {
+	beside := filepath.Join(filepath.Dir(s.admin.signer.key), keys.FingerprintFile)
+	if _, err := os.Stat(beside); given != nil || s.admin.signer.key == "" || err != nil {
+		return given, nil //nolint:nilerr // only those whose id is an address need the key, and they are told
+	}
+	return redact.LoadKey(beside)
+}
+
 // open fills in what the console reads and signs with.
 func (s *serveCommand) open(cmd *cobra.Command, from *source, settings *console.Settings) (err error) {
 	ctx := cmd.Context()
@@ -117,6 +129,11 @@ func (s *serveCommand) open(cmd *cobra.Command, from *source, settings *console.
 	}
 	if settings.FingerprintKey, err = fingerprintKey(cmd, s.keyFile); err != nil {
 		return err
+	}
+	if settings.OIDC != nil {
+		if settings.OIDC.NamingKey, err = s.namingKey(settings.FingerprintKey); err != nil {
+			return err
+		}
 	}
 	if from.file != nil {
 		if settings.Bundle = io.NewSectionReader(from.file, 0, from.size); s.admin.signer.key != "" {

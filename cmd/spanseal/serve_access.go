@@ -55,7 +55,9 @@ func (f *accessFlags) listen(settings *console.Settings, signs bool) (listener n
 		return nil, err
 	}
 	var certificate tls.Certificate
-	if f.certFile+f.keyFile != "" {
+	if (f.certFile == "") != (f.keyFile == "") {
+		return nil, errors.New("--tls-cert and --tls-key need each other")
+	} else if f.certFile != "" {
 		if certificate, err = tls.LoadX509KeyPair(f.certFile, f.keyFile); err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
@@ -63,7 +65,9 @@ func (f *accessFlags) listen(settings *console.Settings, signs bool) (listener n
 	if listener, err = net.Listen("tcp", f.address); err != nil {
 		return nil, withHint(err, "name another address with --listen; 127.0.0.1:0 takes any free port")
 	}
-	own := &url.URL{Scheme: "http", Host: listener.Addr().String()}
+	// The host stays as it was typed, as that is what a certificate or a provider knows.
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	own := &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}
 	if f.certFile != "" {
 		own.Scheme, listener = "https", tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}})
 	}
@@ -96,6 +100,8 @@ func (f *accessFlags) withOIDC(settings *console.Settings, host string) (err err
 			return err
 		} else if strings.Trim(settings.URL.Path, "/") != "" {
 			return errors.New("--url must have no path: the console needs a host name of its own")
+		} else if f.certFile != "" && settings.URL.Scheme != "https" {
+			return errors.New("with --tls-cert, --url must be https")
 		}
 	}
 	if f.secretFile != "" {

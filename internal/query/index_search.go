@@ -46,6 +46,22 @@ func (x *Index) Search(f ledger.Filter, order Order, offset, n int) (page []Matc
 	return page, len(found)
 }
 
+// Sort returns the indexes of events, in the order in which Search lists them. It fails for one that it has not read.
+func (x *Index) Sort(events []Key, order Order) (sorted []int32, known bool) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	rows, sorted := make([]int32, len(events)), make([]int32, len(events))
+	for i, key := range events {
+		if rows[i], known = x.byEvent[key]; !known {
+			return nil, false
+		}
+		sorted[i] = int32(i)
+	}
+	compare := x.comparison(order)
+	slices.SortFunc(sorted, func(a, b int32) int { return compare(rows[a], rows[b]) })
+	return sorted, true
+}
+
 // Each visits the actions that meet a filter, with the state of their review. visit must not use the Index.
 func (x *Index) Each(f ledger.Filter, visit func(kind *Kind, at time.Time, review string)) {
 	x.mu.RLock()

@@ -38,7 +38,12 @@ func (s scope) limit(f ledger.Filter) (ledger.Filter, error) {
 
 // user is someone who has signed in.
 type user struct {
+	// Person is what records and the log say of them, and Shown what their own pages do.
 	record.Person
+	Shown string
+	// unnamed says that nobody could tell later whom their id stands for.
+	unnamed bool
+
 	reads, reviews scope
 	expires        time.Time
 }
@@ -107,7 +112,8 @@ func (c *Console) redeem(v *visit) bool {
 	if c.access.token == "" || subtle.ConstantTimeCompare([]byte(params.Get("token")), []byte(c.access.token)) == 0 {
 		return false
 	}
-	v.user = &user{Person: record.Person{ID: cmp.Or(c.settings.Reviewer, "the link's holder")}, reads: scope{Everyone}, reviews: scope{Everyone}}
+	name := cmp.Or(c.settings.Reviewer, "the link's holder")
+	v.user = &user{Person: record.Person{ID: name}, Shown: name, reads: scope{Everyone}, reviews: scope{Everyone}}
 	c.access.begin(v.w, v.user)
 	params.Del("token")
 	v.redirect(address(v.r.URL.EscapedPath(), params))

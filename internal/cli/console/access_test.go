@@ -1,28 +1,17 @@
 package console_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/coreos/go-oidc/v3/oidc"
-	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"golang.org/x/oauth2"
 
 	"github.com/spanseal/spanseal/internal/cli/console"
+	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
+	"github.com/spanseal/spanseal/internal/testutil/signin"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -47,71 +36,25 @@ func TestNothingIsShownWithoutTheToken(t *testing.T) {
 	assert.Empty(t, s.signed(record.EventTypeLedgerReview))
 }
 
-// provider is an OpenID Connect provider that signs in whoever it is told to.
-type provider struct {
-	url string
-	mu  sync.Mutex // guards all below
-	// claims go into the next ID token, over the usual ones.
-	claims map[string]any
-	asked  url.Values
-}
+type provider struct{ *signin.Provider }
 
-func newProvider(t *testing.T) *provider {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	require.NoError(t, err)
-	p, mux := &provider{}, http.NewServeMux()
-	discovery := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.ES256}}, Algorithms: []string{oidc.ES256}}
-	mux.Handle("/", discovery)
-	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.asked = r.URL.Query()
-		http.Redirect(w, r, p.asked.Get("redirect_uri")+"?code=c&state="+p.asked.Get("state"), http.StatusFound)
-	})
-	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if _, secret, _ := r.BasicAuth(); secret != "s" || oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != p.asked.Get("code_challenge") {
-			http.Error(w, "wrong client", http.StatusBadRequest)
-			return
-		}
-		claims := map[string]any{"iss": p.url, "aud": "console", "sub": "u1", "nonce": p.asked.Get("nonce"), "exp": time.Now().Add(time.Hour).Unix()}
-		maps.Copy(claims, p.claims)
-		text, err := json.Marshal(claims)
-		assert.NoError(t, err)
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"access_token":"a","token_type":"Bearer","id_token":%q}`, oidctest.SignIDToken(key, "k", oidc.ES256, string(text)))
-	})
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	p.url = server.URL
-	discovery.SetIssuer(p.url)
-	return p
-}
-
-func (p *provider) use(s *console.Settings) {
+func (p provider) use(s *console.Settings) {
 	s.OIDC = &console.OIDCSettings{
-		Issuer: p.url, ClientID: "console", ClientSecret: "s", GroupsClaim: "groups",
+		Issuer: p.URL, ClientID: signin.ClientID, ClientSecret: signin.ClientSecret, GroupsClaim: "groups",
 		Readers:   []console.Grant{{Group: "auditors", Organization: console.Everyone}, {Group: "staff", Organization: "org_example"}},
 		Reviewers: []console.Grant{{Group: "compliance", Organization: "org_example"}},
 	}
 }
 
-func (p *provider) expect(claims map[string]any) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.claims = claims
-}
-
-func (p *provider) signIn(s *served, next string, claims map[string]any) (visitor, answer) {
-	p.expect(claims)
+func (p provider) signIn(s *served, next string, claims map[string]any) (visitor, answer) {
+	p.Expect(claims)
 	v := s.stranger()
 	return v, v.get("/login?next=" + url.QueryEscape(next))
 }
 
 func TestSignIn(t *testing.T) {
 	_, root := incidents(t)
-	p := newProvider(t)
+	p := provider{signin.Start(t)}
 	s := serve(t, root, p.use)
 	assert.NotContains(t, s.Link(), "token")
 	assert.Contains(t, s.stranger().get("/search?token=").body, `href="/login?next=%2Fsearch`)
@@ -132,7 +75,7 @@ func TestSignIn(t *testing.T) {
 
 func TestRolesAreLimitedByOrganization(t *testing.T) {
 	_, root := incidents(t)
-	p := newProvider(t)
+	p := provider{signin.Start(t)}
 	s := serve(t, root, p.use)
 	auditor, _ := p.signIn(s, "/", map[string]any{"groups": []string{"auditors"}})
 	auditor.await("/search", "63 actions")
@@ -142,7 +85,7 @@ func TestRolesAreLimitedByOrganization(t *testing.T) {
 	both, _ := p.signIn(s, "/", map[string]any{"groups": []string{"auditors", "compliance"}, "sub": "u2", "name": "Head of Compliance"})
 	assert.Equal(t, http.StatusForbidden, both.post(reviewOf(102), confirmed).status)
 	assert.Contains(t, both.post(reviewOf(100), confirmed).text, "Reviewed by Head of Compliance (u2)")
-	assert.Equal(t, record.Person{ID: "u2", Issuer: p.url, Name: "Head of Compliance"}, s.signed(record.EventTypeLedgerReview)[0].By)
+	assert.Equal(t, record.Person{ID: "u2", Issuer: p.URL, Name: "Head of Compliance"}, s.signed(record.EventTypeLedgerReview)[0].By)
 	both.post("/hold", confirmed)
 	assert.Equal(t, []string{"org_example"}, s.signed(record.EventTypeLedgerHold)[0].Filter.Organization)
 
@@ -156,4 +99,29 @@ func TestRolesAreLimitedByOrganization(t *testing.T) {
 	for _, path := range []string{"/", "/status?page=overview", "/search", "/actions/" + other.EventID, "/executions/" + other.ExecutionID()} {
 		assert.NotRegexp(t, "inv_000102|org_other|other_agent", staff.get(path).body, path)
 	}
+}
+
+func TestAnAddressAsIDBecomesAPseudonym(t *testing.T) {
+	_, root := incidents(t)
+	p, key := provider{signin.Start(t)}, redact.NewKey([32]byte{1})
+	s := serve(t, root, func(s *console.Settings) { p.use(s); s.OIDC.NamingKey = key })
+	claims := map[string]any{"groups": "compliance", "sub": "ann@example.org", "name": "ann@example.org"}
+	ann, _ := p.signIn(s, "/", claims)
+	assert.Contains(t, ann.await("/", "Last checked").text, "ann@example.org Sign out")
+	assert.Contains(t, ann.post(reviewOf(100), confirmed).text, "A pseudonym stands for an e-mail address")
+	ann.post("/hold", confirmed)
+	ann.post("/csv", nil)
+	pseudonym, _ := redact.New(key).Text("ann@example.org")
+	for _, kind := range []record.EventType{record.EventTypeLedgerReview, record.EventTypeLedgerHold, record.EventTypeLedgerExport} {
+		assert.Equal(t, record.Person{ID: pseudonym, Issuer: p.URL}, s.signed(kind)[0].By)
+	}
+	assert.NotContains(t, s.logged(), "example.org")
+
+	keyless := serve(t, root, p.use)
+	ann, _ = p.signIn(keyless, "/", claims)
+	ann.await("/", "Last checked")
+	assert.Contains(t, ann.post(reviewOf(101), confirmed).text, "--fingerprint-key")
+	assert.Len(t, s.signed(record.EventTypeLedgerReview), 1)
+	assert.Contains(t, keyless.logged(), "user=pseudonym:")
+	assert.NotContains(t, keyless.logged(), "example.org")
 }

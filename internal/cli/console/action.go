@@ -34,6 +34,8 @@ type actionPage struct {
 	Verdicts     []choice
 	Unreviewable string
 	Closed       bool
+	// Concerns are what a review would close.
+	Concerns []string
 	// Note and Problem are those of a review that was refused.
 	Note    string
 	Problem error
@@ -89,7 +91,7 @@ func (c *Console) showAction(v *visit, history *query.History, problem error) er
 		Told: report.Tell(history, shownSteps), Execution: e.ExecutionID(), ResourceID: e.RequestedAction.Resource.ID,
 		Checked: 1 + len(history.Earlier) + len(history.Approvals) + len(history.Reviews),
 		Amended: slices.ContainsFunc(history.Earlier, func(earlier ledger.Entry) bool { return earlier.Claims.EventID == v.r.PathValue("id") }),
-		Signs:   c.settings.Writer != nil && e.EventType.IsAction(), Note: v.r.PostFormValue("note"), Problem: problem,
+		Signs:   c.settings.Writer != nil && e.EventType.IsAction(), Note: v.r.PostFormValue("note"), Problem: problem, Concerns: story.Concerns(e),
 	}
 	if e.Correlation.CorrelationID != p.Execution {
 		p.Session = e.Correlation.CorrelationID

@@ -123,7 +123,7 @@ func (c *Console) guard(next http.Handler) http.Handler {
 		h.Set("Referrer-Policy", "same-origin")
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
-		own, asked := c.settings.URL.Hostname(), (&url.URL{Host: r.Host}).Hostname()
+		own, asked := c.settings.URL.Hostname(), hostOf(r)
 		if !strings.EqualFold(own, asked) && (!IsLoopback(own) || !IsLoopback(asked)) {
 			http.Error(w, "This console does not answer to that host name.", http.StatusMisdirectedRequest)
 			return
@@ -132,6 +132,8 @@ func (c *Console) guard(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 	})
 }
+
+func hostOf(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
 
 // IsLoopback reports whether a host's name or address can only be this machine.
 func IsLoopback(host string) bool {

@@ -24,3 +24,5 @@ if (printer) {
 }
 // After Back, the form must say what the page shows, not what was typed to leave it.
 addEventListener("pageshow", () => document.querySelector("form.search")?.reset());
+// Paper cannot be clicked, so it gets the verdict's grounds.
+addEventListener("beforeprint", () => document.querySelector("#verdict details")?.setAttribute("open", ""));

@@ -1,20 +1,28 @@
 package console_test
 
 import (
+	"encoding/csv"
+	"html"
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/spanseal/spanseal/internal/bundle"
 	"github.com/spanseal/spanseal/internal/cli/console"
+	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/office"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
@@ -32,6 +40,17 @@ func TestOverview(t *testing.T) {
 	}
 }
 
+func TestOverviewLinksListWhatTheyCount(t *testing.T) {
+	root := t.TempDir()
+	require.NoError(t, office.Write(t.Context(), root, 3, time.Date(2027, 1, 1, 23, 59, 0, 0, time.UTC)))
+	v := serve(t, root, nil).holder()
+	links := regexp.MustCompile(`href="(/search[^"]*)">(?:List |[^<]*</a></td><td class="n">)?([1-9][\d,]*)`).FindAllStringSubmatch(v.get("/").body, -1)
+	require.Greater(t, len(links), 6)
+	for _, link := range links {
+		assert.Contains(t, v.get(html.UnescapeString(link[1])).text, "Search "+link[2]+" action", link[1])
+	}
+}
+
 func TestSearch(t *testing.T) {
 	_, root := incidents(t)
 	v := serve(t, root, nil).holder()
@@ -43,6 +62,8 @@ func TestSearch(t *testing.T) {
 		{"since=2027-01-02&until=2027-01-01", "since=2027-01-02&until=2027-01-01", "“From” is not before the end of the period."},
 		{"min-amount=1%2C000", "min-amount=1%2C000", "“Amount from” \"1,000\" is not a number."},
 		{"about=ann%40example.org", "about=ann%40example.org", "would be masked"},
+		{"since=9000d", "since=9000d", "From: 9000 days ago"},
+		{"outcome=violation", "outcome=violation", "Search 3 actions found"},
 		{"about=%3Cb%3E%1B", "about=%3Cb%3E%1B", `Anything named: <b>\x1b`},
 	} {
 		page := v.get("/search?" + c.sent)
@@ -92,6 +113,47 @@ func TestReviewClosesAndAmendmentOpens(t *testing.T) {
 	assert.Equal(t, []record.Act{{
 		Reason: "case 31: paid back", By: record.Person{ID: "usr_310"}, Review: record.Review{EventID: querytest.Violation(100).EventID, Verdict: record.VerdictConfirmed},
 	}}, v.signed(record.EventTypeLedgerReview))
+}
+
+func TestAReviewSaysWhatItCloses(t *testing.T) {
+	root := t.TempDir()
+	site := ledgertest.New(t, root)
+	several := querytest.TimedOut(100)
+	several.Findings = []record.Finding{{Code: record.FindingCodeSelfApproval}, {Code: record.FindingCodeLateEvidence}}
+	site.Write(t, several)
+	v, id := serve(t, root, nil).holder(), several.EventID
+	selfApproval, unknown := story.Explain(record.FindingCodeSelfApproval), "It is not known whether the call took effect."
+	assert.Contains(t, v.get("/actions/"+id).text, "all 2 of these findings together, so sign only when you can judge each: "+selfApproval+" "+unknown+" It is signed")
+	closed := "paid back On the finding: " + selfApproval + " On the finding: " + unknown
+	assert.Contains(t, v.post("/actions/"+id+"/review", confirmed).text, closed)
+
+	site.Write(t, querytest.Amends(querytest.Violation(100), several))
+	page := v.await("/actions/"+id, "no longer closes").text
+	assert.Contains(t, page, closed)
+	assert.Contains(t, page, "closes this finding: "+story.Explain(record.FindingCodeApprovalMismatch))
+}
+
+func TestASpreadsheetHasThePagesOrder(t *testing.T) {
+	site, root := incidents(t)
+	long := recordtest.Allowed(200)
+	long.Missing = slices.Repeat([]string{strings.Repeat("a\n", 400)}, 8)
+	site.Write(t, long)
+	v, events := serve(t, root, nil).holder(), regexp.MustCompile(`href="/actions/(evt_\w+)`)
+	for _, sort := range []string{"", "time", "-amount", "resource", "outcome", "-agent"} {
+		var want, got []string
+		second := v.get("/search?page=2&sort=" + sort).body
+		for _, link := range events.FindAllStringSubmatch(v.get("/search?sort="+sort).body+second, -1) {
+			want = append(want, link[1])
+		}
+		download := regexp.MustCompile(`action="(/csv[^"]*)`).FindStringSubmatch(second)[1]
+		rows, err := csv.NewReader(strings.NewReader(v.post(download, nil).body)).ReadAll()
+		require.NoError(t, err)
+		for _, row := range rows[1:] {
+			got = append(got, row[slices.Index(rows[0], "event_id")])
+		}
+		assert.Len(t, got, 64)
+		assert.Equal(t, want, got, sort)
+	}
 }
 
 func TestDownloadsAreSignedRecords(t *testing.T) {

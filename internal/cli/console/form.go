@@ -47,7 +47,9 @@ var valueNames = map[string]string{
 }
 
 func valueName(option *query.Option, value string) string {
-	if !slices.Contains(option.Known, value) {
+	if days, ago := strings.CutSuffix(value, "d"); ago && (option.Name == "since" || option.Name == "until") {
+		return termtext.Safe(days) + " days ago"
+	} else if !slices.Contains(option.Known, value) {
 		return termtext.Safe(value)
 	}
 	finding, _, _ := strings.Cut(story.Explain(record.FindingCode(value)), ".")

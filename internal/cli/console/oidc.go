@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,12 +9,14 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
 	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/record"
 )
 
@@ -28,6 +31,8 @@ type OIDCSettings struct {
 	// GroupsClaim is the ID token's claim that lists a person's groups.
 	GroupsClaim        string
 	Readers, Reviewers []Grant
+	// NamingKey makes the pseudonym of someone whose id is an e-mail address. Without it, they cannot sign.
+	NamingKey *redact.Key
 }
 
 // Grant gives a group a role in one organization, or in Everyone's.
@@ -38,6 +43,8 @@ type provider struct {
 	client   *http.Client
 	config   oauth2.Config
 	verifier *oidc.IDTokenVerifier
+	// naming is the NamingKey, or else one for the log alone, which is lost when the console stops.
+	naming *redact.Key
 }
 
 func newProvider(ctx context.Context, s *OIDCSettings, own *url.URL) (*provider, error) {
@@ -46,10 +53,12 @@ func newProvider(ctx context.Context, s *OIDCSettings, own *url.URL) (*provider,
 	if err != nil {
 		return nil, fmt.Errorf("ask the OIDC provider for its settings: %w", err)
 	}
+	var secret [32]byte
+	rand.Read(secret[:])
 	return &provider{s, client, oauth2.Config{
 		ClientID: s.ClientID, ClientSecret: s.ClientSecret, Endpoint: found.Endpoint(),
 		RedirectURL: own.JoinPath(CallbackPath).String(), Scopes: append([]string{oidc.ScopeOpenID}, s.Scopes...),
-	}, found.Verifier(&oidc.Config{ClientID: s.ClientID})}, nil
+	}, found.Verifier(&oidc.Config{ClientID: s.ClientID}), cmp.Or(s.NamingKey, redact.NewKey(secret))}, nil
 }
 
 // attempt returns the cookie that ties a provider's answer to the browser that asked.
@@ -60,6 +69,11 @@ func (a *access) attempt(value string, seconds int) *http.Cookie {
 }
 
 func (c *Console) login(w http.ResponseWriter, r *http.Request) {
+	// The provider answers at the console's own name, where a cookie of another name for this machine is not sent.
+	if own := c.settings.URL; !strings.EqualFold(own.Hostname(), hostOf(r)) {
+		http.Redirect(w, r, own.Scheme+"://"+own.Host+r.URL.RequestURI(), http.StatusSeeOther)
+		return
+	}
 	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 	http.SetCookie(w, c.access.attempt(url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "next": {r.FormValue("next")}}.Encode(), 600))
 	http.Redirect(w, r, c.access.provider.config.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
@@ -109,8 +123,10 @@ func (p *provider) identify(r *http.Request, attempt url.Values) (*user, error) 
 	if err := token.Claims(&claims); err != nil {
 		return nil, err
 	}
-	u := &user{Person: record.Person{ID: token.Subject, Issuer: token.Issuer}}
-	if name, _ := claims["name"].(string); query.CheckLasting(name) == nil {
+	id, _ := query.NewLookup(p.naming).Stored(token.Subject) // It fails only without a key.
+	name, _ := claims["name"].(string)
+	u := &user{Person: record.Person{ID: id, Issuer: token.Issuer}, Shown: cmp.Or(name, token.Subject), unnamed: id != token.Subject && p.NamingKey == nil}
+	if query.CheckLasting(name) == nil {
 		u.Name = name
 	}
 	// A provider may give a single group without a list.

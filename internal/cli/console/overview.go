@@ -51,6 +51,8 @@ type source struct {
 	Lacks             []lack
 }
 
+func (s *source) Lacking() int { return s.Actions - s.Complete }
+
 // lack is what a source does not report, among the things that have one remedy.
 type lack struct {
 	Names  []string
@@ -201,7 +203,7 @@ func (o *overview) sort(sources map[[2]string]*source) {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), b.N-a.N, cmp.Compare(a.Value, b.Value))
 	})
 	all := slices.SortedFunc(maps.Values(sources), func(a, b *source) int {
-		return cmp.Or((b.Actions-b.Complete)-(a.Actions-a.Complete), b.Actions-a.Actions, cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Tool, b.Tool))
+		return cmp.Or(b.Lacking()-a.Lacking(), b.Actions-a.Actions, cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Tool, b.Tool))
 	})
 	o.Sources, o.MoreSources = all[:min(len(all), shownSources)], max(0, len(all)-shownSources)
 	for _, s := range o.Sources {

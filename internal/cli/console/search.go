@@ -40,15 +40,23 @@ type column struct {
 var columns = []column{{Title: "Time", Class: "time"}, {Title: "Outcome", Class: "outcome"}, {Title: "Action", Class: "action"},
 	{Title: "Acted on", Class: "resource"}, {Title: "Agent", Class: "agent"}, {Title: "Amount", Class: "amount"}}
 
-// results lists the page that the request asks for. A sort is a column's name, after "-" if it descends.
-func (v *visit) results(f ledger.Filter, path string, params url.Values, usualSort string) *results {
+// newestFirst is the sort of a search that names none.
+const newestFirst = "-time"
+
+// orderOf reads an address's sort: a column's name, after "-" if it descends.
+func orderOf(params url.Values, usualSort string) query.Order {
 	by, descending := strings.CutPrefix(cmp.Or(params.Get("sort"), usualSort), "-")
 	if !slices.ContainsFunc(columns, func(c column) bool { return c.Class == by }) {
 		by = "time"
 	}
+	return query.Order{By: by, Descending: descending}
+}
+
+// results lists the page that the request asks for.
+func (v *visit) results(f ledger.Filter, path string, params url.Values, usualSort string) *results {
 	number, _ := strconv.ParseUint(params.Get("page"), 10, 24)
 	page := max(1, int(number))
-	order := query.Order{By: by, Descending: descending}
+	order := orderOf(params, usualSort)
 	matches, total := v.console.index.Search(f, order, (page-1)*pageRows, pageRows)
 	if last := (total + pageRows - 1) / pageRows; page > last && total > 0 {
 		page = last
@@ -64,8 +72,8 @@ func (v *visit) results(f ledger.Filter, path string, params url.Values, usualSo
 	for i := range r.Columns {
 		c := &r.Columns[i]
 		down := c.Class == "time" || c.Class == "amount"
-		if c.Class == by {
-			down, c.Sorted = !descending, map[bool]string{false: "ascending", true: "descending"}[descending]
+		if c.Class == order.By {
+			down, c.Sorted = !order.Descending, map[bool]string{false: "ascending", true: "descending"}[order.Descending]
 		}
 		if c.Sort = c.Class; down {
 			c.Sort = "-" + c.Class
@@ -78,9 +86,7 @@ type searchPage struct {
 	Form    *form
 	Results *results
 	// Problem takes the place of the results.
-	Problem error
-	// Filters are the parameters that choose the actions.
-	Filters           url.Values
+	Problem           error
 	Signs, Holds      bool
 	HoldsLaterRecords bool
 }
@@ -91,12 +97,12 @@ func (c *Console) search(v *visit) error {
 		v.redirect(address("/search", params))
 		return nil
 	}
-	p := &searchPage{Form: c.newForm(v, params), Filters: with(params, "page", "", "sort", ""), Signs: c.settings.Writer != nil}
+	p := &searchPage{Form: c.newForm(v, params), Signs: c.settings.Writer != nil}
 	f, err := v.filter(params, v.user.reads)
 	if problem, ok := errors.AsType[*problemError](err); ok {
 		p.Problem, v.status = problem, problem.status
 	} else {
-		p.Results = v.results(f, "/search", params, "-time")
+		p.Results = v.results(f, "/search", params, newestFirst)
 		p.Results.Take = true
 		p.Holds, p.HoldsLaterRecords = p.Signs && len(v.user.reviews) > 0, query.Holdable(&f)
 	}

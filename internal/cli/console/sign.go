@@ -2,30 +2,21 @@ package console
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
-	"strings"
-	"time"
 
-	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/cli/csvtext"
-	"github.com/spanseal/spanseal/internal/cli/export"
 	"github.com/spanseal/spanseal/internal/cli/review"
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/retention"
-	"github.com/spanseal/spanseal/record"
 )
 
 // sign writes an admin record in the user's name. A browser that leaves does not cut that short.
 func (c *Console) sign(v *visit, write func(context.Context, *retention.Keeper) (eventID string, _ error)) error {
-	if strings.Contains(v.user.ID, "@") && query.CheckLasting(v.user.ID) != nil {
-		return &problemError{http.StatusForbidden, "You cannot sign", "Your sign-in knows you by an e-mail address, which the ledger must not keep. Ask the console's operator."}
+	if v.user.unnamed {
+		return &problemError{http.StatusForbidden, "You cannot sign yet", "Your sign-in knows you by an e-mail address, which the ledger keeps only as a pseudonym. " +
+			"Ask the console's operator to start it with --fingerprint-key."}
 	}
 	ctx := context.WithoutCancel(v.r.Context())
 	keeper, err := retention.Open(ctx, *c.settings.Writer, query.Finder)
@@ -97,89 +88,4 @@ func (c *Console) byID(ctx context.Context, f ledger.Filter) (ledger.Filter, err
 		held.IDs = append(held.IDs, match.EventID)
 	}
 	return held, nil
-}
-
-func (c *Console) csv(v *visit) error {
-	return c.export(v, record.ExportFormatCsv, "actions.csv", "text/csv; charset=utf-8", func(w io.Writer, f ledger.Filter) (n int64, _ error) {
-		// Checking every signature again would only repeat the verifier's work, unless that has found a failure.
-		s := c.now()
-		if s.verdict != nil && s.verdict.FailureCount == 0 {
-			s.registry = nil
-		}
-		rows := csvtext.NewWriter(w, export.CSVHeader...)
-		for entry, err := range c.index.Entries(v.r.Context(), f, s.registry) {
-			if err == nil {
-				err = rows.Row(export.CSVRow(entry)...)
-			}
-			if n++; err != nil {
-				return 0, err
-			}
-		}
-		return n, rows.Flush()
-	})
-}
-
-func (c *Console) bundle(v *visit) error {
-	if c.settings.Writer == nil {
-		return errNoSigner
-	}
-	return c.export(v, record.ExportFormatBundle, "bundle.zip", "application/zip", func(w io.Writer, f ledger.Filter) (int64, error) {
-		reader, err := query.Open(v.r.Context(), c.settings.Ledger)
-		if err != nil {
-			return 0, err
-		}
-		manifest, err := export.Write(v.r.Context(), w, export.Settings{
-			Reader: reader, Filter: f, Signer: c.settings.Writer.Signer, Registry: c.now().registry, Now: time.Now(),
-		})
-		switch {
-		case errors.Is(err, export.ErrNoRecords):
-			return 0, errNothing
-		case errors.Is(err, bundle.ErrTooLarge):
-			return 0, refusal("The bundle would be too large", errors.New("make several, each for a shorter period"))
-		case err != nil:
-			return 0, err
-		}
-		return manifest.Records, nil
-	})
-}
-
-// export makes a whole file, signs the record of that, and only then hands it out.
-func (c *Console) export(v *visit, format record.ExportFormat, name, contentType string, write func(io.Writer, ledger.Filter) (records int64, _ error)) error {
-	f, err := v.filter(v.r.URL.Query(), v.user.reads)
-	if err == nil {
-		err = c.catchUp(v.r.Context())
-	}
-	if err != nil {
-		return err
-	}
-	file, err := os.CreateTemp("", ".spanseal-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-
-	select {
-	case c.exports <- struct{}{}:
-	case <-v.r.Context().Done():
-		return v.r.Context().Err()
-	}
-	digest := sha256.New()
-	records, err := write(io.MultiWriter(file, digest), f)
-	if <-c.exports; err != nil {
-		return err
-	} else if records == 0 {
-		return errNothing
-	}
-	if c.settings.Writer != nil {
-		made := record.Export{Format: format, Query: termsOf(&f), Records: records, Digest: record.Hash(digest.Sum(nil)).String()}
-		if err := c.sign(v, func(ctx context.Context, keeper *retention.Keeper) (string, error) {
-			return keeper.Note(ctx, record.EventTypeLedgerExport, record.Act{Reason: "downloaded from the console", Export: made})
-		}); err != nil {
-			return err
-		}
-	}
-	v.attach(name, contentType)
-	http.ServeContent(v.w, v.r, name, time.Time{}, file)
-	return nil
 }

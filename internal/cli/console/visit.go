@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/cli/export"
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
@@ -120,17 +121,8 @@ func (v *visit) filter(params url.Values, within scope) (ledger.Filter, error) {
 		}
 		return f, &problemError{http.StatusUnprocessableEntity, "That search cannot be made", text}
 	}
-	v.log("filters", termsOf(&f)...)
+	v.log("filters", export.Terms(&f)...)
 	return within.limit(f)
-}
-
-func termsOf(f *ledger.Filter) (terms []string) {
-	for _, term := range f.Terms() {
-		for _, value := range term.Values {
-			terms = append(terms, term.Name+"="+value)
-		}
-	}
-	return terms
 }
 
 func address(path string, params url.Values) string {
