@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
@@ -108,13 +109,18 @@ func (s *serveCommand) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// namingKey returns the given fingerprint key, or the one that init put beside the signing key, or nil.
+// namingKey returns the given fingerprint key, or the one that init put beside the other keys, or nil.
 func (s *serveCommand) namingKey(given *redact.Key) (*redact.Key, error) {
-	beside := filepath.Join(filepath.Dir(s.admin.signer.key), keys.FingerprintFile)
-	if _, err := os.Stat(beside); given != nil || s.admin.signer.key == "" || err != nil {
-		return given, nil //nolint:nilerr // only those whose id is an address need the key, and they are told
+	for _, neighbour := range []string{s.admin.signer.key, s.keys.path} {
+		if given != nil || neighbour == "" {
+			continue
+		}
+		key, err := redact.LoadKey(filepath.Join(filepath.Dir(neighbour), keys.FingerprintFile))
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return key, err
+		}
 	}
-	return redact.LoadKey(beside)
+	return given, nil
 }
 
 // open fills in what the console reads and signs with.

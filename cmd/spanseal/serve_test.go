@@ -9,12 +9,18 @@ import (
 	"net/http/cookiejar"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/spanseal/spanseal/internal/redact"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
+	"github.com/spanseal/spanseal/keys"
 )
 
 // reviewid sets a variable to the decision id of the incident's violation.
@@ -51,5 +57,27 @@ func served(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		page, err = io.ReadAll(response.Body)
 		ts.Check(errors.Join(err, response.Body.Close()))
+	}
+}
+
+func TestNamingKey(t *testing.T) {
+	made, empty, given := filepath.Join(t.TempDir(), "keys"), t.TempDir(), redact.NewKey([32]byte{1})
+	_, err := keys.Init(made)
+	require.NoError(t, err)
+	beside, err := redact.LoadKey(filepath.Join(made, keys.FingerprintFile))
+	require.NoError(t, err)
+	for name, c := range map[string]struct {
+		signer, registry string
+		given, want      *redact.Key
+	}{
+		"beside the signer":   {filepath.Join(made, keys.SigningFile), empty, nil, beside},
+		"beside the registry": {vaultPrefix + "transit/audit", made, nil, beside},
+		"given":               {"", made, given, given},
+		"none":                {"", empty, nil, nil},
+	} {
+		s := serveCommand{keys: keysFlag{filepath.Join(c.registry, keys.RegistryFile)}, admin: adminFlags{signer: signerFlag{key: c.signer}}}
+		got, err := s.namingKey(c.given)
+		require.NoError(t, err, name)
+		assert.Equal(t, c.want, got, name)
 	}
 }
