@@ -19,7 +19,7 @@ import (
 )
 
 // hintedConcern is a part of a report: its title, its number of actions, and the command that lists them.
-var hintedConcern = regexp.MustCompile(`(?s)</span>([\w ]+) <span class="quiet">(\d+)</span></h3>.*?<code[^>]*>(spanseal find [^<]*)</code>`)
+var hintedConcern = regexp.MustCompile(`(?s)</span>([\w ]+) <span class="quiet">(\d+)</span></h3>.*?With a terminal</summary><code[^>]*>(spanseal find [^<]*)</code>`)
 
 func TestReportsHintsListWhatItCounts(t *testing.T) {
 	const odd = `o'brien  $HOME "x" \ é`
