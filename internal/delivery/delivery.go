@@ -10,6 +10,7 @@ package delivery
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,13 +21,26 @@ import (
 type Ledger interface {
 	// Store returns nil once each event is durable, or is withheld as erased.
 	Store(ctx context.Context, batch *Batch) error
-	// Recall takes event ids and action ids, and leaves out those that the ledger
-	// lacks. It maps an event that was ever stored or withheld to itself, and an
-	// action to its latest record that is not erased.
+	// Recall takes ids of events, actions and answers, and leaves out those that the
+	// ledger lacks. It maps an event that was ever stored or withheld to itself, an
+	// answer likewise, and an action to its latest record that is not erased.
 	Recall(ctx context.Context, ids []string) (map[string]string, error)
 	// Erasures maps each erased action to a time: its evidence from before then
 	// must go. It is cheap enough to call every few seconds.
 	Erasures(ctx context.Context) (map[string]time.Time, error)
+}
+
+// AnswerID names the answer that an approval's event records. Unlike the event's
+// id, it is the same in every release and under any defaults.
+func AnswerID(e *record.Event) string {
+	a := &e.Approval
+	return strings.Join([]string{e.Correlation.ActionID, string(a.Decision), a.DecidedAt, a.Reviewer.ID, a.ArgumentsDigest}, "/")
+}
+
+// ActionOf returns the action's id for that of an answer, and any other id as it is.
+func ActionOf(id string) string {
+	action, _, _ := strings.Cut(id, "/")
+	return action
 }
 
 // Batch is one delivery. A ledger must not change its events, or keep the

@@ -73,9 +73,25 @@ func (p *pass) update(r *row) {
 		p.recordLoss(r)
 	}
 	if r.changed {
-		p.save(r, max(p.expiryAfterWait(p.now), p.waitingExpiry(lastArrival(r.facts))))
+		p.saveContext(r, max(p.expiryAfterWait(p.now), p.waitingExpiry(lastArrival(r.facts))))
 	}
 	p.done(r)
+}
+
+// saveContext is save for context that is needed longer by itself, and not for an action.
+func (p *pass) saveContext(r *row, expires int64) {
+	if r.session != nil && expires > r.expires {
+		p.findLastAction(r)
+	}
+	p.save(r, expires)
+}
+
+// findLastAction has the next action that asks a session stay as long as that
+// does. An erasure names only actions, and finds their context through their rows.
+func (p *pass) findLastAction(session *row) {
+	if session.exists && !session.foreign {
+		session.outlasts, session.outlastsNow, session.changed = true, true, true
+	}
 }
 
 func lastArrival(facts []*fact.Fact) (last int64) {
@@ -101,7 +117,8 @@ func (p *pass) stirPlaces() {
 			continue
 		}
 		session := p.fetch(p.keys.of(r.facts[0].Key(fact.ExecutionID)))
-		if p.update(session); session.session != nil && session.session.Contested(nil) {
+		p.update(session)
+		if p.saveContext(session, r.expires); session.session != nil && session.session.Contested(nil) {
 			far = append(far, r.key)
 		} else {
 			near = append(near, r.key)

@@ -21,6 +21,8 @@ const (
 	itemErase = 'e'
 	// itemRepair: the ledger may lack records of this shard. The key is not used.
 	itemRepair = 'r'
+	// itemExpect: an id that the ledger must know, or else it lacks records.
+	itemExpect = 'x'
 )
 
 func appendItem(b []byte, item byte, key state.Key) []byte { return append(append(b, item), key[:]...) }
@@ -35,6 +37,10 @@ func appendWakeItem(b []byte, w wake) []byte {
 
 func appendEraseItem(b []byte, key state.Key, x erasure) []byte {
 	return appendList(appendInts(appendItem(b, itemErase, key), x.before), x.facts)
+}
+
+func appendExpectItem(b []byte, key state.Key, id string) []byte {
+	return append(appendInts(appendItem(b, itemExpect, key), len(id)), id...)
 }
 
 // entries builds an entry for each shard.
@@ -121,6 +127,10 @@ func (w *worker) ingest(from *held, data []byte) (sound bool) {
 			}
 		case itemRepair:
 			w.startRepair()
+		case itemExpect:
+			if id := d.take(d.count()); !d.failed {
+				w.repair.expected = append(w.repair.expected, string(id))
+			}
 		default:
 			d.fail()
 		}

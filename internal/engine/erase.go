@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/state"
 	"github.com/spanseal/spanseal/record"
@@ -44,6 +45,12 @@ func (x *erasures) notice(events []record.Event) {
 			}
 		}
 	}
+}
+
+// hasAnswer reports whether id is that of an answer whose action was erased.
+func (x *erasures) hasAnswer(id string) bool {
+	_, erased := x.before[delivery.ActionOf(id)]
+	return erased
 }
 
 func (w *worker) askForErasures(ctx context.Context) error {
@@ -117,7 +124,7 @@ func (w *worker) eraseSome(ctx context.Context) error {
 	}
 	x.keys = x.keys[n:]
 	// A later run under the same ids goes on from its own record, if it has one.
-	latest, err := w.settings.Ledger.Recall(ctx, slices.Collect(maps.Keys(roots)))
+	latest, err := w.recall(ctx, slices.Collect(maps.Keys(roots)))
 	for action, root := range roots {
 		if root.head != nil && root.head.event.String() != latest[action] {
 			p.continueFrom(root, latest[action], assemble.Verdict{})
@@ -196,7 +203,11 @@ func (p *pass) clearContext() {
 	}
 	for session, before := range cleared {
 		earlier := func(f *fact.Fact) bool { return began(f) < before }
-		if p.anyFact(p.under(session), earlier) {
+		// The action that stayed for the context's sake may be what was erased.
+		r := p.fetch(session)
+		p.update(r)
+		p.findLastAction(r)
+		if p.save(r, 0); p.anyFact(p.under(session), earlier) {
 			continue
 		}
 		for _, key := range append(p.under(withKind(session, kindPlaces)), session) {

@@ -78,6 +78,8 @@ type replicaLease struct{ replica }
 
 func (*replicaLease) Close() {}
 
+func (*replicaLease) Await(search func() error) error { return search() }
+
 func (l *replicaLease) holds(shard int) bool { return l.holders[shard] == l.number }
 
 func (l *replicaLease) Checkpoints() map[int][]byte {

@@ -78,6 +78,11 @@ func (p *pass) lookAtGroup(start *row) {
 		news = news || !r.foreign && r.changed || r.open != nil && r.open.news
 	}
 	for _, r := range p.consulted {
+		if r.outlasts && !r.foreign {
+			expires, r.outlasts, r.changed = max(expires, r.expires), false, true
+		}
+	}
+	for _, r := range p.consulted {
 		p.save(r, expires)
 		news = news || !r.foreign && r.changed
 	}

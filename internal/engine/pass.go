@@ -311,8 +311,13 @@ func (p *pass) save(r *row, expires int64) {
 func (p *pass) finish() error {
 	p.clearContext()
 	p.stirPlaces()
-	if len(p.sessionsToStir) > 0 {
-		p.stirred = append(p.stirred, p.under(p.sessionsToStir...)...)
+	for _, r := range p.saves {
+		if r.outlasts && r.outlastsNow {
+			p.sessionsToStir = append(p.sessionsToStir, r.key)
+		}
+	}
+	if slices.SortFunc(p.sessionsToStir, compareKeys); len(p.sessionsToStir) > 0 {
+		p.stirred = append(p.stirred, p.under(slices.Compact(p.sessionsToStir)...)...)
 	}
 	for _, key := range p.stirred {
 		if r := p.loaded[key]; r == nil || !r.looked {

@@ -10,7 +10,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/state"
+	"github.com/spanseal/spanseal/record"
 )
 
 // This file keeps one rule: the ledger holds every record that the state
@@ -20,6 +22,8 @@ import (
 // repair is a walk over all rows, during which nothing is sealed.
 type repair struct {
 	checked, running bool
+	// expected are ids that the ledger is still to be asked for.
+	expected []string
 	// begun says that it is noted in the checkpoints, and the outbox is empty.
 	begun bool
 	after state.Key
@@ -27,29 +31,43 @@ type repair struct {
 	lost  int
 }
 
-// checkLedger looks, once a lease, for the last events that the ledger confirmed.
-func (w *worker) checkLedger(ctx context.Context) error {
-	if w.repair.checked {
-		return nil
+// recall keeps the lease while the ledger is searched. If a long search ended it,
+// each next holder would begin the same work again.
+func (w *worker) recall(ctx context.Context, ids []string) (found map[string]string, err error) {
+	if len(ids) > 0 {
+		err = w.lease.Await(func() (err error) {
+			found, err = w.settings.Ledger.Recall(ctx, ids)
+			return err
+		})
 	}
-	var ids []string
-	for _, c := range w.checkpoints {
-		if c.repairing {
-			w.startRepair()
-		} else if id := c.confirmed.String(); c.confirmed != (eventID{}) && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+	return found, err
+}
+
+// checkLedger starts a repair if the ledger lacks an event that it should have.
+// At the start of a lease, those are the last that it confirmed.
+func (w *worker) checkLedger(ctx context.Context) error {
+	r := &w.repair
+	if !r.checked {
+		r.checked = true
+		for _, c := range w.checkpoints {
+			if c.repairing {
+				w.startRepair()
+			} else if id := c.confirmed.String(); c.confirmed != (eventID{}) && !slices.Contains(r.expected, id) {
+				r.expected = append(r.expected, id)
+			}
 		}
 	}
-	if len(ids) > 0 {
-		held, err := w.settings.Ledger.Recall(ctx, ids)
+	for len(r.expected) > 0 {
+		ids := r.expected[:min(len(r.expected), passRows)]
+		held, err := w.recall(ctx, ids)
 		if err != nil {
 			return err
 		}
-		if len(held) < len(ids) {
+		r.expected = r.expected[len(ids):]
+		if slices.ContainsFunc(ids, func(id string) bool { return held[id] == "" && !w.erasures.hasAnswer(id) }) {
 			w.startRepair()
 		}
 	}
-	w.repair.checked = true
 	return nil
 }
 
@@ -120,7 +138,7 @@ func (w *worker) reopenLost(ctx context.Context) error {
 	}
 	var groups []group
 	var ids []string
-	actionIDs, approvals := map[*row]string{}, map[*row][]string{}
+	actionIDs, approvals := map[*row]string{}, map[*row][][2]string{}
 	for _, key := range w.repair.keys[:n] {
 		p.stirred = append(p.stirred, key)
 		start := p.fetch(key)
@@ -137,19 +155,18 @@ func (w *worker) reopenLost(ctx context.Context) error {
 		}
 		groups = append(groups, g)
 		for _, r := range g.rows {
-			for _, f := range r.facts {
-				if f.DecidesApproval() && slices.Contains(r.approvals, answerHash(f)) {
-					event := w.settings.Assemble.Approval(f)
-					approvals[r] = append(approvals[r], identify(&event, contentHash(event.AppendJSON(nil)), nil).String())
-				}
+			for _, event := range w.sealedApprovals(r) {
+				// Another release, or other defaults, gave its record another id.
+				either := [2]string{identify(&event, contentHash(event.AppendJSON(nil)), nil).String(), delivery.AnswerID(&event)}
+				approvals[r], ids = append(approvals[r], either), append(ids, either[:]...)
 			}
-			if ids = append(ids, approvals[r]...); r.head != nil {
+			if r.head != nil {
 				ids = append(ids, r.head.event.String())
 			}
 		}
 	}
 	w.repair.keys = w.repair.keys[n:]
-	held, err := w.settings.Ledger.Recall(ctx, ids)
+	held, err := w.recall(ctx, ids)
 	if err != nil {
 		return err
 	}
@@ -164,7 +181,7 @@ func (w *worker) reopenLost(ctx context.Context) error {
 				r.replaced = nil // the record that replaced them may be what is lost
 				p.continueFrom(r, held[actionIDs[r]], h.verdict)
 			}
-			if slices.ContainsFunc(approvals[r], lacks) {
+			if slices.ContainsFunc(approvals[r], func(ids [2]string) bool { return lacks(ids[0]) && lacks(ids[1]) }) {
 				w.repair.lost++
 				r.approvals, r.changed = nil, true
 				p.save(r, 0)
@@ -172,6 +189,16 @@ func (w *worker) reopenLost(ctx context.Context) error {
 		}
 	}
 	return p.finish()
+}
+
+// sealedApprovals returns the events that a row's answers have had, as they would be now.
+func (w *worker) sealedApprovals(r *row) (events []record.Event) {
+	for _, f := range r.facts {
+		if f.DecidesApproval() && slices.Contains(r.approvals, answerHash(f)) {
+			events = append(events, w.settings.Assemble.Approval(f))
+		}
+	}
+	return events
 }
 
 // continueFrom has an action sealed anew, as an amendment of parent if there is one.
@@ -187,7 +214,7 @@ func (p *pass) continueFrom(root *row, parent string, verdict assemble.Verdict) 
 // recallParent asks the ledger for the latest record of an action whose row was damaged.
 func (p *pass) recallParent(a *action) []eventID {
 	id := a.Key.ActionID()
-	latest, err := p.settings.Ledger.Recall(p.ctx, []string{id})
+	latest, err := p.recall(p.ctx, []string{id})
 	if p.failure = cmp.Or(p.failure, err); latest[id] == "" {
 		return nil
 	}

@@ -69,6 +69,7 @@ type rig struct {
 	lands bool
 	// anyParent has the ledger stand for one that holds earlier events too.
 	anyParent bool
+	lacks     string // but not this one
 }
 
 func newRig(t require.TestingT) *rig {
@@ -120,13 +121,16 @@ func (r *rig) powerCut() { r.restartFrom(r.disk.PowerCut(nil)) }
 func (r *rig) Recall(_ context.Context, ids []string) (map[string]string, error) {
 	found := map[string]string{}
 	for _, id := range ids {
-		if r.anyParent && strings.HasPrefix(id, "evt_") {
+		if r.anyParent && (strings.HasPrefix(id, "evt_") || strings.Contains(id, "/")) && id != r.lacks {
 			found[id] = id
 		}
 	}
 	for _, e := range r.ledger {
 		if slices.Contains(ids, e.EventID) {
 			found[e.EventID] = e.EventID
+		}
+		if answer := delivery.AnswerID(&e); e.EventType == decided && slices.Contains(ids, answer) {
+			found[answer] = answer
 		}
 		if e.EventType.IsAction() && slices.Contains(ids, e.Correlation.ActionID) {
 			found[e.Correlation.ActionID] = e.EventID

@@ -39,6 +39,8 @@ type row struct {
 	// changed says that its content is not that in the store, and purge that the latter must be destroyed.
 	changed, purge bool
 	overflowedNow  bool
+	// outlastsNow says that outlasts was set in this pass.
+	outlastsNow bool
 	// cleared is its execution, if it has lost facts to an erasure of those from before clearedBefore.
 	cleared       fact.Key
 	clearedBefore int64
@@ -69,6 +71,8 @@ type stored struct {
 	// pages is how many pages a session has. It has forgotten context from before forgotten.
 	pages     int
 	forgotten int64
+	// outlasts says that a session may expire after all of its actions.
+	outlasts bool
 }
 
 // head is what the engine remembers of an action's latest record.
@@ -86,7 +90,7 @@ type head struct {
 
 func (s *stored) append(b []byte, sources *sourceWriter) []byte {
 	start := len(b)
-	b = appendBools(b, s.head != nil, s.lossRecorded, s.overflowed, s.alone)
+	b = appendBools(b, s.head != nil, s.lossRecorded, s.overflowed, s.alone, s.outlasts)
 	b = appendInts(b, s.expires, s.linkedUntil, s.lost, int64(s.pages), s.forgotten)
 	if h := s.head; h != nil {
 		b = append(append(b, h.event[:]...), h.content[:]...)
@@ -115,7 +119,7 @@ func (s *stored) append(b []byte, sources *sourceWriter) []byte {
 func decodeStored(value []byte) (s stored, sound bool) {
 	d := checked(value)
 	var hasHead bool
-	d.bools(&hasHead, &s.lossRecorded, &s.overflowed, &s.alone)
+	d.bools(&hasHead, &s.lossRecorded, &s.overflowed, &s.alone, &s.outlasts)
 	s.expires, s.linkedUntil, s.lost, s.pages, s.forgotten = d.int(), d.int(), d.int(), int(d.int()), d.int()
 	if hasHead {
 		h := &head{event: eventID(d.key()), content: d.key(), seen: uint64(d.int()), through: d.int(), gist: uint64(d.int()), repeats: int(d.int()), sealed: d.int()}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/assemble"
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/state"
 )
@@ -19,6 +20,8 @@ const (
 	oldContext  = 'c' // the value is the time of arrival (8) and a fact
 	oldApproval = 'a' // then the hash of an answer that has had its event
 	oldHead     = 'h' // the value is event (16), content (16), seen (8), through (8) and expiry (8)
+
+	oldHeadLen = 56
 )
 
 // Upgrade returns the state.Upgrade for an engine with these settings.
@@ -26,20 +29,26 @@ func Upgrade(settings Settings) state.Upgrade {
 	return func(ctx context.Context, old state.OldState, shards int, write func(*state.Changes) error) error {
 		u := &upgrader{
 			worker: worker{Engine: &Engine{settings: settings, shards: shards}, entries: make(entries, shards), now: settings.Now().UnixNano()},
-			write:  write, waiting: map[state.OldID]bool{},
+			write:  write, waiting: map[state.OldID]bool{}, lasting: map[state.Key]int64{},
 		}
 		err := old.Waiting(ctx, func(id state.OldID) error { u.waiting[id] = true; return nil })
 		if err == nil {
-			err = old.Rows(ctx, u.add)
+			err = old.Batches(ctx, func(batch state.Batch) error {
+				u.hasBatch = true
+				return write(&state.Changes{Batch: &batch})
+			})
 		}
 		if err == nil {
-			u.convert()
-			err = u.flush()
+			err = old.Rows(ctx, u.noteLasting)
+		}
+		if err == nil {
+			err = old.Rows(ctx, u.add)
 		}
 		if err != nil {
 			return err
 		}
-		return old.Batches(ctx, func(batch state.Batch) error { return write(&state.Changes{Batch: &batch}) })
+		u.convert()
+		return u.flush()
 	}
 }
 
@@ -47,11 +56,31 @@ type upgrader struct {
 	worker
 	write   func(*state.Changes) error
 	waiting map[state.OldID]bool
+	// lasting has the sessions with an action that stays longer than is usual, and until when.
+	lasting  map[state.Key]int64
+	hasBatch bool
 
 	// The id in hand.
 	id       state.OldID
 	row      row
 	incoming []*fact.Fact
+}
+
+// expiryOf returns until when a row is needed, if this is the head of its latest record.
+func (u *upgrader) expiryOf(slot, value []byte) int64 {
+	if string(slot) != string(oldHead) || len(value) != oldHeadLen || [16]byte(value[16:]) == [16]byte{} {
+		return 0
+	}
+	left := time.Duration(int64(binary.BigEndian.Uint64(value[48:])) - u.now)
+	return max(expiry(u.now, max(left, u.settings.LateWindow)), u.waitingExpiry(u.now))
+}
+
+func (u *upgrader) noteLasting(id state.OldID, slot, value []byte) error {
+	session := makeKey(id[0], id[1:16], kindSession)
+	if expires := u.expiryOf(slot, value); expires > max(u.lasting[session], u.waitingExpiry(u.now)) {
+		u.lasting[session] = expires
+	}
+	return nil
 }
 
 func (u *upgrader) add(id state.OldID, slot, value []byte) error {
@@ -71,12 +100,12 @@ func (u *upgrader) add(id state.OldID, slot, value []byte) error {
 		u.addFacts(value[8:], number(value))
 	case len(slot) > 8 && slot[0] == oldApproval:
 		r.approvals = append(r.approvals, uint64(number(slot[1:])))
-	case string(slot) == string(oldHead) && len(value) == 56:
+	case string(slot) == string(oldHead) && len(value) == oldHeadLen:
 		r.head = &head{event: eventID(value), content: [16]byte(value[16:]), through: number(value[40:])}
 		if r.head.content != [16]byte{} {
 			// It may have been a violation, which later spans must not talk away.
 			r.head.verdict.Proofs = []assemble.Proof{{Action: [12]byte(id[16:]), Through: r.head.through, Presumed: true}}
-			r.expires = expiry(u.now, max(time.Duration(number(value[48:])-u.now), u.settings.LateWindow))
+			r.expires = u.expiryOf(slot, value)
 		}
 	}
 	return nil
@@ -108,11 +137,14 @@ func (u *upgrader) convert() {
 	if kindOf(r.key) != kindAction {
 		r.head = nil
 	}
-	// Context lasts as long as any record can. Part of an action gets its
-	// record's expiry from a look: left behind, it would be sealed alone.
+	// Context lasts as long as its actions. Part of an action gets its record's
+	// expiry from a look: left behind, it would be sealed alone.
 	part := kindOf(r.key) == kindAction && r.expires == 0
-	if !part && r.head == nil {
-		r.expires = expiry(u.now, u.settings.MaxWait+u.settings.UnresolvedWindow)
+	if kindOf(r.key) != kindAction {
+		r.expires = max(u.lasting[u.keys.of(r.facts[0].Key(fact.ExecutionID))], u.waitingExpiry(u.now))
+	}
+	if !u.hasBatch {
+		u.expectRecords(r)
 	}
 	if u.waiting[u.id] || r.lost > 0 || part {
 		r.expires = max(r.expires, u.waitingExpiry(u.now))
@@ -131,6 +163,18 @@ func (u *upgrader) convert() {
 	}
 	r.linkedUntil = r.expires
 	u.put(r.key, &r.stored, false)
+}
+
+// expectRecords has the engine check that the ledger holds a row's records. Format 1
+// had one batch at a time and left no mark of its delivery, so an empty outbox may have lost it.
+func (u *upgrader) expectRecords(r *row) {
+	entry := u.entries.of(r.key)
+	if r.head != nil {
+		*entry = appendExpectItem(*entry, r.key, r.head.event.String())
+	}
+	for _, event := range u.sealedApprovals(r) {
+		*entry = appendExpectItem(*entry, r.key, delivery.AnswerID(&event))
+	}
 }
 
 func (u *upgrader) flush() error {

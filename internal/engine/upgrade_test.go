@@ -3,7 +3,11 @@ package engine
 import (
 	"context"
 	"encoding/binary"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,17 +24,35 @@ func (old oldRows) Rows(_ context.Context, visit func(id state.OldID, slot, valu
 	number := func(b []byte, n int64) []byte { return binary.BigEndian.AppendUint64(b, uint64(n)) }
 	for key, row := range old {
 		var id state.OldID
-		copy(id[16:], key[1:])
 		s, _ := decodeStored(row.Value)
+		if len(s.facts) > 0 {
+			execution, _ := s.facts[0].Home().Hashes()
+			copy(id[:], execution[:16])
+		}
+		copy(id[16:], key[1:])
 		for i := 0; i < len(s.facts) && err == nil; i++ {
 			err = visit(id, number([]byte{oldFacts}, s.facts[i].Arrived), s.facts[i].Append(nil))
 		}
+		for i := 0; i < len(s.approvals) && err == nil; i++ {
+			err = visit(id, number([]byte{oldApproval}, int64(s.approvals[i])), nil)
+		}
 		if h := s.head; h != nil && err == nil {
 			value := number(number(append(h.event[:], h.content[:]...), 0), h.through)
-			err = visit(id, []byte{oldHead}, number(value, h.sealed+int64(day)))
+			err = visit(id, []byte{oldHead}, number(value, row.Expires*int64(time.Second)))
 		}
 	}
 	return err
+}
+
+// upgradeFrom goes on from the rows and the ledger of another rig, as if they were of format 1.
+func (r *rig) upgradeFrom(before *rig) {
+	r.now, r.ledger = before.now, before.ledger
+	log := r.log
+	defer func() { r.log = log }() // the engine's, not the upgrade's
+	lease, err := r.store.Lease(ctx)
+	require.NoError(r.t, err)
+	require.NoError(r.t, Upgrade(r.settings())(ctx, oldRows(before.store.rows), 1, func(c *state.Changes) error { return lease.Commit(ctx, c) }))
+	lease.Close()
 }
 
 func TestTheRowsOfAnUpgradedActionExpireTogether(t *testing.T) {
@@ -39,11 +61,7 @@ func TestTheRowsOfAnUpgradedActionExpireTogether(t *testing.T) {
 	before.pass(maxWait)
 	before.expect(completed)
 
-	r.now, r.ledger = before.now, before.ledger
-	lease, err := r.store.Lease(ctx)
-	require.NoError(t, err)
-	require.NoError(t, Upgrade(r.settings())(ctx, oldRows(before.store.rows), 1, func(c *state.Changes) error { return lease.Commit(ctx, c) }))
-	lease.Close()
+	r.upgradeFrom(before)
 
 	r.pass(settle)
 	r.pass(2 * day)
@@ -52,4 +70,48 @@ func TestTheRowsOfAnUpgradedActionExpireTogether(t *testing.T) {
 	r.pass(maxWait)
 	r.expect(completed) // and none for the call without its decision
 	require.Len(t, r.store.facts(), 1)
+}
+
+func TestAnOutboxFileThatIsGoneAtTheUpgradeIsSealedAgain(t *testing.T) {
+	whole := atTheSamplesEnd(t)
+	whole.restartFrom(whole.copySample(t, "testdata/state-v1"))
+	whole.pass(0)
+	whole.expect(denied)
+
+	sample := t.TempDir()
+	require.NoError(t, os.CopyFS(sample, os.DirFS("testdata/state-v1")))
+	require.NoError(t, os.RemoveAll(filepath.Join(sample, "outbox")))
+	r := atTheSamplesEnd(t)
+	r.lacks = whole.ledger[0].EventID
+	r.restartFrom(r.copySample(t, sample))
+	r.pass(0)
+	r.pass(maxWait)
+	require.Len(t, r.ledger, 2)
+	require.Contains(t, []string{r.ledger[0].Correlation.ActionID, r.ledger[1].Correlation.ActionID}, whole.ledger[0].Correlation.ActionID)
+	require.Equal(t, 1, r.log.FilterMessageSnippet("The ledger lacks records").Len())
+}
+
+func TestTheUpgradeRecordsAgainJustWhatTheLedgerLacks(t *testing.T) {
+	for lost := -1; lost < 4; lost++ {
+		before, r := setUp(t), setUp(t)
+		before.send(a.Request(), a.Policy("require_approval"), a.Approval("approved"), a.Tool())
+		before.send(b.Request(), b.Policy("require_approval"), b.Approval("rejected"))
+		before.pass(maxWait)
+		require.Len(t, before.ledger, 4)
+		want := before.ledger[max(lost, 0) : lost+1]
+		for i := range before.ledger {
+			if e := &before.ledger[i]; e.EventType == decided { // that release gave it another content
+				e.EventID = eventID{byte(i), 1}.String()
+			}
+		}
+		before.ledger = slices.Concat(before.ledger[:max(lost, 0)], before.ledger[lost+1:])
+		r.upgradeFrom(before)
+		r.pass(0)
+		r.pass(maxWait)
+		require.Len(t, r.ledger, 4, "lost %d", lost)
+		for _, e := range want {
+			require.Equal(t, []any{e.EventType, e.Correlation.ActionID}, []any{r.ledger[3].EventType, r.ledger[3].Correlation.ActionID})
+		}
+		require.Equal(t, len(want), r.log.Len())
+	}
 }

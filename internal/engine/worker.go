@@ -107,7 +107,7 @@ func (w *worker) step(ctx context.Context) (worked bool, err error) {
 		return false, ledgerError{fmt.Errorf("following the ledger's erasures: %w", err)}
 	}
 	if worked = w.behind; !w.behind {
-		if worked, err = w.takeUp(ctx); err != nil || w.repair.running {
+		if worked, err = w.takeUp(ctx); err != nil || w.repair.running || len(w.repair.expected) > 0 {
 			return true, err
 		}
 	}

@@ -153,6 +153,10 @@ type Lease interface {
 	// delivery that fails does not count as a call that keeps the lease.
 	Deliver(ctx context.Context, send func(Batch) error) (bool, error)
 
+	// Await returns what search does, and keeps the lease meanwhile for far longer
+	// than a holder may otherwise make no call. It does not after a search that failed.
+	Await(search func() error) error
+
 	// Expire says that the leased shards need no row or link that expires before
 	// the horizon. Those that no shard needs any more go for good, whole
 	// partitions at a time. It is called about once a second, also when idle, and

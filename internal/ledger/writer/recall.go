@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/record"
 )
@@ -14,9 +15,7 @@ import (
 // recallFirst is how many of each chain's last segments Recall tries before the rest.
 const recallFirst = 2
 
-// Recall takes event ids and action ids, and leaves out those that the ledger
-// lacks. It maps an event that was ever stored or withheld to itself, and an
-// action to its latest record that is not erased.
+// Recall implements delivery.Ledger.
 func (w *Writer) Recall(ctx context.Context, ids []string) (found map[string]string, err error) {
 	err = w.change(ctx, func() error {
 		if err := w.adminRecords.update(ctx); err != nil {
@@ -41,23 +40,29 @@ func (w *Writer) Recall(ctx context.Context, ids []string) (found map[string]str
 }
 
 func (w *Writer) recallIn(ctx context.Context, ids []string, segments []ledger.Segment) (map[string]string, error) {
-	found, query := map[string]string{}, ledger.NewQuery(ids...)
+	found, asked, indexed := map[string]string{}, map[string]bool{}, []string(nil)
 	for _, id := range ids {
+		asked[id], indexed = true, append(indexed, delivery.ActionOf(id))
 		if w.adminRecords.erased.saw(id) {
 			found[id] = id
 		}
 	}
 	var actions []*record.Event
 	replaced := map[string]bool{}
-	for entry, err := range w.ledger.Search(ctx, query, segments) {
+	for entry, err := range w.ledger.Search(ctx, ledger.NewQuery(indexed...), segments) {
 		if errors.Is(err, ledger.ErrDamaged) {
 			continue // What cannot be read is as good as lost.
 		} else if err != nil {
 			return nil, err
 		}
 		id := entry.Claims.EventID
-		if query.Has(id) {
+		if asked[id] {
 			found[id] = id
+		}
+		if entry.Record != nil && entry.Record.AuditEvent.EventType == record.EventTypeApprovalDecided {
+			if answer := delivery.AnswerID(&entry.Record.AuditEvent); asked[answer] {
+				found[answer] = answer
+			}
 		}
 		if entry.Record != nil && entry.Record.AuditEvent.EventType.IsAction() && !w.adminRecords.erased.Has(id) {
 			actions = append(actions, &entry.Record.AuditEvent)
@@ -67,7 +72,7 @@ func (w *Writer) recallIn(ctx context.Context, ids []string, segments []ledger.S
 		}
 	}
 	for _, e := range actions {
-		if id := e.Correlation.ActionID; query.Has(id) && !replaced[e.EventID] {
+		if id := e.Correlation.ActionID; asked[id] && !replaced[e.EventID] {
 			found[id] = e.EventID
 		}
 	}

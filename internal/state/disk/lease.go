@@ -325,6 +325,9 @@ func (l *lease) Deliver(_ context.Context, send func(state.Batch) error) (bool, 
 	return true, nil
 }
 
+// Await implements state.Lease.
+func (*lease) Await(search func() error) error { return search() }
+
 // Expire implements state.Lease.
 func (l *lease) Expire(_ context.Context, horizon time.Time) error {
 	live, _ := l.search(horizon.Unix() - 1)

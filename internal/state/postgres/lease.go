@@ -39,6 +39,9 @@ const (
 // foreign is the mark of a shard that is not leased. No id lies past it.
 const foreign = math.MaxInt64
 
+// searchPatience is how many times the patience a search of the ledger may take.
+const searchPatience = 20
+
 // lease is a state.Lease. Its renewals share only the atomic fields with its holder.
 type lease struct {
 	store       *Store
@@ -59,9 +62,12 @@ type lease struct {
 	latestBody []byte
 
 	lastCall atomic.Pointer[time.Time]
-	ending   atomic.Bool
-	stop     context.CancelFunc
-	renewing sync.WaitGroup
+	// extra is added to the patience while the holder awaits a search, unless one has failed.
+	extra        atomic.Int64
+	searchFailed bool
+	ending       atomic.Bool
+	stop         context.CancelFunc
+	renewing     sync.WaitGroup
 }
 
 // Lease implements state.Store.
@@ -97,7 +103,7 @@ func (s *Store) Lease(ctx context.Context) (state.Lease, error) {
 // renew extends the lease of a holder that is at work, and finds out whether its share should change.
 func (l *lease) renew(ctx context.Context) {
 	s := l.store
-	if time.Since(*l.lastCall.Load()) > s.timing.patience {
+	if time.Since(*l.lastCall.Load()) > s.timing.patience+time.Duration(l.extra.Load()) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timing.term/2)
@@ -114,6 +120,22 @@ func (l *lease) renew(ctx context.Context) {
 	if held := len(l.checkpoints); errors.Is(err, state.ErrLeaseEnded) || err == nil && (held > share || held < share && free) {
 		l.ending.Store(true)
 	}
+}
+
+// Await implements state.Lease. A search that hangs must still give up the shards.
+// One that outlasts the bound and ends raises it, so that the next try succeeds.
+func (l *lease) Await(search func() error) error {
+	s, began := l.store, time.Now()
+	if !l.searchFailed {
+		l.extra.Store(int64(max(searchPatience*s.timing.patience, 2*s.longestSearch)))
+		defer l.extra.Store(0)
+	}
+	err := search()
+	if l.searchFailed = err != nil; err == nil {
+		l.lastCall.Store(new(time.Now()))
+		s.longestSearch = max(s.longestSearch, time.Since(began))
+	}
+	return err
 }
 
 // transact is for reading under the lease.

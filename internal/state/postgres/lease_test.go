@@ -178,6 +178,26 @@ func TestShardsMove(t *testing.T) {
 		require.Empty(t, statetest.Deliver(t, l))
 	})
 
+	t.Run("a search keeps the lease, unless the last has failed", func(t *testing.T) {
+		t.Parallel()
+		settings := Settings{DSN: server.NewDatabase(t), timing: impatient}
+		l, next := take(t, open(t, settings)), open(t, settings)
+		require.NoError(t, l.Await(func() error {
+			time.Sleep(3 * (impatient.patience + impatient.term) / 2)
+			other := take(t, next)
+			defer other.Close()
+			require.Empty(t, other.Checkpoints())
+			return nil
+		}))
+		commit(t, l, state.Changes{Rows: []state.Row{statetest.Row(1, 1, "erased")}})
+		require.Error(t, l.Await(func() error { return errors.New("the ledger is down") }))
+		_ = l.Await(func() error {
+			require.Zero(t, l.extra.Load())
+			require.Len(t, share(t, next)[0].Checkpoints(), state.MaxShards)
+			return nil
+		})
+	})
+
 	t.Run("a lease does not outlive a restore", func(t *testing.T) {
 		dsn := server.NewDatabase(t)
 		l := take(t, open(t, Settings{DSN: dsn}))

@@ -64,6 +64,8 @@ type Store struct {
 
 	appends chan *request
 	backlog backlogCache
+	// longestSearch belongs to the holder of the lease.
+	longestSearch time.Duration
 
 	life    context.Context //nolint:containedctx // it bounds the goroutines, and ends with Close
 	stop    context.CancelFunc
