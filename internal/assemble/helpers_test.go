@@ -58,7 +58,6 @@ func actions(t require.TestingT, sent ...spantest.Span) []record.Event {
 }
 
 func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settings, facts []*fact.Fact, context *assemble.Contexts) {
-	context = &assemble.Contexts{}
 	defaults, err := ingest.Defaults(key, spantest.Defaults())
 	require.NoError(t, err)
 	var stored []byte
@@ -68,6 +67,12 @@ func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settin
 		}
 		stored = f.Append(stored)
 	})
+	facts, context = sortOut(t, stored)
+	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second, Verified: verified}, facts, context
+}
+
+func sortOut(t require.TestingT, stored []byte) (facts []*fact.Fact, context *assemble.Contexts) {
+	context = &assemble.Contexts{}
 	decoded, err := fact.Decode(stored)
 	require.NoError(t, err)
 	for i := range decoded {
@@ -77,7 +82,7 @@ func readAll(t require.TestingT, traces ptrace.Traces) (settings assemble.Settin
 			facts = append(facts, f)
 		}
 	}
-	return assemble.Settings{Defaults: defaults, Skew: 2 * time.Second, Verified: verified}, facts, context
+	return facts, context
 }
 
 func assembleAll(t require.TestingT, traces ptrace.Traces) []record.Event {

@@ -171,20 +171,33 @@ func (a Action) withAnswer(context []*fact.Fact) Action {
 		sources = append(sources, m.Fact)
 	}
 	// The run that paused may have begun with the answer to another request.
-	from := slices.IndexFunc(sources, func(f *fact.Fact) bool { return f.Get(fact.ResumeAnswer) != "" && f.Start > paused })
+	from := slices.IndexFunc(sources, func(f *fact.Fact) bool {
+		v := heard(f, fact.ResumeAnswer)
+		return v.Text != "" && f.Start > paused && (v.Usable() || f.Sender == a.Members[at].Sender)
+	})
 	if from < 0 {
 		return a
 	}
-	decision := sources[from].Get(fact.ResumeAnswer)
+	decision := heard(sources[from], fact.ResumeAnswer)
 	// A framework that asks does not start a rejected tool, so that answer was about something else.
-	if decision != string(record.ApprovalDecisionApproved) && !slices.ContainsFunc(a.Members, asksWithin) {
+	if decision.Text != string(record.ApprovalDecisionApproved) && !slices.ContainsFunc(a.Members, asksWithin) {
 		return a
 	}
 	answer := *a.Members[at].Fact
 	answer.Event, answer.End, answer.Report, answer.Status = math.MaxUint32, answer.Start, fact.ReportNone, fact.StatusUnset
-	answer.Values = []fact.Value{{Field: fact.ApprovalDecision, Flags: fact.FlagInferred, Text: decision}}
+	answer.Values = []fact.Value{{Field: fact.ApprovalDecision, Flags: fact.FlagInferred | decision.Flags&fact.FlagUntrusted, Text: decision.Text}}
 	a.Members = slices.Insert(slices.Clone(a.Members), at+1, Member{Fact: &answer})
 	return a
+}
+
+// heard returns a field's value, even if its sender's word on it does not count.
+func heard(f *fact.Fact, field fact.Field) fact.Value {
+	for _, v := range f.Values {
+		if v.Field == field && v.Flags&fact.FlagInvalid == 0 {
+			return v
+		}
+	}
+	return fact.Value{}
 }
 
 func asksWithin(m Member) bool { return m.Marks&fact.MarkAsksWithin != 0 }
@@ -201,6 +214,12 @@ func (b *builder) weighPauses(a Action) {
 		approved = approved || m.Get(fact.ApprovalDecision) == string(record.ApprovalDecisionApproved)
 		if asksWithin(m) {
 			b.asking[witnessOf(m.Fact)] = true
+		}
+	}
+	// A yes that allows nothing still shows why its witness's own tool returned.
+	for _, m := range a.Members {
+		if heard(m.Fact, fact.ApprovalDecision).Text == string(record.ApprovalDecisionApproved) {
+			delete(b.asking, witnessOf(m.Fact))
 		}
 	}
 	if b.resumed = paused && ended; approved {
