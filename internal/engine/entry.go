@@ -21,7 +21,7 @@ const (
 	itemErase = 'e'
 	// itemRepair: the ledger may lack records of this shard. The key is not used.
 	itemRepair = 'r'
-	// itemExpect: an id that the ledger must know, or else it lacks records.
+	// itemExpect: the aliases of a record that the ledger must have.
 	itemExpect = 'x'
 )
 
@@ -39,8 +39,12 @@ func appendEraseItem(b []byte, key state.Key, x erasure) []byte {
 	return appendList(appendInts(appendItem(b, itemErase, key), x.before), x.facts)
 }
 
-func appendExpectItem(b []byte, key state.Key, id string) []byte {
-	return append(appendInts(appendItem(b, itemExpect, key), len(id)), id...)
+func appendExpectItem(b []byte, key state.Key, ids aliases) []byte {
+	b = appendInts(appendItem(b, itemExpect, key), len(ids))
+	for _, id := range ids {
+		b = append(appendInts(b, len(id)), id...)
+	}
+	return b
 }
 
 // entries builds an entry for each shard.
@@ -128,8 +132,12 @@ func (w *worker) ingest(from *held, data []byte) (sound bool) {
 		case itemRepair:
 			w.startRepair()
 		case itemExpect:
-			if id := d.take(d.count()); !d.failed {
-				w.repair.expected = append(w.repair.expected, string(id))
+			ids := make(aliases, d.count())
+			for i := range ids {
+				ids[i] = string(d.take(d.count()))
+			}
+			if !d.failed {
+				w.repair.expected = append(w.repair.expected, ids)
 			}
 		default:
 			d.fail()

@@ -12,7 +12,6 @@ import (
 	"github.com/spanseal/spanseal/internal/assemble"
 	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/state"
-	"github.com/spanseal/spanseal/record"
 )
 
 // This file keeps one rule: the ledger holds every record that the state
@@ -22,13 +21,20 @@ import (
 // repair is a walk over all rows, during which nothing is sealed.
 type repair struct {
 	checked, running bool
-	// expected are ids that the ledger is still to be asked for.
-	expected []string
+	// expected are the records that the ledger is still to be asked for.
+	expected []aliases
 	// begun says that it is noted in the checkpoints, and the outbox is empty.
 	begun bool
 	after state.Key
 	keys  []state.Key
 	lost  int
+}
+
+// aliases are the ids by any of which the ledger may know one record.
+type aliases []string
+
+func (ids aliases) lacking(held map[string]string) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool { return held[id] != "" })
 }
 
 // recall keeps the lease while the ledger is searched. If a long search ended it,
@@ -52,19 +58,19 @@ func (w *worker) checkLedger(ctx context.Context) error {
 		for _, c := range w.checkpoints {
 			if c.repairing {
 				w.startRepair()
-			} else if id := c.confirmed.String(); c.confirmed != (eventID{}) && !slices.Contains(r.expected, id) {
-				r.expected = append(r.expected, id)
+			} else if c.confirmed != (eventID{}) {
+				r.expected = append(r.expected, aliases{c.confirmed.String()})
 			}
 		}
 	}
 	for len(r.expected) > 0 {
-		ids := r.expected[:min(len(r.expected), passRows)]
-		held, err := w.recall(ctx, ids)
+		some := r.expected[:min(len(r.expected), passRows)]
+		held, err := w.recall(ctx, slices.Concat(some...))
 		if err != nil {
 			return err
 		}
-		r.expected = r.expected[len(ids):]
-		if slices.ContainsFunc(ids, func(id string) bool { return held[id] == "" && !w.erasures.hasAnswer(id) }) {
+		r.expected = r.expected[len(some):]
+		if slices.ContainsFunc(some, func(ids aliases) bool { return ids.lacking(held) && !slices.ContainsFunc(ids, w.erasures.hasAnswer) }) {
 			w.startRepair()
 		}
 	}
@@ -138,7 +144,7 @@ func (w *worker) reopenLost(ctx context.Context) error {
 	}
 	var groups []group
 	var ids []string
-	actionIDs, approvals := map[*row]string{}, map[*row][][2]string{}
+	actionIDs, approvals := map[*row]string{}, map[*row][]aliases{}
 	for _, key := range w.repair.keys[:n] {
 		p.stirred = append(p.stirred, key)
 		start := p.fetch(key)
@@ -155,12 +161,8 @@ func (w *worker) reopenLost(ctx context.Context) error {
 		}
 		groups = append(groups, g)
 		for _, r := range g.rows {
-			for _, event := range w.sealedApprovals(r) {
-				// Another release, or other defaults, gave its record another id.
-				either := [2]string{identify(&event, contentHash(event.AppendJSON(nil)), nil).String(), delivery.AnswerID(&event)}
-				approvals[r], ids = append(approvals[r], either), append(ids, either[:]...)
-			}
-			if r.head != nil {
+			approvals[r] = w.sealedApprovals(r)
+			if ids = append(ids, slices.Concat(approvals[r]...)...); r.head != nil {
 				ids = append(ids, r.head.event.String())
 			}
 		}
@@ -170,18 +172,17 @@ func (w *worker) reopenLost(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lacks := func(id string) bool { return held[id] == "" }
 	for _, g := range groups {
 		for _, r := range g.rows {
 			if r.foreign {
 				continue
 			}
-			if h := r.head; h != nil && h.event != (eventID{}) && lacks(h.event.String()) {
+			if h := r.head; h != nil && h.event != (eventID{}) && held[h.event.String()] == "" {
 				w.repair.lost++
 				r.replaced = nil // the record that replaced them may be what is lost
 				p.continueFrom(r, held[actionIDs[r]], h.verdict)
 			}
-			if slices.ContainsFunc(approvals[r], func(ids [2]string) bool { return lacks(ids[0]) && lacks(ids[1]) }) {
+			if slices.ContainsFunc(approvals[r], func(ids aliases) bool { return ids.lacking(held) }) {
 				w.repair.lost++
 				r.approvals, r.changed = nil, true
 				p.save(r, 0)
@@ -191,14 +192,20 @@ func (w *worker) reopenLost(ctx context.Context) error {
 	return p.finish()
 }
 
-// sealedApprovals returns the events that a row's answers have had, as they would be now.
-func (w *worker) sealedApprovals(r *row) (events []record.Event) {
+// sealedApprovals names the records that a row's answers have had. Several facts may
+// tell of one answer, and another release or other defaults gave its event another id.
+func (w *worker) sealedApprovals(r *row) []aliases {
+	records := make([]aliases, len(r.approvals))
 	for _, f := range r.facts {
-		if f.DecidesApproval() && slices.Contains(r.approvals, answerHash(f)) {
-			events = append(events, w.settings.Assemble.Approval(f))
+		if !f.DecidesApproval() {
+			continue
+		}
+		if i := slices.Index(r.approvals, answerHash(f)); i >= 0 {
+			event := w.settings.Assemble.Approval(f)
+			records[i] = append(records[i], identify(&event, contentHash(event.AppendJSON(nil)), nil).String(), delivery.AnswerID(&event))
 		}
 	}
-	return events
+	return slices.DeleteFunc(records, func(ids aliases) bool { return ids == nil })
 }
 
 // continueFrom has an action sealed anew, as an amendment of parent if there is one.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/assemble"
-	"github.com/spanseal/spanseal/internal/delivery"
 	"github.com/spanseal/spanseal/internal/fact"
 	"github.com/spanseal/spanseal/internal/state"
 )
@@ -170,10 +169,10 @@ func (u *upgrader) convert() {
 func (u *upgrader) expectRecords(r *row) {
 	entry := u.entries.of(r.key)
 	if r.head != nil {
-		*entry = appendExpectItem(*entry, r.key, r.head.event.String())
+		*entry = appendExpectItem(*entry, r.key, aliases{r.head.event.String()})
 	}
-	for _, event := range u.sealedApprovals(r) {
-		*entry = appendExpectItem(*entry, r.key, delivery.AnswerID(&event))
+	for _, ids := range u.sealedApprovals(r) {
+		*entry = appendExpectItem(*entry, r.key, ids)
 	}
 }
 

@@ -47,6 +47,11 @@ func (old oldRows) Rows(_ context.Context, visit func(id state.OldID, slot, valu
 // upgradeFrom goes on from the rows and the ledger of another rig, as if they were of format 1.
 func (r *rig) upgradeFrom(before *rig) {
 	r.now, r.ledger = before.now, before.ledger
+	for i := range r.ledger {
+		if e := &r.ledger[i]; e.EventType == decided { // that release gave it another content
+			e.EventID = eventID{byte(i), 1}.String()
+		}
+	}
 	log := r.log
 	defer func() { r.log = log }() // the engine's, not the upgrade's
 	lease, err := r.store.Lease(ctx)
@@ -99,11 +104,6 @@ func TestTheUpgradeRecordsAgainJustWhatTheLedgerLacks(t *testing.T) {
 		before.pass(maxWait)
 		require.Len(t, before.ledger, 4)
 		want := before.ledger[max(lost, 0) : lost+1]
-		for i := range before.ledger {
-			if e := &before.ledger[i]; e.EventType == decided { // that release gave it another content
-				e.EventID = eventID{byte(i), 1}.String()
-			}
-		}
 		before.ledger = slices.Concat(before.ledger[:max(lost, 0)], before.ledger[lost+1:])
 		r.upgradeFrom(before)
 		r.pass(0)
@@ -114,4 +114,14 @@ func TestTheUpgradeRecordsAgainJustWhatTheLedgerLacks(t *testing.T) {
 		}
 		require.Equal(t, len(want), r.log.Len())
 	}
+}
+
+func TestTheUpgradeLooksForOneRecordOfAnAnswerThatCameTwice(t *testing.T) {
+	before, r := setUp(t), setUp(t)
+	before.replay("claude-code/approval_granted.logs.jsonl")
+	before.replay("claude-code/approval_granted.jsonl")
+	r.upgradeFrom(before)
+	r.pass(0)
+	r.pass(maxWait)
+	r.expect(decided, completed, completed)
 }
