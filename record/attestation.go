@@ -12,7 +12,7 @@ func (e *Event) PolicyAttestation() Attestation {
 
 // ApprovalAttestation says who vouches for one of an event's approvals, or "" if it is not decided.
 func (e *Event) ApprovalAttestation(a *Approval) Attestation {
-	if a.Decision == "" || a.Decision == ApprovalDecisionPending {
+	if !a.isDecided() {
 		return ""
 	}
 	return e.attestation(RoleApproval, a.Attestation)
@@ -29,6 +29,14 @@ func (e *Event) Attestation() Attestation {
 	}
 	return slices.Max(all)
 }
+
+// attestsBySteps reports whether a decision states no attestation.
+func (e *Event) attestsBySteps() bool {
+	unstated := func(a *Approval) bool { return a.isDecided() && a.Attestation == "" }
+	return e.Policy.Decision != "" && e.Policy.Attestation == "" || unstated(&e.Approval) || some(e.OtherApprovals, unstated)
+}
+
+func (a *Approval) isDecided() bool { return a.Decision != "" && a.Decision != ApprovalDecisionPending }
 
 // attestation goes by the steps where a record of version 1.0.0 states none. Such
 // a record does not say which step of a role decided, so each must name its sender.

@@ -1,10 +1,13 @@
 package record
 
 import (
-	"bytes"
+	"hash"
 	"hash/maphash"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -12,146 +15,179 @@ import (
 )
 
 // decoder reads exactly the texts that AppendJSON writes, and gives no reason
-// for refusing another. What it returns shares no memory with the text.
+// for refusing another. Each step takes the rest of the text, and returns what it leaves.
 type decoder struct {
-	text   []byte
-	at     int
+	depth Depth
+	// recent spares an allocation for each value that records have in common. Without
+	// it, what is read shares memory with the text, and with the decoder until its next run.
+	recent *[1024]string
+	items  items
+
 	failed bool
-	// recent spares an allocation for each value that records have in common.
-	recent [1024]string
+	// unsigned has, for the two members that a record's hash does not cover, how much text is left before and after.
+	unsigned [2]struct{ before, after int }
 }
 
 const maxRecentBytes = 128
 
 var (
-	decoders   = sync.Pool{New: func() any { return new(decoder) }}
+	decoders   = sync.Pool{New: func() any { return &decoder{depth: DepthWhole, recent: new([1024]string)} }}
 	recentSeed = maphash.MakeSeed()
 )
 
-// decodeAll reports whether decode took the whole text.
-func decodeAll(text []byte, decode func(*decoder)) bool {
+// decodeAll is run, for a value that shares no memory with the text.
+func decodeAll(text []byte, decode func(*decoder, string) string) (covered, bool) {
 	d := decoders.Get().(*decoder)
 	defer decoders.Put(d)
-	d.text, d.at, d.failed = text, 0, false
-	decode(d)
-	d.text = nil
-	return !d.failed && d.at == len(text)
+	return d.run(text, decode)
 }
 
-// need refuses the text unless ok. Nothing is left to read then, so every step ends.
+// covered is a canonical record without record_hash and signature.value.
+type covered [3][]byte
+
+// sum adds the parts to h, takes the sum, and resets h.
+func (c *covered) sum(h hash.Hash, to *Hash) {
+	for _, part := range c {
+		h.Write(part)
+	}
+	h.Sum(to[:0])
+	h.Reset()
+}
+
+// run reports whether decode took the whole text. What is covered is empty unless it met both members.
+func (d *decoder) run(text []byte, decode func(*decoder, string) string) (_ covered, ok bool) {
+	d.failed = false
+	clear(d.unsigned[:])
+	d.items.reset()
+	ok = decode(d, unsafe.String(unsafe.SliceData(text), len(text))) == "" && !d.failed
+	n, first, second := len(text), d.unsigned[0], d.unsigned[1]
+	if !ok || first.after == 0 || second.after == 0 {
+		return covered{}, ok
+	}
+	return covered{text[:n-first.before], text[n-first.after : n-second.before], text[n-second.after:]}, true
+}
+
+// need refuses the text unless ok.
 func (d *decoder) need(ok bool) {
 	if !ok {
-		d.failed, d.at = true, len(d.text)
+		d.failed = true
 	}
 }
 
-// skip moves past s, if that comes next.
-func (d *decoder) skip(s string) bool {
-	if rest := d.text[d.at:]; len(rest) < len(s) || string(rest[:len(s)]) != s {
-		return false
-	}
-	d.at += len(s)
-	return true
+// refuse leaves nothing to read, so that every step ends.
+func (d *decoder) refuse() string {
+	d.failed = true
+	return ""
 }
 
-// next moves past the comma after a value, and reports whether there was one.
-func (d *decoder) next() bool {
-	if d.skip(",") {
-		return true
+// end reads the end of an object. Before each member stands next: a brace, and then commas.
+func (d *decoder) end(t string, next byte) string {
+	switch {
+	case next == ',' && t != "" && t[0] == '}':
+		return t[1:]
+	case next == '{' && strings.HasPrefix(t, "{}"):
+		return t[2:]
 	}
-	d.need(d.at < len(d.text) && (d.text[d.at] == '}' || d.text[d.at] == ']'))
-	return false
+	return d.refuse()
 }
 
-// end moves past the bracket that closes an object or an array.
-func (d *decoder) end(bracket byte) {
-	d.at++
-	d.need(d.at <= len(d.text) && d.text[d.at-1] == bracket && d.text[d.at-2] != ',')
+// pass leaves out an object, and goes on at the member after it. No text within can
+// look like that member: the object has no map, and a quote in a string is escaped.
+func (d *decoder) pass(t, braceAndMember string) string {
+	if n := strings.Index(t, braceAndMember); n >= 0 {
+		return t[n+1:]
+	}
+	return d.refuse()
 }
 
-func (d *decoder) string() string {
-	d.need(d.skip(`"`))
-	rest := d.text[d.at:]
-	n := jsonlex.PlainLen(rest)
-	if n == len(rest) || rest[n] != '"' {
-		return d.unusualString()
+func (d *decoder) string(t string) (value, rest string) {
+	if t == "" || t[0] != '"' {
+		return "", d.refuse()
 	}
-	d.at += n + 1
-	if n > maxRecentBytes {
-		return string(rest[:n])
+	end := 1 + jsonlex.PlainLen(t[1:])
+	if end == len(t) || t[end] != '"' {
+		return d.unusualString(t)
+	} else if d.recent != nil {
+		return d.own(t[1:end]), t[end+1:]
 	}
-	known := &d.recent[maphash.Bytes(recentSeed, rest[:n])%uint64(len(d.recent))]
-	if *known != string(rest[:n]) {
-		*known = string(rest[:n])
+	return t[1:end], t[end+1:]
+}
+
+func (d *decoder) own(value string) string {
+	if len(value) > maxRecentBytes {
+		return strings.Clone(value)
+	}
+	known := &d.recent[maphash.String(recentSeed, value)%uint64(len(d.recent))]
+	if *known != value {
+		*known = strings.Clone(value)
 	}
 	return *known
 }
 
-// unusualString reads on from the opening quote of a string with escapes, or with more than ASCII.
-func (d *decoder) unusualString() string {
-	end := d.at
-	for ; end < len(d.text) && d.text[end] != '"'; end++ {
-		if d.text[end] == '\\' {
-			end++
-		}
+// unusualString reads a string with escapes, or with more than ASCII.
+func (d *decoder) unusualString(t string) (_, rest string) {
+	end := jsonlex.NextQuote(t, 1, '"')
+	if end == len(t) {
+		return "", d.refuse()
 	}
-	if d.need(end < len(d.text)); d.failed {
-		return ""
-	}
-	quoted := d.text[d.at-1 : end+1]
-	value, err := jsontext.AppendUnquote(nil, quoted)
-	d.at = end + 1
-	d.need(err == nil && bytes.Equal(jsonlex.AppendQuoted(nil, value), quoted))
-	return string(value)
+	value, err := jsontext.AppendUnquote(nil, t[:end+1])
+	d.need(err == nil && string(jsonlex.AppendQuoted(nil, value)) == t[:end+1])
+	return string(value), t[end+1:]
 }
 
-func (d *decoder) integer() int64 {
-	start := d.at
-	d.skip("-")
-	for d.at < len(d.text) && '0' <= d.text[d.at] && d.text[d.at] <= '9' {
-		d.at++
-	}
-	digits := d.text[start:d.at]
-	n, _ := strconv.ParseInt(string(digits), 10, 64) // After an error, n is not what the digits say.
-	d.need(bytes.Equal(strconv.AppendInt(make([]byte, 0, 20), n, 10), digits))
-	return n
+func decodeText[T ~string](v *T, d *decoder, t string) string {
+	value, t := d.string(t)
+	*v = T(value)
+	return t
 }
 
-func (d *decoder) boolean() bool {
-	yes := d.skip("true")
-	d.need(yes || d.skip("false"))
-	return yes
+func decodeInteger(v *int64, d *decoder, t string) string {
+	end := 0
+	for end < len(t) && (t[end] == '-' || '0' <= t[end] && t[end] <= '9') {
+		end++
+	}
+	*v, _ = strconv.ParseInt(t[:end], 10, 64) // After an error, it is not what the digits say.
+	d.need(string(strconv.AppendInt(make([]byte, 0, 20), *v, 10)) == t[:end])
+	return t[end:]
 }
 
-func (d *decoder) stringMap() map[string]string {
-	m, last := map[string]string{}, ""
-	d.need(d.skip("{"))
-	if d.skip("}") {
-		return m
+func decodeBoolean(v *bool, d *decoder, t string) string {
+	if t, *v = strings.CutPrefix(t, "true"); *v {
+		return t
 	}
-	for more := true; more; more = d.next() {
-		key := d.string()
-		d.need(d.skip(":") && (len(m) == 0 || jsonlex.CompareKeys(last, key) < 0))
-		m[key], last = d.string(), key
-	}
-	d.end('}')
-	return m
+	t, ok := strings.CutPrefix(t, "false")
+	d.need(ok)
+	return t
 }
 
-func decodeObjects[T any](d *decoder, decode func(*T, *decoder)) []T {
-	items := []T{}
-	d.need(d.skip("["))
-	if d.skip("]") {
-		return items
+func decodeMap(v *map[string]string, d *decoder, t string) string {
+	m, last, next := map[string]string{}, "", byte('{')
+	for ; len(t) > 1 && t[0] == next && t[1] == '"'; next = ',' {
+		key, rest := d.string(t[1:])
+		rest, ok := strings.CutPrefix(rest, ":")
+		d.need(ok && (len(m) == 0 || jsonlex.CompareKeys(last, key) < 0))
+		m[key], t = d.string(rest)
+		last = key
 	}
-	for more := true; more; more = d.next() {
-		items = append(items, *new(T))
-		decode(&items[len(items)-1], d)
-	}
-	d.end(']')
-	return items
+	*v = m
+	return d.end(t, next)
 }
 
-func decodeTexts[T ~string](d *decoder) []T {
-	return decodeObjects(d, func(item *T, d *decoder) { *item = T(d.string()) })
+// decodeArray collects the items at the end of all, which no item's own arrays do.
+func decodeArray[T any](v *[]T, d *decoder, t string, all *[]T, decode func(*T, *decoder, string) string) string {
+	if rest, empty := strings.CutPrefix(t, "[]"); empty {
+		*v = []T{}
+		return rest
+	}
+	first := len(*all)
+	for next := byte('['); t != "" && t[0] == next; next = ',' {
+		*all = append(*all, *new(T))
+		t = decode(&(*all)[len(*all)-1], d, t[1:])
+	}
+	if *v = slices.Clip((*all)[first:]); d.recent != nil {
+		*v = slices.Clone(*v)
+	}
+	t, ok := strings.CutPrefix(t, "]")
+	d.need(ok && len(*v) > 0)
+	return t
 }

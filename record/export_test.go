@@ -11,5 +11,6 @@ var Patterns = map[string]func(string) bool{
 // Decode is the generated decoder alone.
 func Decode(text []byte) (*Record, bool) {
 	r := new(Record)
-	return r, decodeAll(text, r.decode)
+	_, ok := decodeAll(text, r.decode)
+	return r, ok
 }

@@ -2,1376 +2,1435 @@
 
 package record
 
-func (v *Record) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"audit_event":`) {
-		v.AuditEvent.decode(d)
-		d.next()
+func (v *Record) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 14 && t[0] == next && t[1:15] == `"audit_event":` {
+		t = v.AuditEvent.decode(d, t[15:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"integrity":`) {
-		v.Integrity.decode(d)
-		d.next()
+	if len(t) > 12 && t[0] == next && t[1:13] == `"integrity":` {
+		t = v.Integrity.decode(d, t[13:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"schema_version":`) {
-		v.SchemaVersion = d.string()
+	if len(t) > 17 && t[0] == next && t[1:17] == `"schema_version"` && t[17:18] == `:` {
+		v.SchemaVersion, t = d.string(t[18:])
 		d.need(v.SchemaVersion != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Act) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"action_ids":`) {
-		v.ActionIDs = decodeTexts[string](d)
+func (v *Act) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 13 && t[0] == next && t[1:14] == `"action_ids":` {
+		t = decodeArray(&v.ActionIDs, d, t[14:], &d.items.ofString, decodeText)
 		d.need(v.ActionIDs != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"by":`) {
-		v.By.decode(d)
+	if len(t) > 5 && t[0] == next && t[1:6] == `"by":` {
+		t = v.By.decode(d, t[6:])
 		d.need(!v.By.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"classes":`) {
-		v.Classes = decodeObjects(d, (*RetentionClass).decode)
+	if len(t) > 10 && t[0] == next && t[1:11] == `"classes":` {
+		t = decodeArray(&v.Classes, d, t[11:], &d.items.ofRetentionClass, (*RetentionClass).decode)
 		d.need(v.Classes != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"covered":`) {
-		v.Covered = d.integer()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"covered":` {
+		t = decodeInteger(&v.Covered, d, t[11:])
 		d.need(v.Covered != 0)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"event_ids":`) {
-		v.EventIDs = decodeTexts[string](d)
+	if len(t) > 12 && t[0] == next && t[1:13] == `"event_ids":` {
+		t = decodeArray(&v.EventIDs, d, t[13:], &d.items.ofString, decodeText)
 		d.need(v.EventIDs != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"export":`) {
-		v.Export.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"export":` {
+		t = v.Export.decode(d, t[10:])
 		d.need(!v.Export.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"filter":`) {
-		v.Filter.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"filter":` {
+		t = v.Filter.decode(d, t[10:])
 		d.need(!v.Filter.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"holds":`) {
-		v.Holds = decodeTexts[string](d)
+	if len(t) > 8 && t[0] == next && t[1:9] == `"holds":` {
+		t = decodeArray(&v.Holds, d, t[9:], &d.items.ofString, decodeText)
 		d.need(v.Holds != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"ranges":`) {
-		v.Ranges = decodeObjects(d, (*Range).decode)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"ranges":` {
+		t = decodeArray(&v.Ranges, d, t[10:], &d.items.ofRange, (*Range).decode)
 		d.need(v.Ranges != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"reason":`) {
-		v.Reason = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"reason":` {
+		v.Reason, t = d.string(t[10:])
 		d.need(v.Reason != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"repeated":`) {
-		v.Repeated = new(d.boolean())
+	if len(t) > 11 && t[0] == next && t[1:12] == `"repeated":` {
+		v.Repeated = new(bool)
+		t = decodeBoolean(v.Repeated, d, t[12:])
 		d.need(v.Repeated != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"review":`) {
-		v.Review.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"review":` {
+		t = v.Review.decode(d, t[10:])
 		d.need(!v.Review.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"withheld":`) {
-		v.Withheld = decodeTexts[string](d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"withheld":` {
+		t = decodeArray(&v.Withheld, d, t[12:], &d.items.ofString, decodeText)
 		d.need(v.Withheld != nil)
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Actor) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"id":`) {
-		v.ID = d.string()
+func (v *Actor) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 5 && t[0] == next && t[1:6] == `"id":` {
+		v.ID, t = d.string(t[6:])
 		d.need(v.ID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"type":`) {
-		v.Type = ActorType(d.string())
+	if len(t) > 7 && t[0] == next && t[1:8] == `"type":` {
+		t = decodeText(&v.Type, d, t[8:])
 		d.need(v.Type != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Actors) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"accountable_owner":`) {
-		v.AccountableOwner.decode(d)
+func (v *Actors) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 20 && t[0] == next && t[1:17] == `"accountable_own` && t[17:21] == `er":` {
+		t = v.AccountableOwner.decode(d, t[21:])
 		d.need(!v.AccountableOwner.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"agent":`) {
-		v.Agent.decode(d)
+	if len(t) > 8 && t[0] == next && t[1:9] == `"agent":` {
+		t = v.Agent.decode(d, t[9:])
 		d.need(!v.Agent.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"delegated_by":`) {
-		v.DelegatedBy = decodeTexts[string](d)
+	if len(t) > 15 && t[0] == next && t[1:16] == `"delegated_by":` {
+		t = decodeArray(&v.DelegatedBy, d, t[16:], &d.items.ofString, decodeText)
 		d.need(v.DelegatedBy != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"delegated_user":`) {
-		v.DelegatedUser.decode(d)
+	if len(t) > 17 && t[0] == next && t[1:17] == `"delegated_user"` && t[17:18] == `:` {
+		t = v.DelegatedUser.decode(d, t[18:])
 		d.need(!v.DelegatedUser.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"requester":`) {
-		v.Requester.decode(d)
+	if len(t) > 12 && t[0] == next && t[1:13] == `"requester":` {
+		t = v.Requester.decode(d, t[13:])
 		d.need(!v.Requester.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"service_identity":`) {
-		v.ServiceIdentity.decode(d)
+	if len(t) > 19 && t[0] == next && t[1:17] == `"service_identit` && t[17:20] == `y":` {
+		t = v.ServiceIdentity.decode(d, t[20:])
 		d.need(!v.ServiceIdentity.IsZero())
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Amount) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"currency":`) {
-		v.Currency = d.string()
+func (v *Amount) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 11 && t[0] == next && t[1:12] == `"currency":` {
+		v.Currency, t = d.string(t[12:])
 		d.need(v.Currency != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"value":`) {
-		v.Value = d.string()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"value":` {
+		v.Value, t = d.string(t[9:])
 		d.need(v.Value != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Appeal) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"status":`) {
-		v.Status = d.string()
+func (v *Appeal) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"status":` {
+		v.Status, t = d.string(t[10:])
 		d.need(v.Status != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Approval) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"amount":`) {
-		v.Amount.decode(d)
+func (v *Approval) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"amount":` {
+		t = v.Amount.decode(d, t[10:])
 		d.need(!v.Amount.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"appeal":`) {
-		v.Appeal.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"appeal":` {
+		t = v.Appeal.decode(d, t[10:])
 		d.need(!v.Appeal.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"arguments_digest":`) {
-		v.ArgumentsDigest = d.string()
+	if len(t) > 19 && t[0] == next && t[1:17] == `"arguments_diges` && t[17:20] == `t":` {
+		v.ArgumentsDigest, t = d.string(t[20:])
 		d.need(v.ArgumentsDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"attestation":`) {
-		v.Attestation = Attestation(d.string())
+	if len(t) > 14 && t[0] == next && t[1:15] == `"attestation":` {
+		t = decodeText(&v.Attestation, d, t[15:])
 		d.need(v.Attestation != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"decided_at":`) {
-		v.DecidedAt = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"decided_at":` {
+		v.DecidedAt, t = d.string(t[14:])
 		d.need(v.DecidedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"decision":`) {
-		v.Decision = ApprovalDecision(d.string())
+	if len(t) > 11 && t[0] == next && t[1:12] == `"decision":` {
+		t = decodeText(&v.Decision, d, t[12:])
 		d.need(v.Decision != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"expires_at":`) {
-		v.ExpiresAt = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"expires_at":` {
+		v.ExpiresAt, t = d.string(t[14:])
 		d.need(v.ExpiresAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"max_calls":`) {
-		v.MaxCalls = new(d.integer())
+	if len(t) > 12 && t[0] == next && t[1:13] == `"max_calls":` {
+		v.MaxCalls = new(int64)
+		t = decodeInteger(v.MaxCalls, d, t[13:])
 		d.need(v.MaxCalls != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"override":`) {
-		v.Override.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"override":` {
+		t = v.Override.decode(d, t[12:])
 		d.need(!v.Override.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"parameters":`) {
-		v.Parameters = d.stringMap()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"parameters":` {
+		t = decodeMap(&v.Parameters, d, t[14:])
 		d.need(v.Parameters != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"presented_evidence_digest":`) {
-		v.PresentedEvidenceDigest = d.string()
+	if len(t) > 28 && t[0] == next && t[1:17] == `"presented_evide` && t[17:29] == `nce_digest":` {
+		v.PresentedEvidenceDigest, t = d.string(t[29:])
 		d.need(v.PresentedEvidenceDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"preview_shown":`) {
-		v.PreviewShown = new(d.boolean())
+	if len(t) > 16 && t[0] == next && t[1:17] == `"preview_shown":` {
+		v.PreviewShown = new(bool)
+		t = decodeBoolean(v.PreviewShown, d, t[17:])
 		d.need(v.PreviewShown != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"reason_code":`) {
-		v.ReasonCode = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"reason_code":` {
+		v.ReasonCode, t = d.string(t[15:])
 		d.need(v.ReasonCode != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"reassigned_from":`) {
-		v.ReassignedFrom = d.string()
+	if len(t) > 18 && t[0] == next && t[1:17] == `"reassigned_from` && t[17:19] == `":` {
+		v.ReassignedFrom, t = d.string(t[19:])
 		d.need(v.ReassignedFrom != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"request_id":`) {
-		v.RequestID = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"request_id":` {
+		v.RequestID, t = d.string(t[14:])
 		d.need(v.RequestID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"requested_at":`) {
-		v.RequestedAt = d.string()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"requested_at":` {
+		v.RequestedAt, t = d.string(t[16:])
 		d.need(v.RequestedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"required_role":`) {
-		v.RequiredRole = d.string()
+	if len(t) > 16 && t[0] == next && t[1:17] == `"required_role":` {
+		v.RequiredRole, t = d.string(t[17:])
 		d.need(v.RequiredRole != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"resource":`) {
-		v.Resource.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"resource":` {
+		t = v.Resource.decode(d, t[12:])
 		d.need(!v.Resource.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"reviewer":`) {
-		v.Reviewer.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"reviewer":` {
+		t = v.Reviewer.decode(d, t[12:])
 		d.need(!v.Reviewer.IsZero())
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Artifact) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"digest":`) {
-		v.Digest = d.string()
+func (v *Artifact) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"digest":` {
+		v.Digest, t = d.string(t[10:])
 		d.need(v.Digest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"ref":`) {
-		v.Ref = d.string()
+	if len(t) > 6 && t[0] == next && t[1:7] == `"ref":` {
+		v.Ref, t = d.string(t[7:])
 		d.need(v.Ref != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Call) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"amount":`) {
-		v.Amount.decode(d)
+func (v *Call) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"amount":` {
+		t = v.Amount.decode(d, t[10:])
 		d.need(!v.Amount.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"arguments_digest":`) {
-		v.ArgumentsDigest = d.string()
+	if len(t) > 19 && t[0] == next && t[1:17] == `"arguments_diges` && t[17:20] == `t":` {
+		v.ArgumentsDigest, t = d.string(t[20:])
 		d.need(v.ArgumentsDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"attempts":`) {
-		v.Attempts = d.integer()
-		d.next()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"attempts":` {
+		t = decodeInteger(&v.Attempts, d, t[12:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"call_id":`) {
-		v.CallID = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"call_id":` {
+		v.CallID, t = d.string(t[11:])
 		d.need(v.CallID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"confirmation":`) {
-		v.Confirmation = Confirmation(d.string())
+	if len(t) > 15 && t[0] == next && t[1:16] == `"confirmation":` {
+		t = decodeText(&v.Confirmation, d, t[16:])
 		d.need(v.Confirmation != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"downstream_effects":`) {
-		v.DownstreamEffects = decodeObjects(d, (*Effect).decode)
+	if len(t) > 21 && t[0] == next && t[1:17] == `"downstream_effe` && t[17:22] == `cts":` {
+		t = decodeArray(&v.DownstreamEffects, d, t[22:], &d.items.ofEffect, (*Effect).decode)
 		d.need(v.DownstreamEffects != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"ended_at":`) {
-		v.EndedAt = d.string()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"ended_at":` {
+		v.EndedAt, t = d.string(t[12:])
 		d.need(v.EndedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"error_code":`) {
-		v.ErrorCode = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"error_code":` {
+		v.ErrorCode, t = d.string(t[14:])
 		d.need(v.ErrorCode != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"idempotency_key_digest":`) {
-		v.IdempotencyKeyDigest = d.string()
+	if len(t) > 25 && t[0] == next && t[1:17] == `"idempotency_key` && t[17:26] == `_digest":` {
+		v.IdempotencyKeyDigest, t = d.string(t[26:])
 		d.need(v.IdempotencyKeyDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"parameters":`) {
-		v.Parameters = d.stringMap()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"parameters":` {
+		t = decodeMap(&v.Parameters, d, t[14:])
 		d.need(v.Parameters != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"provider_status":`) {
-		v.ProviderStatus = d.string()
+	if len(t) > 18 && t[0] == next && t[1:17] == `"provider_status` && t[17:19] == `":` {
+		v.ProviderStatus, t = d.string(t[19:])
 		d.need(v.ProviderStatus != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"read_back":`) {
-		v.ReadBack.decode(d)
+	if len(t) > 12 && t[0] == next && t[1:13] == `"read_back":` {
+		t = v.ReadBack.decode(d, t[13:])
 		d.need(!v.ReadBack.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"reconciled_status":`) {
-		v.ReconciledStatus = CallStatus(d.string())
+	if len(t) > 20 && t[0] == next && t[1:17] == `"reconciled_stat` && t[17:21] == `us":` {
+		t = decodeText(&v.ReconciledStatus, d, t[21:])
 		d.need(v.ReconciledStatus != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"resource":`) {
-		v.Resource.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"resource":` {
+		t = v.Resource.decode(d, t[12:])
 		d.need(!v.Resource.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"result_digest":`) {
-		v.ResultDigest = d.string()
+	if len(t) > 16 && t[0] == next && t[1:17] == `"result_digest":` {
+		v.ResultDigest, t = d.string(t[17:])
 		d.need(v.ResultDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"started_at":`) {
-		v.StartedAt = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"started_at":` {
+		v.StartedAt, t = d.string(t[14:])
 		d.need(v.StartedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"status":`) {
-		v.Status = CallStatus(d.string())
+	if len(t) > 9 && t[0] == next && t[1:10] == `"status":` {
+		t = decodeText(&v.Status, d, t[10:])
 		d.need(v.Status != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"status_basis":`) {
-		v.StatusBasis = StatusBasis(d.string())
+	if len(t) > 15 && t[0] == next && t[1:16] == `"status_basis":` {
+		t = decodeText(&v.StatusBasis, d, t[16:])
 		d.need(v.StatusBasis != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"tool":`) {
-		v.Tool = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"tool":` {
+		v.Tool, t = d.string(t[8:])
 		d.need(v.Tool != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"tool_version":`) {
-		v.ToolVersion = d.string()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"tool_version":` {
+		v.ToolVersion, t = d.string(t[16:])
 		d.need(v.ToolVersion != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *CatalogEntry) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"digest":`) {
-		v.Digest = d.string()
+func (v *CatalogEntry) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"digest":` {
+		v.Digest, t = d.string(t[10:])
 		d.need(v.Digest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"name":`) {
-		v.Name = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"name":` {
+		v.Name, t = d.string(t[8:])
 		d.need(v.Name != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Claim) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"approval":`) {
-		v.Approval.decode(d)
+func (v *Claim) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 11 && t[0] == next && t[1:12] == `"approval":` {
+		t = v.Approval.decode(d, t[12:])
 		d.need(!v.Approval.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"policy":`) {
-		v.Policy.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"policy":` {
+		t = v.Policy.decode(d, t[10:])
 		d.need(!v.Policy.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"sender":`) {
-		v.Sender = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"sender":` {
+		v.Sender, t = d.string(t[10:])
 		d.need(v.Sender != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"span_id":`) {
-		v.SpanID = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"span_id":` {
+		v.SpanID, t = d.string(t[11:])
 		d.need(v.SpanID != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Component) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"config_digest":`) {
-		v.ConfigDigest = d.string()
+func (v *Component) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 16 && t[0] == next && t[1:17] == `"config_digest":` {
+		v.ConfigDigest, t = d.string(t[17:])
 		d.need(v.ConfigDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"id":`) {
-		v.ID = d.string()
+	if len(t) > 5 && t[0] == next && t[1:6] == `"id":` {
+		v.ID, t = d.string(t[6:])
 		d.need(v.ID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"version":`) {
-		v.Version = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"version":` {
+		v.Version, t = d.string(t[11:])
 		d.need(v.Version != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Components) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"agent":`) {
-		v.Agent.decode(d)
+func (v *Components) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 8 && t[0] == next && t[1:9] == `"agent":` {
+		t = v.Agent.decode(d, t[9:])
 		d.need(!v.Agent.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"model":`) {
-		v.Model.decode(d)
+	if len(t) > 8 && t[0] == next && t[1:9] == `"model":` {
+		t = v.Model.decode(d, t[9:])
 		d.need(!v.Model.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"orchestrator":`) {
-		v.Orchestrator.decode(d)
+	if len(t) > 15 && t[0] == next && t[1:16] == `"orchestrator":` {
+		t = v.Orchestrator.decode(d, t[16:])
 		d.need(!v.Orchestrator.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"prompt_template":`) {
-		v.PromptTemplate.decode(d)
+	if len(t) > 18 && t[0] == next && t[1:17] == `"prompt_template` && t[17:19] == `":` {
+		t = v.PromptTemplate.decode(d, t[19:])
 		d.need(!v.PromptTemplate.IsZero())
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Correlation) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"action_id":`) {
-		v.ActionID = d.string()
+func (v *Correlation) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 12 && t[0] == next && t[1:13] == `"action_id":` {
+		v.ActionID, t = d.string(t[13:])
 		d.need(v.ActionID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"correlation_id":`) {
-		v.CorrelationID = d.string()
+	if len(t) > 17 && t[0] == next && t[1:17] == `"correlation_id"` && t[17:18] == `:` {
+		v.CorrelationID, t = d.string(t[18:])
 		d.need(v.CorrelationID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"execution_id":`) {
-		v.ExecutionID = d.string()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"execution_id":` {
+		v.ExecutionID, t = d.string(t[16:])
 		d.need(v.ExecutionID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"parent_event_id":`) {
-		v.ParentEventID = d.string()
+	if len(t) > 18 && t[0] == next && t[1:17] == `"parent_event_id` && t[17:19] == `":` {
+		v.ParentEventID, t = d.string(t[19:])
 		d.need(v.ParentEventID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"span_id":`) {
-		v.SpanID = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"span_id":` {
+		v.SpanID, t = d.string(t[11:])
 		d.need(v.SpanID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"supersedes":`) {
-		v.Supersedes = decodeTexts[string](d)
+	if len(t) > 13 && t[0] == next && t[1:14] == `"supersedes":` {
+		t = decodeArray(&v.Supersedes, d, t[14:], &d.items.ofString, decodeText)
 		d.need(v.Supersedes != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"trace_id":`) {
-		v.TraceID = d.string()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"trace_id":` {
+		v.TraceID, t = d.string(t[12:])
 		d.need(v.TraceID != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Effect) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"after_digest":`) {
-		v.AfterDigest = d.string()
+func (v *Effect) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 15 && t[0] == next && t[1:16] == `"after_digest":` {
+		v.AfterDigest, t = d.string(t[16:])
 		d.need(v.AfterDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"before_digest":`) {
-		v.BeforeDigest = d.string()
+	if len(t) > 16 && t[0] == next && t[1:17] == `"before_digest":` {
+		v.BeforeDigest, t = d.string(t[17:])
 		d.need(v.BeforeDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"receipt_ref":`) {
-		v.ReceiptRef = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"receipt_ref":` {
+		v.ReceiptRef, t = d.string(t[15:])
 		d.need(v.ReceiptRef != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"system":`) {
-		v.System = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"system":` {
+		v.System, t = d.string(t[10:])
 		d.need(v.System != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Event) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"actors":`) {
-		v.Actors.decode(d)
+func (v *Event) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"actors":` {
+		t = v.Actors.decode(d, t[10:])
 		d.need(!v.Actors.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"approval":`) {
-		v.Approval.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"approval":` {
+		t = v.Approval.decode(d, t[12:])
 		d.need(!v.Approval.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"catalog":`) {
-		v.Catalog = decodeObjects(d, (*CatalogEntry).decode)
+	if len(t) > 10 && t[0] == next && t[1:11] == `"catalog":` {
+		t = decodeArray(&v.Catalog, d, t[11:], &d.items.ofCatalogEntry, (*CatalogEntry).decode)
 		d.need(v.Catalog != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"components":`) {
-		v.Components.decode(d)
-		d.need(!v.Components.IsZero())
-		d.next()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"components":` {
+		if d.depth < DepthWhole {
+			t = d.pass(t, `},"correlation":`)
+		} else {
+			t = v.Components.decode(d, t[14:])
+			d.need(!v.Components.IsZero())
+		}
+		next = ','
 	}
-	if d.skip(`"correlation":`) {
-		v.Correlation.decode(d)
-		d.next()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"correlation":` {
+		t = v.Correlation.decode(d, t[15:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"defaulted":`) {
-		v.Defaulted = decodeTexts[string](d)
+	if len(t) > 12 && t[0] == next && t[1:13] == `"defaulted":` {
+		t = decodeArray(&v.Defaulted, d, t[13:], &d.items.ofString, decodeText)
 		d.need(v.Defaulted != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"event_id":`) {
-		v.EventID = d.string()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"event_id":` {
+		v.EventID, t = d.string(t[12:])
 		d.need(v.EventID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"event_type":`) {
-		v.EventType = EventType(d.string())
+	if len(t) > 13 && t[0] == next && t[1:14] == `"event_type":` {
+		t = decodeText(&v.EventType, d, t[14:])
 		d.need(v.EventType != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"evidence":`) {
-		v.Evidence.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"evidence":` {
+		t = v.Evidence.decode(d, t[12:])
 		d.need(!v.Evidence.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"execution":`) {
-		v.Execution.decode(d)
+	if len(t) > 12 && t[0] == next && t[1:13] == `"execution":` {
+		t = v.Execution.decode(d, t[13:])
 		d.need(!v.Execution.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"findings":`) {
-		v.Findings = decodeObjects(d, (*Finding).decode)
-		d.next()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"findings":` {
+		t = decodeArray(&v.Findings, d, t[12:], &d.items.ofFinding, (*Finding).decode)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"ledger":`) {
-		v.Ledger.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"ledger":` {
+		t = v.Ledger.decode(d, t[10:])
 		d.need(!v.Ledger.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"lineage":`) {
-		v.Lineage.decode(d)
-		d.need(!v.Lineage.IsZero())
-		d.next()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"lineage":` {
+		if d.depth < DepthIDs {
+			t = d.pass(t, `},"missing":`)
+		} else {
+			t = v.Lineage.decode(d, t[11:])
+			d.need(!v.Lineage.IsZero())
+		}
+		next = ','
 	}
-	if d.skip(`"missing":`) {
-		v.Missing = decodeTexts[string](d)
-		d.next()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"missing":` {
+		t = decodeArray(&v.Missing, d, t[11:], &d.items.ofString, decodeText)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"occurred_at":`) {
-		v.OccurredAt = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"occurred_at":` {
+		v.OccurredAt, t = d.string(t[15:])
 		d.need(v.OccurredAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"other_approvals":`) {
-		v.OtherApprovals = decodeObjects(d, (*Approval).decode)
+	if len(t) > 18 && t[0] == next && t[1:17] == `"other_approvals` && t[17:19] == `":` {
+		t = decodeArray(&v.OtherApprovals, d, t[19:], &d.items.ofApproval, (*Approval).decode)
 		d.need(v.OtherApprovals != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"policy":`) {
-		v.Policy.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"policy":` {
+		t = v.Policy.decode(d, t[10:])
 		d.need(!v.Policy.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"privacy":`) {
-		v.Privacy.decode(d)
-		d.need(!v.Privacy.IsZero())
-		d.next()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"privacy":` {
+		if d.depth < DepthWhole {
+			t = d.pass(t, `},"recorded_at":`)
+		} else {
+			t = v.Privacy.decode(d, t[11:])
+			d.need(!v.Privacy.IsZero())
+		}
+		next = ','
 	}
-	if d.skip(`"recorded_at":`) {
-		v.RecordedAt = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"recorded_at":` {
+		v.RecordedAt, t = d.string(t[15:])
 		d.need(v.RecordedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"refused_calls":`) {
-		v.RefusedCalls = decodeObjects(d, (*Call).decode)
+	if len(t) > 16 && t[0] == next && t[1:17] == `"refused_calls":` {
+		t = decodeArray(&v.RefusedCalls, d, t[17:], &d.items.ofCall, (*Call).decode)
 		d.need(v.RefusedCalls != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"requested_action":`) {
-		v.RequestedAction.decode(d)
+	if len(t) > 19 && t[0] == next && t[1:17] == `"requested_actio` && t[17:20] == `n":` {
+		t = v.RequestedAction.decode(d, t[20:])
 		d.need(!v.RequestedAction.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"scope":`) {
-		v.Scope.decode(d)
+	if len(t) > 8 && t[0] == next && t[1:9] == `"scope":` {
+		t = v.Scope.decode(d, t[9:])
 		d.need(!v.Scope.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"sequence":`) {
-		v.Sequence = d.integer()
-		d.next()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"sequence":` {
+		t = decodeInteger(&v.Sequence, d, t[12:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"tool_calls":`) {
-		v.ToolCalls = decodeObjects(d, (*Call).decode)
-		d.next()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"tool_calls":` {
+		t = decodeArray(&v.ToolCalls, d, t[14:], &d.items.ofCall, (*Call).decode)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"untrusted_claims":`) {
-		v.UntrustedClaims = decodeObjects(d, (*Claim).decode)
+	if len(t) > 19 && t[0] == next && t[1:17] == `"untrusted_claim` && t[17:20] == `s":` {
+		t = decodeArray(&v.UntrustedClaims, d, t[20:], &d.items.ofClaim, (*Claim).decode)
 		d.need(v.UntrustedClaims != nil)
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Evidence) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"artifacts":`) {
-		v.Artifacts = decodeObjects(d, (*Artifact).decode)
-		d.next()
+func (v *Evidence) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 12 && t[0] == next && t[1:13] == `"artifacts":` {
+		t = decodeArray(&v.Artifacts, d, t[13:], &d.items.ofArtifact, (*Artifact).decode)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"manifest_ref":`) {
-		v.ManifestRef = d.string()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"manifest_ref":` {
+		v.ManifestRef, t = d.string(t[16:])
 		d.need(v.ManifestRef != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Execution) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"business_outcome":`) {
-		v.BusinessOutcome = Outcome(d.string())
+func (v *Execution) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 19 && t[0] == next && t[1:17] == `"business_outcom` && t[17:20] == `e":` {
+		t = decodeText(&v.BusinessOutcome, d, t[20:])
 		d.need(v.BusinessOutcome != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"call_count":`) {
-		v.CallCount = new(d.integer())
+	if len(t) > 13 && t[0] == next && t[1:14] == `"call_count":` {
+		v.CallCount = new(int64)
+		t = decodeInteger(v.CallCount, d, t[14:])
 		d.need(v.CallCount != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"incident_ref":`) {
-		v.IncidentRef = d.string()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"incident_ref":` {
+		v.IncidentRef, t = d.string(t[16:])
 		d.need(v.IncidentRef != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"rollback":`) {
-		v.Rollback.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"rollback":` {
+		t = v.Rollback.decode(d, t[12:])
 		d.need(!v.Rollback.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"status":`) {
-		v.Status = ExecutionStatus(d.string())
+	if len(t) > 9 && t[0] == next && t[1:10] == `"status":` {
+		t = decodeText(&v.Status, d, t[10:])
 		d.need(v.Status != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Export) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"digest":`) {
-		v.Digest = d.string()
+func (v *Export) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"digest":` {
+		v.Digest, t = d.string(t[10:])
 		d.need(v.Digest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"format":`) {
-		v.Format = ExportFormat(d.string())
+	if len(t) > 9 && t[0] == next && t[1:10] == `"format":` {
+		t = decodeText(&v.Format, d, t[10:])
 		d.need(v.Format != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"query":`) {
-		v.Query = decodeTexts[string](d)
+	if len(t) > 8 && t[0] == next && t[1:9] == `"query":` {
+		t = decodeArray(&v.Query, d, t[9:], &d.items.ofString, decodeText)
 		d.need(v.Query != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"records":`) {
-		v.Records = d.integer()
-		d.next()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"records":` {
+		t = decodeInteger(&v.Records, d, t[11:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Finding) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"code":`) {
-		v.Code = FindingCode(d.string())
+func (v *Finding) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 7 && t[0] == next && t[1:8] == `"code":` {
+		t = decodeText(&v.Code, d, t[8:])
 		d.need(v.Code != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"count":`) {
-		v.Count = d.integer()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"count":` {
+		t = decodeInteger(&v.Count, d, t[9:])
 		d.need(v.Count != 0)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"path":`) {
-		v.Path = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"path":` {
+		v.Path, t = d.string(t[8:])
 		d.need(v.Path != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Fingerprinting) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"key_id":`) {
-		v.KeyID = d.string()
+func (v *Fingerprinting) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"key_id":` {
+		v.KeyID, t = d.string(t[10:])
 		d.need(v.KeyID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"method":`) {
-		v.Method = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"method":` {
+		v.Method, t = d.string(t[10:])
 		d.need(v.Method != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *HoldFilter) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"actor":`) {
-		v.Actor = decodeTexts[string](d)
+func (v *HoldFilter) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 8 && t[0] == next && t[1:9] == `"actor":` {
+		t = decodeArray(&v.Actor, d, t[9:], &d.items.ofString, decodeText)
 		d.need(v.Actor != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"finding":`) {
-		v.Finding = decodeTexts[FindingCode](d)
+	if len(t) > 10 && t[0] == next && t[1:11] == `"finding":` {
+		t = decodeArray(&v.Finding, d, t[11:], &d.items.ofFindingCode, decodeText)
 		d.need(v.Finding != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"id":`) {
-		v.ID = decodeTexts[string](d)
+	if len(t) > 5 && t[0] == next && t[1:6] == `"id":` {
+		t = decodeArray(&v.ID, d, t[6:], &d.items.ofString, decodeText)
 		d.need(v.ID != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"organization":`) {
-		v.Organization = decodeTexts[string](d)
+	if len(t) > 15 && t[0] == next && t[1:16] == `"organization":` {
+		t = decodeArray(&v.Organization, d, t[16:], &d.items.ofString, decodeText)
 		d.need(v.Organization != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"resource":`) {
-		v.Resource = decodeTexts[string](d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"resource":` {
+		t = decodeArray(&v.Resource, d, t[12:], &d.items.ofString, decodeText)
 		d.need(v.Resource != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"since":`) {
-		v.Since = d.string()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"since":` {
+		v.Since, t = d.string(t[9:])
 		d.need(v.Since != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"type":`) {
-		v.Type = decodeTexts[EventType](d)
+	if len(t) > 7 && t[0] == next && t[1:8] == `"type":` {
+		t = decodeArray(&v.Type, d, t[8:], &d.items.ofEventType, decodeText)
 		d.need(v.Type != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"until":`) {
-		v.Until = d.string()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"until":` {
+		v.Until, t = d.string(t[9:])
 		d.need(v.Until != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Integrity) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"canonicalization":`) {
-		v.Canonicalization = d.string()
+func (v *Integrity) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 19 && t[0] == next && t[1:17] == `"canonicalizatio` && t[17:20] == `n":` {
+		v.Canonicalization, t = d.string(t[20:])
 		d.need(v.Canonicalization != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"chain_id":`) {
-		v.ChainID = d.string()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"chain_id":` {
+		v.ChainID, t = d.string(t[12:])
 		d.need(v.ChainID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"hash_algorithm":`) {
-		v.HashAlgorithm = d.string()
+	if len(t) > 17 && t[0] == next && t[1:17] == `"hash_algorithm"` && t[17:18] == `:` {
+		v.HashAlgorithm, t = d.string(t[18:])
 		d.need(v.HashAlgorithm != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"previous_event_hash":`) {
-		v.PreviousEventHash = d.string()
+	if len(t) > 22 && t[0] == next && t[1:17] == `"previous_event_` && t[17:23] == `hash":` {
+		v.PreviousEventHash, t = d.string(t[23:])
 		d.need(v.PreviousEventHash != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"record_hash":`) {
-		v.RecordHash = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"record_hash":` {
+		d.unsigned[0].before = len(t)
+		v.RecordHash, t = d.string(t[15:])
 		d.need(v.RecordHash != "")
-		d.next()
+		d.unsigned[0].after = len(t)
+		next = ','
 	}
-	if d.skip(`"signature":`) {
-		v.Signature.decode(d)
-		d.next()
+	if len(t) > 12 && t[0] == next && t[1:13] == `"signature":` {
+		t = v.Signature.decode(d, t[13:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"verification":`) {
-		v.Verification.decode(d)
-		d.next()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"verification":` {
+		t = v.Verification.decode(d, t[16:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Lineage) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"event_ids":`) {
-		v.EventIDs = decodeTexts[string](d)
-		d.next()
+func (v *Lineage) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 12 && t[0] == next && t[1:13] == `"event_ids":` {
+		t = decodeArray(&v.EventIDs, d, t[13:], &d.items.ofString, decodeText)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"steps":`) {
-		v.Steps = decodeObjects(d, (*Step).decode)
-		d.next()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"steps":` {
+		t = decodeArray(&v.Steps, d, t[9:], &d.items.ofStep, (*Step).decode)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Override) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"authority_reference":`) {
-		v.AuthorityReference = d.string()
+func (v *Override) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 22 && t[0] == next && t[1:17] == `"authority_refer` && t[17:23] == `ence":` {
+		v.AuthorityReference, t = d.string(t[23:])
 		d.need(v.AuthorityReference != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Person) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"id":`) {
-		v.ID = d.string()
+func (v *Person) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 5 && t[0] == next && t[1:6] == `"id":` {
+		v.ID, t = d.string(t[6:])
 		d.need(v.ID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"issuer":`) {
-		v.Issuer = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"issuer":` {
+		v.Issuer, t = d.string(t[10:])
 		d.need(v.Issuer != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"name":`) {
-		v.Name = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"name":` {
+		v.Name, t = d.string(t[8:])
 		d.need(v.Name != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Policy) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"amount":`) {
-		v.Amount.decode(d)
+func (v *Policy) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"amount":` {
+		t = v.Amount.decode(d, t[10:])
 		d.need(!v.Amount.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"arguments_digest":`) {
-		v.ArgumentsDigest = d.string()
+	if len(t) > 19 && t[0] == next && t[1:17] == `"arguments_diges` && t[17:20] == `t":` {
+		v.ArgumentsDigest, t = d.string(t[20:])
 		d.need(v.ArgumentsDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"attestation":`) {
-		v.Attestation = Attestation(d.string())
+	if len(t) > 14 && t[0] == next && t[1:15] == `"attestation":` {
+		t = decodeText(&v.Attestation, d, t[15:])
 		d.need(v.Attestation != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"decision":`) {
-		v.Decision = PolicyDecision(d.string())
+	if len(t) > 11 && t[0] == next && t[1:12] == `"decision":` {
+		t = decodeText(&v.Decision, d, t[12:])
 		d.need(v.Decision != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"decision_id":`) {
-		v.DecisionID = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"decision_id":` {
+		v.DecisionID, t = d.string(t[15:])
 		d.need(v.DecisionID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"evaluated_at":`) {
-		v.EvaluatedAt = d.string()
+	if len(t) > 15 && t[0] == next && t[1:16] == `"evaluated_at":` {
+		v.EvaluatedAt, t = d.string(t[16:])
 		d.need(v.EvaluatedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"inputs_digest":`) {
-		v.InputsDigest = d.string()
+	if len(t) > 16 && t[0] == next && t[1:17] == `"inputs_digest":` {
+		v.InputsDigest, t = d.string(t[17:])
 		d.need(v.InputsDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"matched_rule_ids":`) {
-		v.MatchedRuleIDs = decodeTexts[string](d)
+	if len(t) > 19 && t[0] == next && t[1:17] == `"matched_rule_id` && t[17:20] == `s":` {
+		t = decodeArray(&v.MatchedRuleIDs, d, t[20:], &d.items.ofString, decodeText)
 		d.need(v.MatchedRuleIDs != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"parameters":`) {
-		v.Parameters = d.stringMap()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"parameters":` {
+		t = decodeMap(&v.Parameters, d, t[14:])
 		d.need(v.Parameters != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"policy_digest":`) {
-		v.PolicyDigest = d.string()
+	if len(t) > 16 && t[0] == next && t[1:17] == `"policy_digest":` {
+		v.PolicyDigest, t = d.string(t[17:])
 		d.need(v.PolicyDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"policy_id":`) {
-		v.PolicyID = d.string()
+	if len(t) > 12 && t[0] == next && t[1:13] == `"policy_id":` {
+		v.PolicyID, t = d.string(t[13:])
 		d.need(v.PolicyID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"policy_version":`) {
-		v.PolicyVersion = d.string()
+	if len(t) > 17 && t[0] == next && t[1:17] == `"policy_version"` && t[17:18] == `:` {
+		v.PolicyVersion, t = d.string(t[18:])
 		d.need(v.PolicyVersion != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"reason_codes":`) {
-		v.ReasonCodes = decodeTexts[string](d)
+	if len(t) > 15 && t[0] == next && t[1:16] == `"reason_codes":` {
+		t = decodeArray(&v.ReasonCodes, d, t[16:], &d.items.ofString, decodeText)
 		d.need(v.ReasonCodes != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"resource":`) {
-		v.Resource.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"resource":` {
+		t = v.Resource.decode(d, t[12:])
 		d.need(!v.Resource.IsZero())
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Privacy) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"access_policy_ref":`) {
-		v.AccessPolicyRef = d.string()
+func (v *Privacy) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 20 && t[0] == next && t[1:17] == `"access_policy_r` && t[17:21] == `ef":` {
+		v.AccessPolicyRef, t = d.string(t[21:])
 		d.need(v.AccessPolicyRef != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"classification":`) {
-		v.Classification = d.string()
+	if len(t) > 17 && t[0] == next && t[1:17] == `"classification"` && t[17:18] == `:` {
+		v.Classification, t = d.string(t[18:])
 		d.need(v.Classification != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"fingerprint":`) {
-		v.Fingerprint.decode(d)
+	if len(t) > 14 && t[0] == next && t[1:15] == `"fingerprint":` {
+		t = v.Fingerprint.decode(d, t[15:])
 		d.need(!v.Fingerprint.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"redaction_status":`) {
-		v.RedactionStatus = RedactionStatus(d.string())
+	if len(t) > 19 && t[0] == next && t[1:17] == `"redaction_statu` && t[17:20] == `s":` {
+		t = decodeText(&v.RedactionStatus, d, t[20:])
 		d.need(v.RedactionStatus != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"redactions":`) {
-		v.Redactions = decodeObjects(d, (*Redaction).decode)
-		d.next()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"redactions":` {
+		t = decodeArray(&v.Redactions, d, t[14:], &d.items.ofRedaction, (*Redaction).decode)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Range) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"chain_id":`) {
-		v.ChainID = d.string()
+func (v *Range) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 11 && t[0] == next && t[1:12] == `"chain_id":` {
+		v.ChainID, t = d.string(t[12:])
 		d.need(v.ChainID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"count":`) {
-		v.Count = d.integer()
-		d.next()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"count":` {
+		t = decodeInteger(&v.Count, d, t[9:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"digest":`) {
-		v.Digest = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"digest":` {
+		v.Digest, t = d.string(t[10:])
 		d.need(v.Digest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"sequence":`) {
-		v.Sequence = d.integer()
-		d.next()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"sequence":` {
+		t = decodeInteger(&v.Sequence, d, t[12:])
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *ReadBack) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"expected_digest":`) {
-		v.ExpectedDigest = d.string()
+func (v *ReadBack) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 18 && t[0] == next && t[1:17] == `"expected_digest` && t[17:19] == `":` {
+		v.ExpectedDigest, t = d.string(t[19:])
 		d.need(v.ExpectedDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"limitation":`) {
-		v.Limitation = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"limitation":` {
+		v.Limitation, t = d.string(t[14:])
 		d.need(v.Limitation != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"observed_at":`) {
-		v.ObservedAt = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"observed_at":` {
+		v.ObservedAt, t = d.string(t[15:])
 		d.need(v.ObservedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"observed_digest":`) {
-		v.ObservedDigest = d.string()
+	if len(t) > 18 && t[0] == next && t[1:17] == `"observed_digest` && t[17:19] == `":` {
+		v.ObservedDigest, t = d.string(t[19:])
 		d.need(v.ObservedDigest != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"state":`) {
-		v.State = d.stringMap()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"state":` {
+		t = decodeMap(&v.State, d, t[9:])
 		d.need(v.State != nil)
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Redaction) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"method":`) {
-		v.Method = RedactionMethod(d.string())
+func (v *Redaction) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"method":` {
+		t = decodeText(&v.Method, d, t[10:])
 		d.need(v.Method != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"path":`) {
-		v.Path = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"path":` {
+		v.Path, t = d.string(t[8:])
 		d.need(v.Path != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *RequestedAction) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"action":`) {
-		v.Action = d.string()
+func (v *RequestedAction) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 9 && t[0] == next && t[1:10] == `"action":` {
+		v.Action, t = d.string(t[10:])
 		d.need(v.Action != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"amount":`) {
-		v.Amount.decode(d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"amount":` {
+		t = v.Amount.decode(d, t[10:])
 		d.need(!v.Amount.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"data_boundary_ref":`) {
-		v.DataBoundaryRef = d.string()
+	if len(t) > 20 && t[0] == next && t[1:17] == `"data_boundary_r` && t[17:21] == `ef":` {
+		v.DataBoundaryRef, t = d.string(t[21:])
 		d.need(v.DataBoundaryRef != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"decision_reason":`) {
-		v.DecisionReason = d.string()
+	if len(t) > 18 && t[0] == next && t[1:17] == `"decision_reason` && t[17:19] == `":` {
+		v.DecisionReason, t = d.string(t[19:])
 		d.need(v.DecisionReason != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"environment":`) {
-		v.Environment = d.string()
+	if len(t) > 14 && t[0] == next && t[1:15] == `"environment":` {
+		v.Environment, t = d.string(t[15:])
 		d.need(v.Environment != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"operation_class":`) {
-		v.OperationClass = OperationClass(d.string())
+	if len(t) > 18 && t[0] == next && t[1:17] == `"operation_class` && t[17:19] == `":` {
+		t = decodeText(&v.OperationClass, d, t[19:])
 		d.need(v.OperationClass != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"parameters":`) {
-		v.Parameters = d.stringMap()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"parameters":` {
+		t = decodeMap(&v.Parameters, d, t[14:])
 		d.need(v.Parameters != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"purpose":`) {
-		v.Purpose = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"purpose":` {
+		v.Purpose, t = d.string(t[11:])
 		d.need(v.Purpose != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"resource":`) {
-		v.Resource.decode(d)
+	if len(t) > 11 && t[0] == next && t[1:12] == `"resource":` {
+		t = v.Resource.decode(d, t[12:])
 		d.need(!v.Resource.IsZero())
-		d.next()
+		next = ','
 	}
-	if d.skip(`"risk_category":`) {
-		v.RiskCategory = d.string()
+	if len(t) > 16 && t[0] == next && t[1:17] == `"risk_category":` {
+		v.RiskCategory, t = d.string(t[17:])
 		d.need(v.RiskCategory != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"scopes":`) {
-		v.Scopes = decodeTexts[string](d)
+	if len(t) > 9 && t[0] == next && t[1:10] == `"scopes":` {
+		t = decodeArray(&v.Scopes, d, t[10:], &d.items.ofString, decodeText)
 		d.need(v.Scopes != nil)
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Resource) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"id":`) {
-		v.ID = d.string()
+func (v *Resource) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 5 && t[0] == next && t[1:6] == `"id":` {
+		v.ID, t = d.string(t[6:])
 		d.need(v.ID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"type":`) {
-		v.Type = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"type":` {
+		v.Type, t = d.string(t[8:])
 		d.need(v.Type != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *RetentionClass) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"duration":`) {
-		v.Duration = d.string()
+func (v *RetentionClass) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 11 && t[0] == next && t[1:12] == `"duration":` {
+		v.Duration, t = d.string(t[12:])
 		d.need(v.Duration != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"mandatory":`) {
-		v.Mandatory = new(d.boolean())
+	if len(t) > 12 && t[0] == next && t[1:13] == `"mandatory":` {
+		v.Mandatory = new(bool)
+		t = decodeBoolean(v.Mandatory, d, t[13:])
 		d.need(v.Mandatory != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"name":`) {
-		v.Name = d.string()
+	if len(t) > 7 && t[0] == next && t[1:8] == `"name":` {
+		v.Name, t = d.string(t[8:])
 		d.need(v.Name != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"purpose":`) {
-		v.Purpose = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"purpose":` {
+		v.Purpose, t = d.string(t[11:])
 		d.need(v.Purpose != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Review) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"event_id":`) {
-		v.EventID = d.string()
+func (v *Review) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 11 && t[0] == next && t[1:12] == `"event_id":` {
+		v.EventID, t = d.string(t[12:])
 		d.need(v.EventID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"verdict":`) {
-		v.Verdict = Verdict(d.string())
+	if len(t) > 10 && t[0] == next && t[1:11] == `"verdict":` {
+		t = decodeText(&v.Verdict, d, t[11:])
 		d.need(v.Verdict != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Reviewer) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"id":`) {
-		v.ID = d.string()
+func (v *Reviewer) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 5 && t[0] == next && t[1:6] == `"id":` {
+		v.ID, t = d.string(t[6:])
 		d.need(v.ID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"roles":`) {
-		v.Roles = decodeTexts[string](d)
+	if len(t) > 8 && t[0] == next && t[1:9] == `"roles":` {
+		t = decodeArray(&v.Roles, d, t[9:], &d.items.ofString, decodeText)
 		d.need(v.Roles != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"type":`) {
-		v.Type = ActorType(d.string())
+	if len(t) > 7 && t[0] == next && t[1:8] == `"type":` {
+		t = decodeText(&v.Type, d, t[8:])
 		d.need(v.Type != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Rollback) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"ref":`) {
-		v.Ref = d.string()
+func (v *Rollback) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 6 && t[0] == next && t[1:7] == `"ref":` {
+		v.Ref, t = d.string(t[7:])
 		d.need(v.Ref != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"status":`) {
-		v.Status = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"status":` {
+		v.Status, t = d.string(t[10:])
 		d.need(v.Status != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Scope) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"environment":`) {
-		v.Environment = d.string()
+func (v *Scope) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 14 && t[0] == next && t[1:15] == `"environment":` {
+		v.Environment, t = d.string(t[15:])
 		d.need(v.Environment != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"legal_hold":`) {
-		v.LegalHold = new(d.boolean())
+	if len(t) > 13 && t[0] == next && t[1:14] == `"legal_hold":` {
+		v.LegalHold = new(bool)
+		t = decodeBoolean(v.LegalHold, d, t[14:])
 		d.need(v.LegalHold != nil)
-		d.next()
+		next = ','
 	}
-	if d.skip(`"organization_ref":`) {
-		v.OrganizationRef = d.string()
+	if len(t) > 19 && t[0] == next && t[1:17] == `"organization_re` && t[17:20] == `f":` {
+		v.OrganizationRef, t = d.string(t[20:])
 		d.need(v.OrganizationRef != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"region":`) {
-		v.Region = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"region":` {
+		v.Region, t = d.string(t[10:])
 		d.need(v.Region != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"retention_class":`) {
-		v.RetentionClass = d.string()
+	if len(t) > 18 && t[0] == next && t[1:17] == `"retention_class` && t[17:19] == `":` {
+		v.RetentionClass, t = d.string(t[19:])
 		d.need(v.RetentionClass != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Signature) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"algorithm":`) {
-		v.Algorithm = d.string()
+func (v *Signature) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 12 && t[0] == next && t[1:13] == `"algorithm":` {
+		v.Algorithm, t = d.string(t[13:])
 		d.need(v.Algorithm != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"key_id":`) {
-		v.KeyID = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"key_id":` {
+		v.KeyID, t = d.string(t[10:])
 		d.need(v.KeyID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"public_key":`) {
-		v.PublicKey = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"public_key":` {
+		v.PublicKey, t = d.string(t[14:])
 		d.need(v.PublicKey != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"value":`) {
-		v.Value = d.string()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"value":` {
+		d.unsigned[1].before = len(t)
+		v.Value, t = d.string(t[9:])
 		d.need(v.Value != "")
-		d.next()
+		d.unsigned[1].after = len(t)
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Step) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"call_id":`) {
-		v.CallID = d.string()
+func (v *Step) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 10 && t[0] == next && t[1:11] == `"call_id":` {
+		v.CallID, t = d.string(t[11:])
 		d.need(v.CallID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"ended_at":`) {
-		v.EndedAt = d.string()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"ended_at":` {
+		v.EndedAt, t = d.string(t[12:])
 		d.need(v.EndedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"parent_span_id":`) {
-		v.ParentSpanID = d.string()
+	if len(t) > 17 && t[0] == next && t[1:17] == `"parent_span_id"` && t[17:18] == `:` {
+		v.ParentSpanID, t = d.string(t[18:])
 		d.need(v.ParentSpanID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"roles":`) {
-		v.Roles = decodeTexts[Role](d)
-		d.next()
+	if len(t) > 8 && t[0] == next && t[1:9] == `"roles":` {
+		t = decodeArray(&v.Roles, d, t[9:], &d.items.ofRole, decodeText)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"sender":`) {
-		v.Sender = d.string()
+	if len(t) > 9 && t[0] == next && t[1:10] == `"sender":` {
+		v.Sender, t = d.string(t[10:])
 		d.need(v.Sender != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"service":`) {
-		v.Service = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"service":` {
+		v.Service, t = d.string(t[11:])
 		d.need(v.Service != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"span_id":`) {
-		v.SpanID = d.string()
+	if len(t) > 10 && t[0] == next && t[1:11] == `"span_id":` {
+		v.SpanID, t = d.string(t[11:])
 		d.need(v.SpanID != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"started_at":`) {
-		v.StartedAt = d.string()
+	if len(t) > 13 && t[0] == next && t[1:14] == `"started_at":` {
+		v.StartedAt, t = d.string(t[14:])
 		d.need(v.StartedAt != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"status":`) {
-		v.Status = StepStatus(d.string())
+	if len(t) > 9 && t[0] == next && t[1:10] == `"status":` {
+		t = decodeText(&v.Status, d, t[10:])
 		d.need(v.Status != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"trace_id":`) {
-		v.TraceID = d.string()
+	if len(t) > 11 && t[0] == next && t[1:12] == `"trace_id":` {
+		v.TraceID, t = d.string(t[12:])
 		d.need(v.TraceID != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
 }
 
-func (v *Verification) decode(d *decoder) {
-	d.need(d.skip(`{`))
-	if d.skip(`"failure_codes":`) {
-		v.FailureCodes = decodeTexts[string](d)
-		d.next()
+func (v *Verification) decode(d *decoder, t string) string {
+	next := byte('{')
+	if len(t) > 16 && t[0] == next && t[1:17] == `"failure_codes":` {
+		t = decodeArray(&v.FailureCodes, d, t[17:], &d.items.ofString, decodeText)
+		next = ','
 	} else {
-		d.need(false)
+		return d.refuse()
 	}
-	if d.skip(`"status":`) {
-		v.Status = VerificationStatus(d.string())
+	if len(t) > 9 && t[0] == next && t[1:10] == `"status":` {
+		t = decodeText(&v.Status, d, t[10:])
 		d.need(v.Status != "")
-		d.next()
+		next = ','
 	}
-	if d.skip(`"verifier_version":`) {
-		v.VerifierVersion = d.string()
+	if len(t) > 19 && t[0] == next && t[1:17] == `"verifier_versio` && t[17:20] == `n":` {
+		v.VerifierVersion, t = d.string(t[20:])
 		d.need(v.VerifierVersion != "")
-		d.next()
+		next = ','
 	}
-	d.end('}')
+	return d.end(t, next)
+}
+
+// items holds those of all arrays in a text, by their type.
+type items struct {
+	ofApproval       []Approval
+	ofArtifact       []Artifact
+	ofCall           []Call
+	ofCatalogEntry   []CatalogEntry
+	ofClaim          []Claim
+	ofEffect         []Effect
+	ofEventType      []EventType
+	ofFinding        []Finding
+	ofFindingCode    []FindingCode
+	ofRange          []Range
+	ofRedaction      []Redaction
+	ofRetentionClass []RetentionClass
+	ofRole           []Role
+	ofStep           []Step
+	ofString         []string
+}
+
+func (v *items) reset() {
+	v.ofApproval = v.ofApproval[:0]
+	v.ofArtifact = v.ofArtifact[:0]
+	v.ofCall = v.ofCall[:0]
+	v.ofCatalogEntry = v.ofCatalogEntry[:0]
+	v.ofClaim = v.ofClaim[:0]
+	v.ofEffect = v.ofEffect[:0]
+	v.ofEventType = v.ofEventType[:0]
+	v.ofFinding = v.ofFinding[:0]
+	v.ofFindingCode = v.ofFindingCode[:0]
+	v.ofRange = v.ofRange[:0]
+	v.ofRedaction = v.ofRedaction[:0]
+	v.ofRetentionClass = v.ofRetentionClass[:0]
+	v.ofRole = v.ofRole[:0]
+	v.ofStep = v.ofStep[:0]
+	v.ofString = v.ofString[:0]
 }

@@ -29,32 +29,18 @@ var (
 //
 // With ErrSchemaInvalid, the record holds what could be read, for reporting.
 func Parse(text []byte) (*Record, Hash, error) {
-	if r := new(Record); decodeAll(text, r.decode) && r.Valid() {
-		return r, signedHash(text, &r.Integrity), nil
+	r := new(Record)
+	if parts, ok := decodeAll(text, r.decode); ok && r.Valid() {
+		var signed Hash
+		parts.sum(sha256.New(), &signed)
+		return r, signed, nil
 	}
 	return ParseWithLibraries(text)
 }
 
-// signedHash hashes a valid, canonical record without record_hash and signature.value.
-// Their patterns leave nothing to escape, and no later member has either name.
-func signedHash(text []byte, in *Integrity) (hash Hash) {
-	around := func(text []byte, member, value string) (before, after []byte) {
-		at := bytes.LastIndex(text, []byte(member))
-		return text[:at], text[at+len(member)+len(value)+len(`"`):]
-	}
-	text, last := around(text, `,"value":"`, in.Signature.Value)
-	first, middle := around(text, `,"record_hash":"`, in.RecordHash)
-	h := sha256.New()
-	h.Write(first)
-	h.Write(middle)
-	h.Write(last)
-	h.Sum(hash[:0])
-	return hash
-}
-
 // DecodeEvent is the inverse of Event.AppendJSON. It does not check the event against the schema.
 func DecodeEvent(text []byte) (e Event, err error) {
-	if !decodeAll(text, e.decode) {
+	if _, ok := decodeAll(text, e.decode); !ok {
 		e = Event{}
 		err = json.Unmarshal(text, &e)
 	}

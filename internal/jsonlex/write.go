@@ -15,7 +15,8 @@ import (
 // backslash or beyond ASCII. The lowest bit that it sets is in the first of those.
 func specials(w uint64) uint64 {
 	const ones = 0x0101010101010101
-	return (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones)
+	// Flipping one bit puts the quote just after the control characters.
+	return (((w ^ 2*ones) - '!'*ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones)
 }
 
 func isSpecial(c byte) bool { return c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' }
@@ -28,10 +29,13 @@ func copyWord(to []byte, from string) uint64 {
 }
 
 // PlainLen returns how many bytes at the start of text are ASCII that needs no escape.
-func PlainLen(text []byte) (n int) {
-	for ; len(text)-n >= 8; n += 8 {
-		if found := specials(binary.LittleEndian.Uint64(text[n:])); found != 0 {
+func PlainLen(text string) (n int) {
+	for ; n <= len(text)-16; n += 16 {
+		pair := []byte(text[n : n+16])
+		if found := specials(binary.LittleEndian.Uint64(pair)); found != 0 {
 			return n + bits.TrailingZeros64(found)/8
+		} else if found = specials(binary.LittleEndian.Uint64(pair[8:])); found != 0 {
+			return n + 8 + bits.TrailingZeros64(found)/8
 		}
 	}
 	for n < len(text) && !isSpecial(text[n]) {
