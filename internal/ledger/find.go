@@ -146,39 +146,56 @@ func (l *Ledger) Find(ctx context.Context, ids ...string) iter.Seq2[Entry, error
 // After an error it goes on with the next line or segment, if asked to.
 func (l *Ledger) Search(ctx context.Context, q *Query, segments []Segment) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
+		var buf []byte
+		for part := range l.Candidates(ctx, q, segments) {
+			content, err := l.Read(ctx, part.Segment, buf)
+			if err != nil && !yield(Entry{}, err) {
+				return
+			}
+			for line := range content.Lines() {
+				if !part.Candidate(line) {
+					continue
+				}
+				entry, err := line.Parse()
+				if err != nil {
+					err = line.Damaged(err)
+				} else if !q.matches(&entry) {
+					continue
+				}
+				entry.Bytes = bytes.Clone(entry.Bytes)
+				if !yield(entry, err) {
+					return
+				}
+			}
+			buf = content.Data
+		}
+	}
+}
+
+// Part is a segment or an object that is worth reading, and the test for its lines that are worth parsing.
+type Part struct {
+	Segment
+	Candidate func(Line) bool
+}
+
+// Candidates yields where, by the indexes, records with the ids may be.
+func (l *Ledger) Candidates(ctx context.Context, q *Query, segments []Segment) iter.Seq[Part] {
+	return func(yield func(Part) bool) {
 		if len(q.ids) == 0 {
 			return
 		}
-		var buf []byte
 		look := func(s Segment) lead { return l.look(ctx, q, s) }
 		for lead := range inorder.Map(slices.Values(l.sift(ctx, q.keys, segments)), inorder.Requests, look) {
 			for _, segment := range lead.segments {
-				content, err := l.Read(ctx, segment, buf)
-				if err != nil && !yield(Entry{}, err) {
+				if !yield(Part{segment, lead.candidate}) {
 					return
 				}
-				for line := range content.Lines() {
-					if !lead.candidate(line) {
-						continue
-					}
-					entry, err := line.Parse()
-					if err != nil {
-						err = line.Damaged(err)
-					} else if !q.matches(&entry) {
-						continue
-					}
-					entry.Bytes = bytes.Clone(entry.Bytes)
-					if !yield(entry, err) {
-						return
-					}
-				}
-				buf = content.Data
 			}
 		}
 	}
 }
 
-// lead is what is worth reading of a segment, and the test for lines worth parsing.
+// lead is the Parts of one segment.
 type lead struct {
 	segments  []Segment
 	candidate func(Line) bool

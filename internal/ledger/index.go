@@ -19,9 +19,11 @@ import (
 
 // An index is a header and sections, each with a checksum, so that a look-up
 // reads and checks only what it needs. The first sections are buckets of sorted
-// entries; the last is the chain's position at the end of the segment.
+// entries; the last is the chain's position at the end of the segment. After them
+// come the segment's amendments, which version 1 does not have.
 const (
-	indexMagic      = "spanseal-index/1"
+	indexMagic      = "spanseal-index/2"
+	firstIndexMagic = "spanseal-index/1"
 	buckets         = 64
 	positionSection = buckets
 	entryBytes      = 6 // 32 bits of an id's key, and a line number
@@ -75,13 +77,14 @@ var headerBytes = int64(binary.Size(indexHeader{})) + 4
 // IndexBuilder collects the index of a segment, line by line.
 type IndexBuilder struct {
 	Summary
-	entries []uint64 // key, then line number
+	entries    []uint64 // key, then line number
+	amendments []byte   // as in the file
 }
 
 // Reset starts the index of the segment with the given first sequence.
 func (b *IndexBuilder) Reset(first int64) {
 	b.Summary = Summary{First: first, End: first, Occurred: emptyPeriod, Recorded: emptyPeriod}
-	b.entries = b.entries[:0]
+	b.entries, b.amendments = b.entries[:0], b.amendments[:0]
 }
 
 func (b *IndexBuilder) addID(id string) {
@@ -95,6 +98,10 @@ func (b *IndexBuilder) AddEvent(e *record.Event, recorded time.Time) {
 	}
 	if id := e.RequestedAction.Resource.ID; id != "" {
 		b.addID(id)
+	}
+	for _, id := range e.Replaces() {
+		key := KeyOf(id)
+		b.amendments = append(binary.BigEndian.AppendUint16(b.amendments, uint16(b.End-b.First)), key[:]...)
 	}
 	occurred, _ := record.ParseTime(e.OccurredAt)
 	b.Occurred.add(occurred)
@@ -131,7 +138,7 @@ func (b *IndexBuilder) Encode(chain string, end *Position) ([]byte, error) {
 	b.entries = slices.Compact(b.entries)
 
 	header := indexHeader{Magic: [len(indexMagic)]byte([]byte(indexMagic)), Chain: idKey(chain), Summary: b.Summary}
-	file := make([]byte, headerBytes, int(headerBytes)+entryBytes*len(b.entries)+2048)
+	file := make([]byte, headerBytes, int(headerBytes)+entryBytes*len(b.entries)+len(b.amendments)+2048)
 	entries := b.entries
 	for i := range header.Sections {
 		start := len(file)
@@ -147,6 +154,7 @@ func (b *IndexBuilder) Encode(chain string, end *Position) ([]byte, error) {
 		}
 		header.Sections[i].End, header.Sections[i].Checksum = uint32(len(file)), crc32.Checksum(file[start:], castagnoli)
 	}
+	file = binary.BigEndian.AppendUint32(append(file, b.amendments...), crc32.Checksum(b.amendments, castagnoli))
 	n, err := binary.Encode(file, binary.BigEndian, &header)
 	binary.BigEndian.PutUint32(file[n:], crc32.Checksum(file[:n], castagnoli))
 	return file, err
@@ -184,7 +192,7 @@ func (l *Ledger) readIndex(ctx context.Context, chain string, first int64, name 
 	}
 	n, err := binary.Decode(data, binary.BigEndian, &x.indexHeader)
 	if err != nil || binary.BigEndian.Uint32(data[n:]) != crc32.Checksum(data[:n], castagnoli) ||
-		string(x.Magic[:]) != indexMagic || x.Chain != idKey(chain) || x.Summary.First != first {
+		string(x.Magic[:]) != indexMagic && string(x.Magic[:]) != firstIndexMagic || x.Chain != idKey(chain) || x.Summary.First != first {
 		return nil, ErrNoIndex
 	}
 	return x, nil
@@ -198,6 +206,32 @@ func (l *Ledger) Summary(ctx context.Context, s Segment) (Summary, bool) {
 		return Summary{}, false
 	}
 	return x.Summary, true
+}
+
+// Amendment says that the record at a sequence amends or supersedes an event.
+type Amendment struct {
+	Sequence int64
+	Replaced Key
+}
+
+const amendmentBytes = lineBits/8 + len(Key{})
+
+// Amendments returns those of a segment in their order, by its index. It reports
+// false if the segment is open or has no index that tells.
+func (l *Ledger) Amendments(ctx context.Context, s Segment) (all []Amendment, ok bool) {
+	x, err := l.openIndex(ctx, s)
+	if err != nil || string(x.Magic[:]) != indexMagic {
+		return nil, false
+	}
+	data, err := l.Backend.Read(ctx, x.name, int64(x.Sections[positionSection].End), MaxSegmentBytes)
+	n := len(data) - crc32.Size
+	if err != nil || n%amendmentBytes != 0 || binary.BigEndian.Uint32(data[n:]) != crc32.Checksum(data[:n], castagnoli) {
+		return nil, false
+	}
+	for entry := range slices.Chunk(data[:n], amendmentBytes) {
+		all = append(all, Amendment{s.First + int64(binary.BigEndian.Uint16(entry)), Key(entry[lineBits/8:])})
+	}
+	return all, true
 }
 
 // manyKeys is how many keys make it cheaper to read the whole index at once.

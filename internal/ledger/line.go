@@ -77,13 +77,17 @@ func (l Line) Parse() (Entry, error) {
 	}
 	r, signed, err := record.Parse(l.Bytes)
 	if r != nil {
-		entry.Record, entry.Signed = r, signed
-		entry.Claims = Tombstone{
-			ChainID: r.Integrity.ChainID, EventID: r.AuditEvent.EventID, Sequence: r.AuditEvent.Sequence,
-			PreviousEventHash: r.Integrity.PreviousEventHash, RecordHash: r.Integrity.RecordHash,
-		}
+		entry = l.With(r, signed)
 	}
 	return entry, err
+}
+
+// With returns the entry of a line whose record has been read.
+func (l Line) With(r *record.Record, signed record.Hash) Entry {
+	return Entry{Line: l, Record: r, Signed: signed, Claims: Tombstone{
+		ChainID: r.Integrity.ChainID, EventID: r.AuditEvent.EventID, Sequence: r.AuditEvent.Sequence,
+		PreviousEventHash: r.Integrity.PreviousEventHash, RecordHash: r.Integrity.RecordHash,
+	}}
 }
 
 // hash returns the hash that the line claims, if possible without parsing it.

@@ -33,5 +33,12 @@ func For(text string) Needle {
 
 // In reports whether the line holds it.
 func (n Needle) In(line []byte) bool {
-	return bytes.Contains(line, n.rare) && bytes.Contains(line, n.whole)
+	for from := 0; ; from++ {
+		at := bytes.Index(line[from:], n.rare)
+		if from += at; at < 0 {
+			return false
+		} else if bytes.HasSuffix(line[:from+len(n.rare)], n.whole) {
+			return true
+		}
+	}
 }
