@@ -10,7 +10,10 @@ import (
 
 	"github.com/spanseal/spanseal/internal/cli/export"
 	"github.com/spanseal/spanseal/internal/cli/story"
+	"github.com/spanseal/spanseal/internal/cli/termtext"
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/record"
 )
 
 type findCommand struct {
@@ -58,14 +61,14 @@ func (f *findCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer from.close()
-	choose := from.Latest
-	if f.all {
-		choose = from.All
-	}
 	out := newRowWriter(cmd.OutOrStdout(), f.format, recordLayout)
-	for entry, err := range choose(cmd.Context(), filter) {
+	view := query.View{Append: out.appendRow}
+	if f.format == formatJSON {
+		view.Depth = record.DepthWhole
+	}
+	for row, err := range from.List(cmd.Context(), filter, f.all, view) {
 		if err == nil {
-			err = out.write(entry)
+			err = out.writeRow(row)
 		}
 		if err != nil {
 			return cmp.Or(err, out.flush())
@@ -81,20 +84,20 @@ func (f *findCommand) run(cmd *cobra.Command, args []string) error {
 
 var recordLayout = layout[ledger.Entry]{
 	tableHeader: []string{"OCCURRED (UTC)", "OUTCOME", "ACTION", "RESOURCE", "DECISION", "RESULT", "EVENT", "FINDINGS"},
-	tableRow: func(entry ledger.Entry) []string {
+	table: func(text []byte, entry *ledger.Entry) []byte {
 		e := &entry.Record.AuditEvent
-		b := story.Sketch(&entry)
-		return []string{b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, story.Ending(e), e.EventID, export.FindingCodes(e)}
+		b := story.Sketch(entry)
+		return termtext.AppendRow(text, b.At.Format(time.DateTime), b.Outcome, b.Action, b.Resource, b.Decision, story.Ending(e), e.EventID, export.FindingCodes(e))
 	},
 	csvHeader: export.CSVHeader,
-	csvRow:    export.CSVRow,
-	json:      recordJSON,
+	csv:       export.AppendCSV,
+	json:      appendRecord,
 }
 
-// recordJSON wraps a flawed record, so that no program takes it for a sound one.
-func recordJSON(entry ledger.Entry) ([]byte, error) {
+// appendRecord wraps a flawed record, so that no program takes it for a sound one.
+func appendRecord(text []byte, entry *ledger.Entry) []byte {
 	if entry.Flaw != "" {
-		return fmt.Appendf(nil, `{"flaw":%q,"record":%s}`, entry.Flaw, bytes.TrimSpace(entry.Bytes)), nil
+		return fmt.Appendf(text, `{"flaw":%q,"record":%s}`+"\n", entry.Flaw, bytes.TrimSpace(entry.Bytes))
 	}
-	return bytes.TrimSpace(entry.Bytes), nil
+	return append(append(text, bytes.TrimSpace(entry.Bytes)...), '\n')
 }

@@ -39,7 +39,7 @@ func (f *findCommand) follow(cmd *cobra.Command, location string, filter *ledger
 		return err
 	}
 	registry := f.keys.load
-	out := &followOutput{rows: newRowWriter(cmd.OutOrStdout(), f.format, recordLayout), stderr: newPrinter(cmd.ErrOrStderr()), match: match}
+	out := &followOutput{rows: newRowWriter(cmd.OutOrStdout(), f.format, recordLayout), format: f.format, stderr: newPrinter(cmd.ErrOrStderr()), match: match}
 	if !cmd.Flags().Changed("keys") {
 		registry = func(context.Context) (*keys.Registry, error) { return nil, nil }
 		out.stderr.line("Not verified: only hashes and links are checked. --keys checks signatures.")
@@ -68,6 +68,7 @@ func (f *findCommand) follow(cmd *cobra.Command, location string, filter *ledger
 
 type followOutput struct {
 	rows     *rowWriter[ledger.Entry]
+	format   format
 	stderr   *printer
 	match    func(*ledger.Entry) bool
 	failures int64
@@ -88,7 +89,7 @@ func (o *followOutput) print(_ context.Context, batch []verify.Verdict) error {
 		}
 		o.failures++
 		o.stderr.line("spanseal: chain %s, sequence %d: %s: %s", v.Chain, v.Sequence, v.Failure.Code, v.Failure.Detail)
-		if o.rows.format == formatJSON {
+		if o.format == formatJSON {
 			_, _ = o.rows.out.Write(append(query.FailureJSON(v.Failure), '\n')) // flush returns its error.
 		}
 	}

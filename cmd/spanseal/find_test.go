@@ -1,8 +1,14 @@
 package main
 
 import (
-	"github.com/rogpeppe/go-internal/testscript"
+	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
@@ -20,4 +26,34 @@ func incident(ts *testscript.TestScript, _ bool, _ []string) {
 	odd.RequestedAction.Action, odd.RequestedAction.Resource.ID = "=cmd|x", "a\x1b[2J\tb\n"
 	events := []record.Event{querytest.Pending(1), querytest.Decided(1), violation, cancelled, odd, querytest.Pending(4), querytest.Decided(5)}
 	writeLedger(ts, events)
+}
+
+func TestRowsNeedNoMoreThanAListReads(t *testing.T) {
+	var events []record.Event
+	for _, n := range []int{0, 1, 2, 9, 300, 500, 700, 900} {
+		events = append(events, querytest.History(n)...)
+	}
+	for i := range events {
+		if e := &events[i]; i%2 == 0 {
+			e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
+		}
+	}
+	site := ledgertest.New(t, t.TempDir())
+	site.Write(t, events...)
+	for _, location := range []string{site.Ledger, "../../testdata/golden/ledger"} {
+		for _, appendRow := range []func([]byte, *ledger.Entry) []byte{recordLayout.table, recordLayout.csv} {
+			reader := querytest.Open(t, location)
+			var listed, whole []byte
+			for row, err := range reader.List(t.Context(), ledger.Filter{}, true, query.View{Append: appendRow}) {
+				require.NoError(t, err)
+				listed = append(listed, row...)
+			}
+			for entry, err := range reader.All(t.Context(), ledger.Filter{}) {
+				require.NoError(t, err)
+				whole = appendRow(whole, &entry)
+			}
+			require.NotEmpty(t, whole)
+			require.Equal(t, string(whole), string(listed))
+		}
+	}
 }

@@ -7,9 +7,12 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/spanseal/spanseal/internal/cli/csvtext"
 	"github.com/spanseal/spanseal/internal/cli/reconcile"
+	"github.com/spanseal/spanseal/internal/cli/termtext"
 	"github.com/spanseal/spanseal/internal/query"
 )
 
@@ -96,13 +99,20 @@ func (r *reconcileCommand) run(cmd *cobra.Command, args []string) error {
 
 var differenceLayout = layout[reconcile.Difference]{
 	tableHeader: []string{"DIFFERENCE", "RECEIPT", "CALL", "LINE", "EVENT", "DETAIL"},
-	csvHeader:   []string{"kind", "receipt_ref", "call_id", "line", "event_id", "detail"},
-	tableRow:    differenceCells,
-	csvRow:      differenceCells,
-	json:        func(d reconcile.Difference) ([]byte, error) { return json.Marshal(d) },
+	csvHeader:   csvtext.Header("kind", "receipt_ref", "call_id", "line", "event_id", "detail"),
+	table: func(text []byte, d *reconcile.Difference) []byte {
+		return termtext.AppendRow(text, differenceCells(d)...)
+	},
+	csv: func(text []byte, d *reconcile.Difference) []byte {
+		return csvtext.AppendRow(text, differenceCells(d)...)
+	},
+	json: func(text []byte, d *reconcile.Difference) []byte {
+		object, _ := json.Marshal(d, jsontext.AllowInvalidUTF8(true)) // With that option, nothing in it can fail.
+		return append(append(text, object...), '\n')
+	},
 }
 
-func differenceCells(d reconcile.Difference) []string {
+func differenceCells(d *reconcile.Difference) []string {
 	line := ""
 	if d.Line > 0 {
 		line = strconv.Itoa(d.Line)

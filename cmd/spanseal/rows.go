@@ -7,11 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/spanseal/spanseal/internal/cli/csvtext"
 	"github.com/spanseal/spanseal/internal/cli/termtext"
 )
 
@@ -39,64 +37,51 @@ func (f *format) Set(value string) error {
 	return nil
 }
 
-// layout says how to print a T in each format.
+// layout says how to print a T in each format. Each function appends one line.
 type layout[T any] struct {
-	tableHeader, csvHeader []string
-	tableRow, csvRow       func(T) []string
-	json                   func(T) ([]byte, error)
+	tableHeader      []string
+	csvHeader        []byte
+	table, csv, json func([]byte, *T) []byte
 }
 
 // rowWriter prints items as they come.
 type rowWriter[T any] struct {
-	layout[T]
-	format format
-	out    *bufio.Writer
-	table  *tabwriter.Writer
-	csv    *csvtext.Writer
-	rows   int64
+	// appendRow can run on any goroutine.
+	appendRow func([]byte, *T) []byte
+	out       *bufio.Writer
+	// table is nil in the other formats.
+	table *termtext.Table
+	rows  int64
 }
 
-// alignedRows is how many rows of a table are held back to line up their columns.
-const alignedRows = 1000
-
 func newRowWriter[T any](w io.Writer, f format, l layout[T]) *rowWriter[T] {
-	r := &rowWriter[T]{layout: l, format: f, out: bufio.NewWriterSize(w, 64<<10)}
-	r.table = tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
-	if f == formatCSV {
-		r.csv = csvtext.NewWriter(r.out, l.csvHeader...)
+	r := &rowWriter[T]{out: bufio.NewWriterSize(w, 64<<10)}
+	switch f {
+	case formatCSV:
+		r.appendRow = l.csv
+		_, _ = r.out.Write(l.csvHeader) // The next write returns its error.
+	case formatJSON:
+		r.appendRow = l.json
+	case formatTable:
+		r.appendRow, r.table = l.table, termtext.NewTable(r.out, l.tableHeader...)
 	}
 	return r
 }
 
-func (r *rowWriter[T]) write(item T) error {
-	r.rows++
-	switch r.format {
-	case formatCSV:
-		return r.csv.Row(r.csvRow(item)...)
-	case formatJSON:
-		text, err := r.json(item)
-		_, _ = r.out.Write(text) // The next write returns its error.
-		return cmp.Or(err, r.out.WriteByte('\n'))
-	}
-	if r.rows == 1 {
-		r.line(slices.Clone(r.tableHeader))
-	}
-	if r.line(r.tableRow(item)); r.rows%alignedRows == 0 {
-		return r.table.Flush()
-	}
-	return nil
-}
+func (r *rowWriter[T]) write(item T) error { return r.writeRow(r.appendRow(nil, &item)) }
 
-func (r *rowWriter[T]) line(cells []string) {
-	for i, cell := range cells {
-		cells[i] = cmp.Or(termtext.Safe(cell), "-")
+// writeRow prints what appendRow made.
+func (r *rowWriter[T]) writeRow(row []byte) error {
+	if r.rows++; r.table != nil {
+		return r.table.Add(row)
 	}
-	fmt.Fprintln(r.table, strings.Join(cells, "\t"))
+	_, err := r.out.Write(row)
+	return err
 }
 
 func (r *rowWriter[T]) flush() error {
-	if r.csv != nil {
-		return cmp.Or(r.csv.Flush(), r.out.Flush())
+	if r.table != nil {
+		return cmp.Or(r.table.Flush(), r.out.Flush())
 	}
-	return cmp.Or(r.table.Flush(), r.out.Flush())
+	return r.out.Flush()
 }

@@ -73,7 +73,8 @@ func (r *Reader) FlawedHistories(ctx context.Context, limit int) (histories []Hi
 	if total == 0 {
 		return nil, 0, nil
 	}
-	actions, _, err := Collect(where(r.Latest(ctx, ledger.Filter{IDs: ids}), func(e *record.Event) bool {
+	actions, _, err := Collect(where(r.Latest(ctx, ledger.Filter{IDs: ids}), func(entry *ledger.Entry) bool {
+		e := &entry.Record.AuditEvent
 		return e.EventType.IsAction() && (!slices.Contains(ids, e.ExecutionID()) || slices.ContainsFunc(ledger.ApprovalLinks(e), func(t ledger.ApprovalLink) bool { return linked[t] }))
 	}), 2*limit)
 	if err != nil {

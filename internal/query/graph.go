@@ -10,22 +10,22 @@ import (
 // graph is how records refer to each other, without their content.
 type graph struct {
 	replaced  Set
-	parents   map[Key][]Key
-	approvals map[ledger.ApprovalLink][]Key
+	parents   map[ledger.Key][]ledger.Key
+	approvals map[ledger.ApprovalLink][]ledger.Key
 	// reviews holds the reviews of each record that has some.
-	reviews map[Key][]Key
+	reviews map[ledger.Key][]ledger.Key
 }
 
 func newGraph() *graph {
-	return &graph{replaced: Set{}, parents: map[Key][]Key{}, approvals: map[ledger.ApprovalLink][]Key{}, reviews: map[Key][]Key{}}
+	return &graph{replaced: Set{}, parents: map[ledger.Key][]ledger.Key{}, approvals: map[ledger.ApprovalLink][]ledger.Key{}, reviews: map[ledger.Key][]ledger.Key{}}
 }
 
+// amendmentMarks are the members by which a record replaces others.
+var amendmentMarks = []string{"parent_event_id", "supersedes"}
+
 // survey reads the graph of the whole ledger.
-func (r *Reader) survey(ctx context.Context, withApprovals bool) (*graph, error) {
-	marks := []string{"parent_event_id", "supersedes"}
-	if withApprovals {
-		marks = append(marks, string(record.EventTypeApprovalDecided), string(record.EventTypeLedgerReview))
-	}
+func (r *Reader) survey(ctx context.Context) (*graph, error) {
+	marks := append([]string{string(record.EventTypeApprovalDecided), string(record.EventTypeLedgerReview)}, amendmentMarks...)
 	w := newGraph()
 	return w, w.addAll(r.scan(ctx, r.segments, newPrefilter(marks)))
 }
@@ -41,13 +41,13 @@ func (w *graph) addAll(entries ledger.Entries) error {
 }
 
 func (w *graph) add(e *record.Event) {
-	key := KeyOf(e.EventID)
+	key := ledger.KeyOf(e.EventID)
 	for _, id := range e.Replaces() {
-		w.replaced.Add(KeyOf(id))
-		w.parents[key] = append(w.parents[key], KeyOf(id))
+		w.replaced.Add(ledger.KeyOf(id))
+		w.parents[key] = append(w.parents[key], ledger.KeyOf(id))
 	}
 	if id := e.Ledger.Review.EventID; id != "" {
-		w.reviews[KeyOf(id)] = append(w.reviews[KeyOf(id)], key)
+		w.reviews[ledger.KeyOf(id)] = append(w.reviews[ledger.KeyOf(id)], key)
 	}
 	if e.EventType == record.EventTypeApprovalDecided {
 		for _, t := range ledger.ApprovalLinks(e) {
@@ -58,7 +58,7 @@ func (w *graph) add(e *record.Event) {
 
 // gather adds to a set an event, all that it replaces, its approvals, and the reviews of those.
 func (w *graph) gather(set Set, e *record.Event) {
-	next := []Key{KeyOf(e.EventID)}
+	next := []ledger.Key{ledger.KeyOf(e.EventID)}
 	if e.EventType.IsAction() {
 		for _, t := range ledger.ApprovalLinks(e) {
 			next = append(next, w.approvals[t]...)
@@ -75,6 +75,6 @@ func (w *graph) gather(set Set, e *record.Event) {
 func (w *graph) around(e *record.Event) Set {
 	set := Set{}
 	w.gather(set, e)
-	delete(set, KeyOf(e.EventID))
+	delete(set, ledger.KeyOf(e.EventID))
 	return set
 }

@@ -35,7 +35,7 @@ func (r *Reader) Histories(ctx context.Context, latest []ledger.Entry) ([]Histor
 }
 
 // historyOf sorts the records around a latest one.
-func historyOf(latest ledger.Entry, around Set, found map[Key]ledger.Entry) History {
+func historyOf(latest ledger.Entry, around Set, found map[ledger.Key]ledger.Entry) History {
 	history := History{Latest: latest}
 	for key := range around {
 		switch other, ok := found[key]; {
@@ -60,16 +60,16 @@ func (d *History) Closes(review *ledger.Entry) bool {
 }
 
 // neighbours follows the indexes from some records to those that belong to them.
-func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, map[Key]ledger.Entry, error) {
-	w, found := newGraph(), map[Key]ledger.Entry{}
+func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, map[ledger.Key]ledger.Entry, error) {
+	w, found := newGraph(), map[ledger.Key]ledger.Entry{}
 	wanted, linked := Set{}, map[ledger.ApprovalLink]bool{}
 	var next []string
 	take := func(entry ledger.Entry) {
 		e := &entry.Record.AuditEvent
-		found[KeyOf(e.EventID)] = entry
+		found[ledger.KeyOf(e.EventID)] = entry
 		w.add(e)
 		for _, id := range e.Replaces() {
-			if wanted.Add(KeyOf(id)) {
+			if wanted.Add(ledger.KeyOf(id)) {
 				next = append(next, id)
 			}
 		}
@@ -79,7 +79,7 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 		if e := &entry.Record.AuditEvent; e.EventType.IsAction() {
 			// An approval can be recorded before the action's record shows it.
 			next = append(next, e.ExecutionID())
-			if wanted.Add(KeyOf(e.EventID)); e.NeedsAttention() {
+			if wanted.Add(ledger.KeyOf(e.EventID)); e.NeedsAttention() {
 				next = append(next, e.EventID) // It may have a review.
 			}
 			for _, t := range ledger.ApprovalLinks(e) {
@@ -95,8 +95,8 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 				return nil, nil, err
 			}
 			e := &entry.Record.AuditEvent
-			key := KeyOf(e.EventID)
-			if _, known := found[key]; !known && (wanted.Has(key) || e.EventType == record.EventTypeLedgerReview && wanted.Has(KeyOf(e.Ledger.Review.EventID)) ||
+			key := ledger.KeyOf(e.EventID)
+			if _, known := found[key]; !known && (wanted.Has(key) || e.EventType == record.EventTypeLedgerReview && wanted.Has(ledger.KeyOf(e.Ledger.Review.EventID)) ||
 				e.EventType == record.EventTypeApprovalDecided && slices.ContainsFunc(ledger.ApprovalLinks(e), func(t ledger.ApprovalLink) bool { return linked[t] })) {
 				take(entry)
 			}
@@ -109,31 +109,39 @@ func (r *Reader) neighbours(ctx context.Context, from []ledger.Entry) (*graph, m
 // their approvals and reviews, to be read once. Each event comes once, by chain and sequence.
 // It also returns a sequence for each chain after which none of them stands.
 func (r *Reader) Whole(ctx context.Context, f ledger.Filter) (ledger.Entries, map[string]int64, error) {
-	c, err := r.choose(ctx, f, true)
+	q, err := r.ask(ctx, f, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	latest, more, err := r.latestOfFew(ctx, q)
 	if err != nil {
 		return nil, nil, err
 	}
 	last := map[string]int64{}
-	if c.graph == nil {
-		latest, _, _ := Collect(c.latest, r.few) // They are in memory.
+	if !more {
 		_, found, err := r.neighbours(ctx, latest)
 		for _, entry := range found {
 			last[entry.Chain] = max(last[entry.Chain], entry.Sequence)
 		}
 		return each(slices.SortedFunc(maps.Values(found), byPlace)), last, err
 	}
+	w, err := r.survey(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	set := Set{}
-	for entry, err := range c.latest {
+	for entry, err := range r.entries(r.distinct(ctx, q, asStored)) {
 		if err != nil {
 			return nil, nil, err
+		} else if !w.replaced.Has(ledger.KeyOf(entry.Claims.EventID)) {
+			w.gather(set, &entry.Record.AuditEvent)
 		}
-		c.graph.gather(set, &entry.Record.AuditEvent)
 	}
 	for chain, end := range r.ends {
 		last[chain] = end - 1
 	}
-	return where(r.scan(ctx, r.segments, nil), func(e *record.Event) bool {
-		key := KeyOf(e.EventID)
+	return where(r.scan(ctx, r.segments, nil), func(entry *ledger.Entry) bool {
+		key := ledger.KeyOf(entry.Claims.EventID)
 		defer delete(set, key)
 		return set.Has(key)
 	}), last, nil

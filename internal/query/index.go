@@ -30,16 +30,16 @@ type contents struct {
 	// blocks hold one row for each event. They hold few pointers, and never move.
 	blocks  []*block
 	size    int32
-	byEvent map[Key]int32
+	byEvent map[ledger.Key]int32
 	graph   *graph
 	// next holds the record that replaces each amended one.
-	next   map[Key]Key
+	next   map[ledger.Key]ledger.Key
 	kinds  []*Kind
 	kindOf map[string]int32
 	// verdicts holds the last sound review's verdict on each record.
-	verdicts map[Key]record.Verdict
+	verdicts map[ledger.Key]record.Verdict
 	// flaws holds the outcome of each flawed event, and of each link of a flawed approval.
-	flaws       map[Key]string
+	flaws       map[ledger.Key]string
 	flawedLinks map[uint64]string
 	// removed holds the declared removals that are not applied to the rows yet.
 	removed []record.Range
@@ -65,7 +65,7 @@ type block struct {
 }
 
 type row struct {
-	key      Key
+	key      ledger.Key
 	sequence int64
 	seconds  int64
 	amount   float64
@@ -124,8 +124,8 @@ func (x *Index) Reset() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.contents = contents{
-		byEvent: map[Key]int32{}, graph: newGraph(), next: map[Key]Key{}, kindOf: map[string]int32{}, verdicts: map[Key]record.Verdict{},
-		flaws: map[Key]string{}, flawedLinks: map[uint64]string{}, read: map[string]int64{},
+		byEvent: map[ledger.Key]int32{}, graph: newGraph(), next: map[ledger.Key]ledger.Key{}, kindOf: map[string]int32{}, verdicts: map[ledger.Key]record.Verdict{},
+		flaws: map[ledger.Key]string{}, flawedLinks: map[uint64]string{}, read: map[string]int64{},
 	}
 }
 
@@ -200,7 +200,7 @@ func (x *Index) row(i int32) *row { return &x.blocks[i/blockRows].rows[i%blockRo
 
 func (x *Index) add(entry *ledger.Entry, chain int32) {
 	e := &entry.Record.AuditEvent
-	key, at, kind := KeyOf(e.EventID), e.Occurred(), x.describe(entry)
+	key, at, kind := ledger.KeyOf(e.EventID), e.Occurred(), x.describe(entry)
 	marks := x.marksOf(entry)
 
 	x.mu.Lock()
@@ -238,8 +238,8 @@ func (x *Index) relate(entry *ledger.Entry) {
 	e := &entry.Record.AuditEvent
 	x.graph.add(e)
 	for _, id := range e.Replaces() {
-		x.next[KeyOf(id)] = KeyOf(e.EventID)
-		if i, known := x.byEvent[KeyOf(id)]; known {
+		x.next[ledger.KeyOf(id)] = ledger.KeyOf(e.EventID)
+		if i, known := x.byEvent[ledger.KeyOf(id)]; known {
 			x.row(i).listed = false
 		}
 	}
@@ -250,7 +250,7 @@ func (x *Index) relate(entry *ledger.Entry) {
 		}
 	case entry.Flaw != "":
 	case review.EventID != "":
-		x.verdicts[KeyOf(review.EventID)] = review.Verdict
+		x.verdicts[ledger.KeyOf(review.EventID)] = review.Verdict
 	default:
 		x.removed = append(x.removed, e.Ledger.Ranges...)
 	}

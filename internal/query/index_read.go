@@ -16,7 +16,7 @@ import (
 
 // place is where an Index has seen an event.
 type place struct {
-	key      Key
+	key      ledger.Key
 	segment  *ledger.Segment
 	sequence int64
 }
@@ -57,7 +57,7 @@ func (x *Index) Entries(ctx context.Context, f ledger.Filter, registry *keys.Reg
 // History reads and checks the records of the action whose latest record has this event id.
 // The error is fs.ErrNotExist if there is none.
 func (x *Index) History(ctx context.Context, eventID string, registry *keys.Registry) (History, error) {
-	found := map[Key]ledger.Entry{}
+	found := map[ledger.Key]ledger.Entry{}
 	read := func(wanted func() Set) error {
 		for entry, err := range x.fetch(ctx, registry, func(yield func(int32) bool) {
 			for key := range wanted() {
@@ -69,14 +69,14 @@ func (x *Index) History(ctx context.Context, eventID string, registry *keys.Regi
 			if err != nil {
 				return err
 			}
-			found[KeyOf(entry.Claims.EventID)] = entry
+			found[ledger.KeyOf(entry.Claims.EventID)] = entry
 		}
 		return nil
 	}
-	if err := read(func() Set { return Set{KeyOf(eventID): {}} }); err != nil {
+	if err := read(func() Set { return Set{ledger.KeyOf(eventID): {}} }); err != nil {
 		return History{}, err
 	}
-	latest, ok := found[KeyOf(eventID)]
+	latest, ok := found[ledger.KeyOf(eventID)]
 	if !ok {
 		return History{}, fs.ErrNotExist
 	}
@@ -101,7 +101,7 @@ func (x *Index) Owners(ctx context.Context, id string) (eventIDs []string, _ err
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if reviewed := e.Ledger.Review.EventID; reviewed != "" {
-		return []string{x.latest(KeyOf(reviewed)).String()}, nil
+		return []string{x.latest(ledger.KeyOf(reviewed)).String()}, nil
 	}
 	if e.EventType == record.EventTypeApprovalDecided {
 		links := ledger.ApprovalLinks(e)

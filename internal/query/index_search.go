@@ -47,7 +47,7 @@ func (x *Index) Search(f ledger.Filter, order Order, offset, n int) (page []Matc
 }
 
 // Sort returns the indexes of events, in the order in which Search lists them. It fails for one that it has not read.
-func (x *Index) Sort(events []Key, order Order) (sorted []int32, known bool) {
+func (x *Index) Sort(events []ledger.Key, order Order) (sorted []int32, known bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	rows, sorted := make([]int32, len(events)), make([]int32, len(events))

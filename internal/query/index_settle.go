@@ -6,6 +6,8 @@ import (
 	"sort"
 
 	"github.com/spanseal/spanseal/record"
+
+	"github.com/spanseal/spanseal/internal/ledger"
 )
 
 // settle applies to the rows what other records say of them: removals, and flaws.
@@ -71,7 +73,7 @@ func (x *Index) spreadFlaws() {
 
 // markLatest lists the latest record of an event under the outcome of a flaw. It
 // reports whether there is one.
-func (x *Index) markLatest(key Key, outcome string) bool {
+func (x *Index) markLatest(key ledger.Key, outcome string) bool {
 	i, known := x.byEvent[x.latest(key)]
 	if !known || x.row(i).removed {
 		return false
@@ -85,7 +87,7 @@ func (x *Index) markLatest(key Key, outcome string) bool {
 }
 
 // latest follows amendments to their end. Changed records can make a circle of them.
-func (x *Index) latest(key Key) Key {
+func (x *Index) latest(key ledger.Key) ledger.Key {
 	seen := Set{}
 	for next, ok := x.next[key]; ok && seen.Add(next); next, ok = x.next[key] {
 		key = next

@@ -36,11 +36,11 @@ func prefilterOf(f *ledger.Filter) prefilter {
 	return newPrefilter(groups...)
 }
 
-func (s prefilter) passes(line []byte) bool {
+func (s prefilter) passes(line ledger.Line) bool {
 	for _, group := range s {
-		if !slices.ContainsFunc(group, func(n needle.Needle) bool { return n.In(line) }) {
+		if !slices.ContainsFunc(group, func(n needle.Needle) bool { return n.In(line.Bytes) }) {
 			// An escape can spell the same string in other bytes.
-			return bytes.IndexByte(line, '\\') >= 0
+			return bytes.IndexByte(line.Bytes, '\\') >= 0
 		}
 	}
 	return true

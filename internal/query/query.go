@@ -7,20 +7,15 @@
 // supersedes. An approval record belongs to the actions that share its
 // organization, its execution, and its decision, request or call id.
 //
-// A question with few answers is followed through the indexes. One with many
-// reads the ledger again for each step, and keeps only ids in memory.
+// A question with few answers is followed through the indexes. One with many is
+// answered as the ledger is read, and only ids stay in memory.
 package query
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/spanseal/spanseal/internal/ledger"
-	"github.com/spanseal/spanseal/internal/ledger/inorder"
 	"github.com/spanseal/spanseal/keys"
 )
 
@@ -83,21 +78,30 @@ func Finder(ctx context.Context, l *ledger.Ledger) (ledger.Finder, error) { retu
 func (r *Reader) Ledger() *ledger.Ledger { return r.ledger }
 
 // sees reports whether a line is a record that was there at Open.
-func (r *Reader) sees(line ledger.Line) bool {
-	end, known := r.ends[line.Chain]
-	return (!known || line.Sequence < end) && line.Sequence >= r.begins[line.Chain] && !line.IsTombstone()
+func (r *Reader) sees(line ledger.Line) bool { return r.sight(line.Chain)(line) }
+
+// sight is sees for the lines of one chain.
+func (r *Reader) sight(chain string) func(ledger.Line) bool {
+	begin := r.begins[chain]
+	end, known := r.ends[chain]
+	return func(line ledger.Line) bool {
+		return (!known || line.Sequence < end) && line.Sequence >= begin && !line.IsTombstone()
+	}
 }
 
 // maxTold bounds memory where nearly every line is damaged. Past it, damage may be told twice.
 const maxTold = 10_000
 
-// tolerate returns nil for damage that Damaged takes, and any other error as it is.
-func (r *Reader) tolerate(err error) error {
-	if r.Damaged == nil || !errors.Is(err, ledger.ErrDamaged) {
-		return err
-	}
-	if r.isNews(err.Error()) {
-		r.Damaged(err)
+// tolerate passes over damage that Damaged takes, and returns the first other error.
+func (r *Reader) tolerate(errs ...error) error {
+	for _, err := range errs {
+		if r.Damaged == nil || !errors.Is(err, ledger.ErrDamaged) {
+			if err != nil {
+				return err
+			}
+		} else if r.isNews(err.Error()) {
+			r.Damaged(err)
+		}
 	}
 	return nil
 }
@@ -131,86 +135,4 @@ func (r *Reader) searchIn(ctx context.Context, segments []ledger.Segment, q *led
 			}
 		}
 	}
-}
-
-const (
-	// segmentsAtOnce and batchesAtOnce bound memory on machines with many cores.
-	segmentsAtOnce = 3
-	batchesAtOnce  = 16
-	batchLines     = 128
-)
-
-// batch is some lines of a segment, and then their records.
-type batch struct {
-	lines   []ledger.Line
-	entries []ledger.Entry
-	errs    []error
-}
-
-// scan yields the records of the segments that pass the prefilter.
-func (r *Reader) scan(ctx context.Context, segments []ledger.Segment, s prefilter) ledger.Entries {
-	batches := func(yield func(batch) bool) {
-		sift := func(segment ledger.Segment) batch { return r.sift(ctx, segment, s) }
-		done := 0
-		for whole := range inorder.Map(slices.Values(segments), segmentsAtOnce, sift) {
-			if done++; r.Progress != nil {
-				r.Progress(done, len(segments))
-			}
-			if whole.errs != nil && !yield(whole) {
-				return
-			}
-			for lines := range slices.Chunk(whole.lines, batchLines) {
-				if !yield(batch{lines: lines}) {
-					return
-				}
-			}
-		}
-	}
-	return func(yield func(ledger.Entry, error) bool) {
-		for b := range inorder.Map(batches, min(2*runtime.GOMAXPROCS(0), batchesAtOnce), r.parse) {
-			for _, err := range b.errs {
-				if err = r.tolerate(err); err != nil {
-					yield(ledger.Entry{}, err)
-					return
-				}
-			}
-			for _, entry := range b.entries {
-				if r.warn(&entry); !yield(entry, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-func (r *Reader) sift(ctx context.Context, segment ledger.Segment, s prefilter) (b batch) {
-	buf := buffers.Get().(*[]byte)
-	defer buffers.Put(buf)
-	content, err := r.ledger.Read(ctx, segment, *buf)
-	if err != nil {
-		return batch{errs: []error{err}}
-	}
-	*buf = content.Data
-	for line := range content.Lines() {
-		if r.sees(line) && s.passes(line.Bytes) {
-			line.Bytes = bytes.Clone(line.Bytes)
-			b.lines = append(b.lines, line)
-		}
-	}
-	return b
-}
-
-func (r *Reader) parse(b batch) batch {
-	b.entries = make([]ledger.Entry, 0, len(b.lines))
-	for _, line := range b.lines {
-		if entry, err := line.Parse(); err != nil {
-			b.errs = append(b.errs, named(&entry, line.Damaged(err)))
-		} else {
-			r.check(&entry)
-			b.entries = append(b.entries, entry)
-		}
-	}
-	return b
 }

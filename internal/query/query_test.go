@@ -113,11 +113,12 @@ func TestChoosing(t *testing.T) {
 				assert.ElementsMatch(t, idsOf(tc.whole...), wholeIDs(t, d, tc.filter), "few: %d", few)
 			}
 			var among []string
-			each, err := querytest.Open(t, site.Ledger).LatestAmong(t.Context(), tc.filter, func(e ledger.Entry) { among = append(among, e.Claims.EventID) })
+			each, right, err := querytest.Open(t, site.Ledger).LatestAmong(t.Context(), tc.filter, func(e *ledger.Entry) { among = append(among, e.Claims.EventID) })
 			require.NoError(t, err)
 			_, err = verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: both, Each: each})
 			require.NoError(t, err)
 			assert.ElementsMatch(t, idsOf(tc.latest...), among)
+			assert.True(t, right())
 		})
 	}
 

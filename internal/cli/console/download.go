@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/spanseal/spanseal/internal/bundle"
-	"github.com/spanseal/spanseal/internal/cli/csvtext"
 	"github.com/spanseal/spanseal/internal/cli/export"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
@@ -42,21 +41,22 @@ func (c *Console) csv(v *visit) error {
 	})
 }
 
-func (c *Console) writeRows(ctx context.Context, w io.Writer, f ledger.Filter) (events []query.Key, _ error) {
+func (c *Console) writeRows(ctx context.Context, w io.Writer, f ledger.Filter) (events []ledger.Key, _ error) {
 	// Checking every signature again would only repeat the verifier's work, unless that has found a failure.
 	s := c.now()
 	if s.verdict != nil && s.verdict.FailureCount == 0 {
 		s.registry = nil
 	}
-	rows := csvtext.NewWriter(w, export.CSVHeader...)
+	rows := bufio.NewWriterSize(w, 64<<10)
+	_, _ = rows.Write(export.CSVHeader) // The next write returns its error.
 	for entry, err := range c.index.Entries(ctx, f, s.registry) {
 		if err == nil {
-			err = rows.Row(export.CSVRow(entry)...)
+			_, err = rows.Write(export.AppendCSV(rows.AvailableBuffer(), &entry))
 		}
 		if err != nil {
 			return nil, err
 		}
-		events = append(events, query.KeyOf(entry.Claims.EventID))
+		events = append(events, ledger.KeyOf(entry.Claims.EventID))
 	}
 	return events, rows.Flush()
 }

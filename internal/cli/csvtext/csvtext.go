@@ -2,23 +2,41 @@
 package csvtext
 
 import (
-	"encoding/csv"
-	"io"
+	"bytes"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/spanseal/spanseal/internal/cli/termtext"
 )
 
-// Writer writes rows.
-type Writer struct{ csv *csv.Writer }
+// Header returns the first row, after the byte order mark that tells Excel of UTF-8.
+func Header(names ...string) []byte { return AppendRow([]byte("\ufeff"), names...) }
 
-// NewWriter writes the header, after the byte order mark that tells Excel of UTF-8.
-func NewWriter(w io.Writer, header ...string) *Writer {
-	s := &Writer{csv.NewWriter(w)}
-	_ = s.csv.Write(append([]string{"\ufeff" + header[0]}, header[1:]...)) // Flush returns the error.
-	return s
+// AppendRow appends a row of one cell or more, and its newline. An apostrophe goes before what could
+// start a formula, and characters that cannot be seen become escapes.
+func AppendRow(text []byte, cells ...string) []byte {
+	start, plain := len(text), true
+	for _, cell := range cells {
+		plain = plain && (cell == "" || startsPlainly(cell[0]))
+		text = append(append(text, cell...), ',')
+	}
+	// Most rows need no change, and one look at the whole row tells.
+	row := text[start:]
+	if plain && termtext.PrintableASCII(row) && bytes.Count(row, []byte(",")) == len(cells) && bytes.IndexByte(row, '"') < 0 && bytes.IndexByte(row, ';') < 0 {
+		row[len(row)-1] = '\n'
+		return text
+	}
+	text = text[:start]
+	for _, cell := range cells {
+		text = append(appendCell(text, cell), ',')
+	}
+	text[len(text)-1] = '\n'
+	return text
 }
+
+func startsPlainly(c byte) bool { return '0' <= c && c <= 'z' && c != '=' && c != '@' }
 
 var (
 	// Where semicolons separate cells, one inside a value starts a cell too.
@@ -26,27 +44,14 @@ var (
 	negative = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?$`)
 )
 
-// Row writes a row. An apostrophe goes before what could start a formula, and
-// characters that cannot be seen become escapes.
-func (w *Writer) Row(cells ...string) error {
-	safe := make([]string, len(cells))
-	for i, cell := range cells {
-		cell = termtext.Safe(cell)
-		if mayStartFormula(cell) && !negative.MatchString(cell) {
-			cell = formula.ReplaceAllString(cell, "$1'$2")
-		}
-		safe[i] = cell
+func appendCell(text []byte, cell string) []byte {
+	cell = termtext.Safe(cell)
+	if cell != "" && (!startsPlainly(cell[0]) || strings.Contains(cell, ";")) && !negative.MatchString(cell) {
+		cell = formula.ReplaceAllString(cell, "$1'$2")
 	}
-	return w.csv.Write(safe)
-}
-
-// mayStartFormula spares most cells the regular expression.
-func mayStartFormula(cell string) bool {
-	return cell != "" && (cell[0] < '0' || cell[0] > 'z' || cell[0] == '=' || cell[0] == '@' || strings.Contains(cell, ";"))
-}
-
-// Flush writes what is buffered.
-func (w *Writer) Flush() error {
-	w.csv.Flush()
-	return w.csv.Error()
+	// Some programs drop a leading space unless it is quoted.
+	if first, _ := utf8.DecodeRuneInString(cell); unicode.IsSpace(first) || strings.Contains(cell, ",") || strings.Contains(cell, `"`) {
+		return append(append(append(text, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')
+	}
+	return append(text, cell...)
 }

@@ -161,9 +161,9 @@ func (x *export) add(ctx context.Context, out *bundle.Writer, p *prover, entry *
 		return err
 	}
 	x.manifest.Records++
-	x.held.Add(query.KeyOf(e.EventID))
+	x.held.Add(ledger.KeyOf(e.EventID))
 	for _, id := range e.Replaces() {
-		x.wanted.Add(query.KeyOf(id))
+		x.wanted.Add(ledger.KeyOf(id))
 	}
 	for _, redaction := range e.Privacy.Redactions {
 		x.redacted[redaction]++

@@ -98,7 +98,8 @@ func (s *Settings) Tally(ctx context.Context) (each func(ledger.Entry), err erro
 		return nil, err
 	}
 	s.verified.keepsLines = true
-	return s.Reader.LatestAmong(ctx, s.Filter, s.verified.add)
+	each, s.verified.isRight, err = s.Reader.LatestAmong(ctx, s.Filter, s.verified.add)
+	return each, err
 }
 
 func (s *Settings) newTally(ctx context.Context, flawed []query.History) (t *tally, err error) {
@@ -109,7 +110,7 @@ func (s *Settings) newTally(ctx context.Context, flawed []query.History) (t *tal
 
 // tally sums up the chosen actions.
 func (s *Settings) tally(ctx context.Context, flawed []query.History) (*tally, error) {
-	if s.verified != nil && s.Verdict.Status != verify.StatusFailed {
+	if s.verified != nil && s.Verdict.Status != verify.StatusFailed && s.verified.isRight() {
 		return s.verified, nil
 	}
 	t, err := s.newTally(ctx, flawed)
@@ -122,7 +123,7 @@ func (s *Settings) tally(ctx context.Context, flawed []query.History) (*tally, e
 		if err != nil {
 			return nil, err
 		}
-		t.add(entry)
+		t.add(&entry)
 	}
 	return t, nil
 }
@@ -146,7 +147,7 @@ func (t *tally) listed() []ledger.Entry {
 		concerning = append(concerning, t.byFinding[code].trim()...)
 	}
 	for _, kept := range slices.Concat(concerning, t.unknown.trim(), t.pending.trim(), t.recent.trim()) {
-		if seen.Add(query.KeyOf(kept.entry.Claims.EventID)) {
+		if seen.Add(ledger.KeyOf(kept.entry.Claims.EventID)) {
 			all = append(all, *kept.entry)
 		}
 	}

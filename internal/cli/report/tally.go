@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -31,6 +32,9 @@ const (
 
 // tally sums up actions in one pass, in four bytes each.
 type tally struct {
+	// isRight is set for a tally that is made during a verification. If it says no, the actions must be read again.
+	isRight func() bool
+
 	actions, complete int
 	histogram         Histogram
 	// reviewed holds the records that a review names, and closed counts the actions among them.
@@ -92,15 +96,15 @@ func newTally(flawed []query.History) *tally {
 	}
 }
 
-func (t *tally) add(entry ledger.Entry) {
+func (t *tally) add(entry *ledger.Entry) {
 	e := &entry.Record.AuditEvent
 	if !e.EventType.IsAction() {
 		return
 	}
 	t.actions++
-	at, closed := e.Occurred(), t.reviewed.Has(query.KeyOf(e.EventID))
-	t.histogram.Add(at, cmp.Or(t.marks[e.EventID], query.OutcomeOf(&entry)))
-	t.addLine(&entry)
+	at, closed := e.Occurred(), t.reviewed.Has(ledger.KeyOf(e.EventID))
+	t.histogram.Add(at, cmp.Or(t.marks[e.EventID], query.OutcomeOf(entry)))
+	t.addLine(entry)
 	t.recent.add(entry, at)
 	if entry.Flaw != "" {
 		return // Nothing else that it says can be counted.
@@ -173,7 +177,7 @@ type dated struct {
 	entry *ledger.Entry
 }
 
-func (s *shortlist) addIf(belongs, closed bool, entry ledger.Entry, at time.Time) {
+func (s *shortlist) addIf(belongs, closed bool, entry *ledger.Entry, at time.Time) {
 	if belongs && closed {
 		s.closed++
 	} else if belongs {
@@ -181,8 +185,10 @@ func (s *shortlist) addIf(belongs, closed bool, entry ledger.Entry, at time.Time
 	}
 }
 
-func (s *shortlist) add(entry ledger.Entry, at time.Time) {
-	s.total, s.bytes, s.kept = s.total+1, s.bytes+len(entry.Bytes), append(s.kept, dated{at, &entry})
+func (s *shortlist) add(entry *ledger.Entry, at time.Time) {
+	own := *entry
+	own.Bytes = bytes.Clone(own.Bytes) // or it would keep its segment in memory
+	s.total, s.bytes, s.kept = s.total+1, s.bytes+len(own.Bytes), append(s.kept, dated{at, &own})
 	if len(s.kept) >= 2*s.limit || s.bytes >= 2*shortlistBytes {
 		s.trim()
 	}

@@ -80,11 +80,14 @@ func Sketch(entry *ledger.Entry) Brief {
 }
 
 func action(e *record.Event) string {
+	if e.RequestedAction.Action != "" {
+		return clause(e.RequestedAction.Action)
+	}
 	var tools []string
 	for _, call := range slices.Concat(e.ToolCalls, e.RefusedCalls) {
 		tools = append(tools, call.Tool)
 	}
-	return cmp.Or(clause(e.RequestedAction.Action), clause(slices.Compact(tools)...))
+	return clause(slices.Compact(tools)...)
 }
 
 // decided leaves out the policy that asked for an approval, unless it alone is self-reported.

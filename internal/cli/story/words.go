@@ -37,7 +37,8 @@ func clause(parts ...string) string { return join(", ", parts) }
 func phrase(parts ...string) string { return join(" ", parts) }
 
 func join(separator string, parts []string) string {
-	return termtext.Safe(strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator))
+	kept := append(make([]string, 0, 8), parts...) // So few stay on the stack.
+	return termtext.Safe(strings.Join(slices.DeleteFunc(kept, func(s string) bool { return s == "" }), separator))
 }
 
 // opt formats a value, unless it is absent.

@@ -2,6 +2,7 @@
 package termtext
 
 import (
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,7 +13,7 @@ import (
 // characters, direction overrides and broken UTF-8 become Go escapes, so the
 // text can neither drive the terminal nor pass for another line of output.
 func Safe(s string) string {
-	if printableASCII(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
+	if PrintableASCII([]byte(s)) || utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
 		return s
 	}
 	var b strings.Builder
@@ -29,13 +30,18 @@ func Safe(s string) string {
 	return b.String()
 }
 
-func printableASCII(s string) bool {
-	for _, c := range []byte(s) {
-		if c < ' ' || c > '~' {
-			return false
-		}
+// PrintableASCII reports whether every byte is from a space to a tilde. It takes eight at a time.
+func PrintableASCII(text []byte) bool {
+	const ones = 0x0101010101010101
+	var outside uint64
+	for ; len(text) >= 8; text = text[8:] {
+		w := binary.LittleEndian.Uint64(text)
+		outside |= w | (w - ' '*ones) | (w + ones)
 	}
-	return true
+	for _, c := range text {
+		outside |= uint64(c | (c - ' ') | (c + 1))
+	}
+	return outside&(0x80*ones) == 0
 }
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }

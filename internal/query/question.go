@@ -10,22 +10,54 @@ import (
 	"github.com/spanseal/spanseal/record"
 )
 
-// narrow yields the entries that meet the conditions which a ledger.Filter leaves to this package.
-func (r *Reader) narrow(ctx context.Context, entries ledger.Entries, terms []ledger.Term) ledger.Entries {
-	return func(yield func(ledger.Entry, error) bool) {
-		meets, err := r.testAll(ctx, terms)
-		if err != nil {
-			yield(ledger.Entry{}, err)
-			return
-		}
-		for entry, err := range entries {
-			if (err != nil || meets(&entry)) && !yield(entry, err) {
-				return
-			}
-		}
-	}
+// question is a filter, ready for the records.
+type question struct {
+	// segments, ids and prefilter rule out what cannot match: by its times, its index and its bytes.
+	segments  []ledger.Segment
+	ids       []string
+	prefilter prefilter
+	// meets is the whole test. It runs on any goroutine, and reads records to that depth.
+	meets func(*ledger.Entry) bool
+	depth record.Depth
+	// rulesOut, if set, is the prefilter for a record that is read, but not yet checked.
+	rulesOut func(*ledger.Entry) bool
 }
 
+// ask prepares a filter. With actionsOnly, other records meet it only if it names their type or their event id.
+func (r *Reader) ask(ctx context.Context, f ledger.Filter, actionsOnly bool) (*question, error) {
+	f, err := r.followIDs(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	meetsMore, err := r.testAll(ctx, f.More)
+	q := &question{segments: r.segments, ids: f.Indexed(), prefilter: prefilterOf(&f), meets: func(entry *ledger.Entry) bool {
+		e := &entry.Record.AuditEvent
+		return (lists(&f, e) || !actionsOnly && f.Match(e)) && meetsMore(entry)
+	}}
+	if slices.ContainsFunc(f.Terms(), func(t ledger.Term) bool { return slices.Contains(compared(t.Name), optionAt("id")) }) {
+		q.depth = record.DepthIDs
+	}
+	asksForFlaws := func(t ledger.Term) bool {
+		return t.Name == "outcome" && overlap(t.Values, []string{OutcomeChanged, OutcomeUntrusted})
+	}
+	if !f.IsZero() && !slices.ContainsFunc(f.More, asksForFlaws) {
+		q.rulesOut = func(entry *ledger.Entry) bool { return !f.Match(&entry.Record.AuditEvent) || !meetsMore(entry) }
+	}
+	if !f.Since.IsZero() || !f.Until.IsZero() {
+		q.segments = ledger.Select(r.segments, func(s ledger.Segment) bool {
+			summary, ok := r.indexes.Summary(ctx, s)
+			return !ok || summary.Occurred.Overlaps(f.Since, f.Until)
+		})
+	}
+	return q, err
+}
+
+// lists reports whether Latest yields an event that nothing replaces.
+func lists(f *ledger.Filter, e *record.Event) bool {
+	return (e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && f.Match(e)
+}
+
+// testAll tests the conditions which a ledger.Filter leaves to this package.
 func (r *Reader) testAll(ctx context.Context, terms []ledger.Term) (_ func(*ledger.Entry) bool, err error) {
 	tests := make([]func(*ledger.Entry) bool, len(terms))
 	for i, term := range terms {
@@ -47,7 +79,7 @@ func (r *Reader) test(ctx context.Context, term ledger.Term) (func(*ledger.Entry
 		reviewed, err := r.Reviewed(ctx)
 		return func(entry *ledger.Entry) bool {
 			e := &entry.Record.AuditEvent
-			return slices.Contains(term.Values, reviewState(e.NeedsAttention(), reviewed.Has(KeyOf(e.EventID))))
+			return slices.Contains(term.Values, reviewState(e.NeedsAttention(), reviewed.Has(ledger.KeyOf(e.EventID))))
 		}, err
 	}
 	fields := compared(term.Name)
@@ -97,7 +129,7 @@ func (r *Reader) Reviewed(ctx context.Context) (Set, error) {
 			return nil, err
 		}
 		if id := entry.Record.AuditEvent.Ledger.Review.EventID; id != "" && entry.Flaw == "" {
-			reviewed.Add(KeyOf(id))
+			reviewed.Add(ledger.KeyOf(id))
 		}
 	}
 	return reviewed, nil

@@ -1,0 +1,209 @@
+package query_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/internal/query"
+	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
+	"github.com/spanseal/spanseal/internal/testutil/querytest"
+	"github.com/spanseal/spanseal/record"
+	"github.com/spanseal/spanseal/record/recordtest"
+	"github.com/spanseal/spanseal/verify"
+)
+
+// amendedLater writes a ledger whose first action is amended some segments later. It returns the latest records.
+func amendedLater(t *testing.T) (_ *ledgertest.Site, pending record.Event, latest events) {
+	t.Helper()
+	site := ledgertest.New(t, t.TempDir())
+	site.Settings.SegmentBytes = 8000
+	pending = querytest.Pending(1)
+	amendment := querytest.Shifted(querytest.Amends(recordtest.Approved(1), pending), recordtest.Start.Add(time.Hour))
+	latest = slices.Concat(events{querytest.Violation(2)}, ledgertest.Events(3, 8), events{amendment}, ledgertest.Events(20, 6))
+	site.Write(t, append(events{pending}, latest...)...)
+	return site, pending, latest
+}
+
+func editIndexes(t *testing.T, site *ledgertest.Site, edit func(first bool, index []byte) []byte) {
+	t.Helper()
+	files, err := filepath.Glob(filepath.Join(site.Ledger, "*", "*.index"))
+	require.NoError(t, err)
+	require.Greater(t, len(files), 3)
+	for i, file := range files {
+		index, err := os.ReadFile(file)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(file, edit(i == 0, index), 0o600))
+	}
+}
+
+// withAmendments returns an index with a sound checksum that says that its first line replaces the events.
+func withAmendments(index []byte, replaced ...record.Event) []byte {
+	const lastSectionEnd = 16 + 8 + 7*8 + 64*8
+	var list []byte
+	for _, e := range replaced {
+		key := ledger.KeyOf(e.EventID)
+		list = append(append(list, 0, 0), key[:]...)
+	}
+	index = append(index[:binary.BigEndian.Uint32(index[lastSectionEnd:])], list...)
+	return binary.BigEndian.AppendUint32(index, crc32.Checksum(list, crc32.MakeTable(crc32.Castagnoli)))
+}
+
+// among returns what LatestAmong chooses during a verification, and whether it stands by that.
+func among(t *testing.T, site *ledgertest.Site) (chosen []string, right bool) {
+	t.Helper()
+	each, isRight, err := querytest.Open(t, site.Ledger).LatestAmong(t.Context(), ledger.Filter{}, func(e *ledger.Entry) { chosen = append(chosen, e.Claims.EventID) })
+	require.NoError(t, err)
+	_, err = verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: site.Registry, Each: each})
+	require.NoError(t, err)
+	return chosen, isRight()
+}
+
+func TestLatestReadsTheLedgerOnce(t *testing.T) {
+	site, _, latest := amendedLater(t)
+	r, whole := querytest.Open(t, site.Ledger), 0
+	r.Progress = func(done, total int) {
+		if done == 1 && total > 1 { // The open segment has no index, and is read beforehand.
+			whole++
+		}
+	}
+	assert.Equal(t, idsOf(latest...), ids(t, r.Latest(t.Context(), ledger.Filter{})))
+	assert.Empty(t, ids(t, r.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionPending}})))
+	assert.Equal(t, 2, whole)
+}
+
+func TestLatestIsTheSameWithoutUsableIndexes(t *testing.T) {
+	for name, edit := range map[string]func(bool, []byte) []byte{
+		"whole":     func(_ bool, index []byte) []byte { return index },
+		"empty":     func(bool, []byte) []byte { return nil },
+		"cut short": func(_ bool, index []byte) []byte { return index[:len(index)-18] },
+		"damaged":   func(_ bool, index []byte) []byte { index[len(index)-5]++; return index },
+	} {
+		t.Run(name, func(t *testing.T) {
+			site, _, latest := amendedLater(t)
+			editIndexes(t, site, edit)
+			r := querytest.Open(t, site.Ledger)
+			r.SetFew(0)
+			assert.Equal(t, idsOf(latest...), ids(t, r.Latest(t.Context(), ledger.Filter{})))
+			// The amendment lies in a segment that the filter rules out.
+			assert.Equal(t, idsOf(latest[0]), ids(t, r.Latest(t.Context(), ledger.Filter{Until: recordtest.Start.Add(3 * time.Second)})))
+			chosen, right := among(t, site)
+			assert.Equal(t, idsOf(latest...), chosen)
+			assert.True(t, right)
+		})
+	}
+}
+
+func TestAFalseIndexHidesNoAction(t *testing.T) {
+	site, _, latest := amendedLater(t)
+	editIndexes(t, site, func(first bool, index []byte) []byte {
+		if first {
+			return withAmendments(index, latest[0])
+		}
+		return index
+	})
+	r := querytest.Open(t, site.Ledger)
+	assert.Equal(t, idsOf(append(latest[1:], latest[0])...), ids(t, r.Latest(t.Context(), ledger.Filter{})))
+	assert.Equal(t, idsOf(latest[0]), ids(t, r.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionViolation}})))
+	_, right := among(t, site)
+	assert.False(t, right)
+}
+
+func TestAnIndexThatHidesAnAmendmentIsDamage(t *testing.T) {
+	site, pending, _ := amendedLater(t)
+	editIndexes(t, site, func(_ bool, index []byte) []byte { return withAmendments(index) })
+	_, _, err := query.Collect(querytest.Open(t, site.Ledger).Latest(t.Context(), ledger.Filter{}), 0)
+	require.ErrorIs(t, err, ledger.ErrDamaged)
+	require.ErrorContains(t, err, pending.EventID)
+	_, right := among(t, site)
+	assert.False(t, right)
+}
+
+// Filters see only a part of each record. Each must find what it would in the whole.
+func TestEveryFilterChoosesAsOnWholeRecords(t *testing.T) {
+	all := events{querytest.Violation(1), querytest.Unapproved(2), querytest.TimedOut(3), querytest.Lacking(4), querytest.Decided(5), recordtest.Denied(6), recordtest.Approved(7)}
+	for i := range all {
+		e := &all[i]
+		e.Lineage.EventIDs[0], e.Actors.DelegatedUser.ID = "produced_"+e.EventID, "usr_"+e.EventID
+		for j := range e.Lineage.Steps {
+			e.Lineage.Steps[j].Sender = "gateway"
+		}
+		if i%2 == 0 {
+			e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
+		}
+	}
+	site := ledgertest.New(t, t.TempDir())
+	site.Write(t, all...)
+	r := querytest.Open(t, site.Ledger)
+	whole, _, err := query.Collect(r.All(t.Context(), ledger.Filter{}), len(all))
+	require.NoError(t, err)
+	tried := 0
+	for _, option := range query.Options() {
+		if slices.Contains([]string{"min-amount", "max-amount", "review", "since", "until"}, option.Name) {
+			continue
+		}
+		for i := range whole {
+			for _, value := range query.ValuesOf(option.Name, &whole[i]) {
+				if option.Known != nil && !slices.Contains(option.Known, value) {
+					continue // Only actions have an outcome.
+				}
+				f, err := query.ParseFilter(map[string][]string{option.Name: {value}}, query.NewLookup(nil), time.Now())
+				require.NoError(t, err)
+				tried++
+				assert.Contains(t, ids(t, r.All(t.Context(), f)), whole[i].Claims.EventID, "--%s %s", option.Name, value)
+			}
+		}
+	}
+	assert.Greater(t, tried, 200)
+}
+
+func TestListMarksAChangeInAPartThatItDoesNotShow(t *testing.T) {
+	site := ledgertest.New(t, t.TempDir())
+	site.Write(t, ledgertest.Events(0, 3)...)
+	files, err := filepath.Glob(filepath.Join(site.Ledger, "*", "*.jsonl"))
+	require.NoError(t, err)
+	text, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(files[0], bytes.Replace(text, []byte("audit_readers"), []byte("other_readers"), 1), 0o600))
+
+	r, told := querytest.Open(t, site.Ledger), 0
+	r.Flawed = func(ledger.Entry) { told++ }
+	var changed []bool
+	for row, err := range r.List(t.Context(), ledger.Filter{}, false, query.View{Append: func(text []byte, e *ledger.Entry) []byte { return append(text, query.OutcomeOf(e)...) }}) {
+		require.NoError(t, err)
+		changed = append(changed, string(row) == query.OutcomeChanged)
+	}
+	assert.Equal(t, []bool{true, false, false}, changed)
+	assert.Equal(t, 1, told)
+}
+
+func TestAChangedRecordIsNamedIfItMeetsTheFilterOrAmends(t *testing.T) {
+	site := ledgertest.New(t, t.TempDir())
+	pending := querytest.Pending(1)
+	site.Write(t, pending, querytest.Amends(recordtest.Approved(1), pending), recordtest.Denied(2), recordtest.Allowed(3))
+	files, err := filepath.Glob(filepath.Join(site.Ledger, "*", "*.jsonl"))
+	require.NoError(t, err)
+	text, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(files[0], bytes.ReplaceAll(text, []byte("940.00"), []byte("941.00")), 0o600))
+
+	for outcome, want := range map[string]struct {
+		named  []int64
+		listed int
+	}{"denied": {[]int64{1, 2}, 0}, "changed": {[]int64{0, 1, 2, 3}, 3}} {
+		r := querytest.Open(t, site.Ledger)
+		var named []int64
+		r.Flawed = func(entry ledger.Entry) { named = append(named, entry.Sequence) }
+		assert.Len(t, ids(t, r.Latest(t.Context(), ledger.Filter{More: []ledger.Term{{Name: "outcome", Values: []string{outcome}}}})), want.listed)
+		assert.ElementsMatch(t, want.named, named, outcome)
+	}
+}
