@@ -232,7 +232,7 @@ func version(e *record.Event, latest bool) string {
 	}
 	codes := make([]string, len(e.Findings))
 	for i, f := range e.Findings {
-		codes[i] = string(f.Code)
+		codes[i] = spaced(f.Code)
 	}
 	return phrase(label, clause(query.Outcome(e.EventType), opt("result %s", spaced(e.Execution.Status)), clause(slices.Compact(codes)...),
 		when(len(e.Missing) > 0, Count(len(e.Missing), "field")+" missing"),
