@@ -61,8 +61,8 @@ func (s *Skimmer) Read(to *Skimmed, text []byte) bool {
 	if s.depth == DepthWhole {
 		to.ok = to.ok && to.Valid()
 	} else {
-		// Readers turn these ids into keys.
-		to.ok = to.ok && slices.Contains(readable, to.SchemaVersion) && isEventID(e.EventID) &&
+		// No hash covers the signature's value, and readers turn these ids into keys.
+		to.ok = to.ok && slices.Contains(readable, to.SchemaVersion) && isValue(to.Integrity.Signature.Value) && isEventID(e.EventID) &&
 			every(e.Replaces(), func(id *string) bool { return isEventID(*id) })
 	}
 	return to.ok

@@ -108,6 +108,7 @@ func TestSkimmerRefusesWhatNoReaderCouldUse(t *testing.T) {
 		"parent":     func(r *record.Record) { r.AuditEvent.Correlation.ParentEventID = "e" },
 		"superseded": func(r *record.Record) { r.AuditEvent.Correlation.Supersedes = []string{"e"} },
 		"unsigned":   func(r *record.Record) { r.Integrity.Signature.Value = "" },
+		"signature":  func(r *record.Record) { r.Integrity.Signature.Value = "none" },
 	} {
 		r := wrap(recordtest.Allowed(1))
 		change(r)
