@@ -52,11 +52,16 @@ func (r *Reader) newStandings(ctx context.Context) (*standings, error) {
 			s.of[a.Replaced], s.amending[t.Chain] = standingSuspect, append(s.amending[t.Chain], a.Sequence)
 		}
 	}
-	none := &question{segments: untold, prefilter: newPrefilter(amendmentMarks), meets: func(*ledger.Entry) bool { return false }}
+	return s, r.readAmendments(ctx, untold, s)
+}
+
+// readAmendments tells s what the records of the segments replace, whatever their indexes say.
+func (r *Reader) readAmendments(ctx context.Context, segments []ledger.Segment, s *standings) error {
+	none := &question{segments: segments, prefilter: newPrefilter(amendmentMarks), meets: func(*ledger.Entry) bool { return false }}
 	for _, err := range r.matching(ctx, none, asStored, s.list, s) {
-		return nil, err // Nothing matches, so only an error comes.
+		return err // Nothing matches, so only an error comes.
 	}
-	return s, nil
+	return nil
 }
 
 // amends runs on any goroutine.
@@ -123,7 +128,11 @@ func (r *Reader) latestOfMany(ctx context.Context, q *question, view View) iter.
 		if len(s.withheld()) == 0 {
 			return
 		}
-		// An index was wrong, so these come last.
+		// An index was wrong. Those that nothing in the ledger replaces come last.
+		if err := r.readAmendments(ctx, r.segments, s); err != nil {
+			yield(nil, err)
+			return
+		}
 		for m, err := range r.distinct(ctx, q, view) {
 			if (err != nil || s.of[m.key] == standingWithheld) && !yield(m, err) {
 				return

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -169,11 +170,9 @@ func TestEveryFilterChoosesAsOnWholeRecords(t *testing.T) {
 func TestListMarksAChangeInAPartThatItDoesNotShow(t *testing.T) {
 	site := ledgertest.New(t, t.TempDir())
 	site.Write(t, ledgertest.Events(0, 3)...)
-	files, err := filepath.Glob(filepath.Join(site.Ledger, "*", "*.jsonl"))
-	require.NoError(t, err)
-	text, err := os.ReadFile(files[0])
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(files[0], bytes.Replace(text, []byte("audit_readers"), []byte("other_readers"), 1), 0o600))
+	editSegment(t, site, "audit_readers", func(text []byte) []byte {
+		return bytes.Replace(text, []byte("audit_readers"), []byte("other_readers"), 1)
+	})
 
 	r, told := querytest.Open(t, site.Ledger), 0
 	r.Flawed = func(ledger.Entry) { told++ }
@@ -186,24 +185,103 @@ func TestListMarksAChangeInAPartThatItDoesNotShow(t *testing.T) {
 	assert.Equal(t, 1, told)
 }
 
+// editSegment changes the lines of the first segment that holds a text, and leaves its index.
+func editSegment(t *testing.T, site *ledgertest.Site, holding string, edit func([]byte) []byte) {
+	t.Helper()
+	l := querytest.Open(t, site.Ledger).Ledger()
+	chains, err := l.Chains(t.Context())
+	require.NoError(t, err)
+	for _, segment := range chains[0].Segments {
+		content, err := l.Read(t.Context(), segment, nil)
+		require.NoError(t, err)
+		if !bytes.Contains(content.Data, []byte(holding)) {
+			continue
+		}
+		text := edit(content.Data)
+		if segment.Closed {
+			text = zstd.EncodeTo(nil, text)
+		}
+		require.NoError(t, os.WriteFile(filepath.Join(site.Ledger, segment.Name()), text, 0o600))
+		return
+	}
+	require.Fail(t, "no segment holds "+holding)
+}
+
+func replacing(from, to string) func([]byte) []byte {
+	return func(text []byte) []byte { return bytes.ReplaceAll(text, []byte(from), []byte(to)) }
+}
+
 func TestAChangedRecordIsNamedIfItMeetsTheFilterOrAmends(t *testing.T) {
 	site := ledgertest.New(t, t.TempDir())
 	pending := querytest.Pending(1)
 	site.Write(t, pending, querytest.Amends(recordtest.Approved(1), pending), recordtest.Denied(2), recordtest.Allowed(3))
-	files, err := filepath.Glob(filepath.Join(site.Ledger, "*", "*.jsonl"))
-	require.NoError(t, err)
-	text, err := os.ReadFile(files[0])
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(files[0], bytes.ReplaceAll(text, []byte("940.00"), []byte("941.00")), 0o600))
+	editSegment(t, site, "940.00", replacing("940.00", "941.00"))
 
-	for outcome, want := range map[string]struct {
-		named  []int64
-		listed int
-	}{"denied": {[]int64{1, 2}, 0}, "changed": {[]int64{0, 1, 2, 3}, 3}} {
-		r := querytest.Open(t, site.Ledger)
-		var named []int64
-		r.Flawed = func(entry ledger.Entry) { named = append(named, entry.Sequence) }
-		assert.Len(t, ids(t, r.Latest(t.Context(), ledger.Filter{More: []ledger.Term{{Name: "outcome", Values: []string{outcome}}}})), want.listed)
-		assert.ElementsMatch(t, want.named, named, outcome)
+	r := querytest.Open(t, site.Ledger)
+	var named []int64
+	r.Flawed = func(entry ledger.Entry) { named = append(named, entry.Sequence) }
+	assert.Len(t, ids(t, r.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionDenied}})), 1)
+	assert.Equal(t, []int64{1, 2}, named)
+	assert.Len(t, ids(t, r.Latest(t.Context(), ledger.Filter{More: []ledger.Term{{Name: "outcome", Values: []string{"changed"}}}})), 3)
+}
+
+func TestAChangeDoesNotTakeARecordOutOfAnAnswerUnnoticed(t *testing.T) {
+	for name, c := range map[string]struct {
+		from, to string
+		filter   ledger.Filter
+	}{
+		"amount":  {"940.00", "1.00", ledger.Filter{More: []ledger.Term{{Name: "min-amount", Values: []string{"900"}}}}},
+		"outcome": {"action.denied", "action.pending", ledger.Filter{More: []ledger.Term{{Name: "outcome", Values: []string{"denied"}}}}},
+		"time":    {`"occurred_at":"2`, `"occurred_at":"1`, ledger.Filter{Since: recordtest.Start}},
+		"no time": {`"occurred_at":"2`, `"occurred_at":"x`, ledger.Filter{Since: recordtest.Start}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			site := ledgertest.New(t, t.TempDir())
+			site.Write(t, recordtest.Denied(2))
+			editSegment(t, site, c.from, replacing(c.from, c.to))
+			r, told := querytest.Open(t, site.Ledger), 0
+			r.Flawed, r.Damaged = func(ledger.Entry) { told++ }, func(error) { told++ }
+			assert.Empty(t, ids(t, r.Latest(t.Context(), c.filter)))
+			assert.Equal(t, 1, told)
+		})
+	}
+}
+
+func TestAnAmendmentCountsWhereItsIndexDoesNotExpectIt(t *testing.T) {
+	site, _, _ := amendedLater(t)
+	editSegment(t, site, "parent_event_id", func(text []byte) []byte { return append([]byte("\n"), text...) })
+	r := querytest.Open(t, site.Ledger)
+	r.Damaged = func(error) {}
+	assert.Empty(t, ids(t, r.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionPending}})))
+}
+
+// Buffers are used again from segment to segment, while rows and entries of earlier ones are still held.
+func TestAnswersFromManySegmentsStayWhole(t *testing.T) {
+	site := ledgertest.New(t, t.TempDir())
+	site.Settings.SegmentBytes = 40_000
+	var all, latest events
+	for n := range 400 {
+		history := querytest.History(n)
+		all, latest = append(all, history...), append(latest, history[len(history)-1])
+	}
+	site.Write(t, all...)
+	r := querytest.Open(t, site.Ledger)
+	r.Registry = site.Registry
+	for range r.Latest(t.Context(), ledger.Filter{}) {
+		break
+	}
+	kept, _, err := query.Collect(r.Latest(t.Context(), ledger.Filter{}), len(all))
+	require.NoError(t, err)
+	var listed []string
+	for row, err := range r.List(t.Context(), ledger.Filter{}, false, query.View{Append: func(text []byte, e *ledger.Entry) []byte { return append(text, e.Claims.EventID...) }}) {
+		require.NoError(t, err)
+		listed = append(listed, string(row))
+	}
+	assert.Equal(t, idsOf(latest...), listed)
+	require.Len(t, kept, len(latest))
+	for i, entry := range kept {
+		require.Equal(t, latest[i].EventID, entry.Claims.EventID)
+		require.Equal(t, entry.Bytes, entry.Record.AppendJSON(nil))
+		require.Empty(t, entry.Flaw)
 	}
 }
