@@ -267,7 +267,8 @@ func TestAnswersFromManySegmentsStayWhole(t *testing.T) {
 	site.Write(t, all...)
 	r := querytest.Open(t, site.Ledger)
 	r.Registry = site.Registry
-	for range r.Latest(t.Context(), ledger.Filter{}) {
+	for _, err := range r.Latest(t.Context(), ledger.Filter{}) {
+		require.NoError(t, err)
 		break
 	}
 	kept, _, err := query.Collect(r.Latest(t.Context(), ledger.Filter{}), len(all))
