@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -12,13 +11,6 @@ import (
 	"github.com/spanseal/spanseal/internal/cli/story"
 	"github.com/spanseal/spanseal/internal/ledger"
 	"github.com/spanseal/spanseal/internal/query"
-)
-
-// A command that reads a large ledger keeps little of it. The garbage collector
-// runs seldom, but works harder before the command reaches 256 MiB.
-const (
-	queryGCPercent = 400
-	queryMemory    = 200 << 20
 )
 
 // source is a ledger or a bundle that a command reads.
@@ -37,12 +29,6 @@ type source struct {
 
 // openSource opens what an argument names. Damaged records are told of and passed over.
 func openSource(cmd *cobra.Command, location string) (*source, error) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(queryMemory)
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(queryGCPercent)
-	}
 	s := &source{bar: newProgress()}
 	s.bar.giveWay(cmd)
 	s.stderr = newPrinter(cmd.ErrOrStderr())
