@@ -85,7 +85,7 @@ func (a announced) Write(text []byte) (int, error) {
 // reading returns a query.Reader's Progress.
 func (p *progress) reading() func(done, total int) {
 	return func(done, total int) {
-		if done == 1 {
+		if done == 1 && total > 1 {
 			p.passes++
 		}
 		p.share(fmt.Sprint("Reading the ledger, pass ", p.passes), done, total)

@@ -77,6 +77,7 @@ func BenchmarkAuditing(b *testing.B) {
 		{"actions", "--all=false", latest + "event_type LIKE 'agent.action.%'"},
 		{"tool", "--tool=erp.pay_invoice", latest + "list_contains([c.tool FOR c IN tool_calls], 'erp.pay_invoice')"},
 		{"denied", "--type=denied", latest + "event_type = 'agent.action.denied'"},
+		{"unknown", "--outcome=unknown", latest + "event_type = 'agent.action.completed' AND execution.status = 'unknown'"},
 		{"violations", "--type=violation", latest + "event_type = 'agent.action.violation'"},
 	} {
 		b.Run("find/"+c.name, func(b *testing.B) {

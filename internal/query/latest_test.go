@@ -220,9 +220,17 @@ func TestAChangedRecordIsNamedIfItMeetsTheFilterOrAmends(t *testing.T) {
 	r := querytest.Open(t, site.Ledger)
 	var named []int64
 	r.Flawed = func(entry ledger.Entry) { named = append(named, entry.Sequence) }
-	assert.Len(t, ids(t, r.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionDenied}})), 1)
+	list := func(name, value string) (rows int) {
+		for _, err := range r.List(t.Context(), ledger.Filter{More: []ledger.Term{{Name: name, Values: []string{value}}}}, false, query.View{Append: func(text []byte, _ *ledger.Entry) []byte { return text }}) {
+			require.NoError(t, err)
+			rows++
+		}
+		return rows
+	}
+	assert.Zero(t, list("outcome", "denied"))
 	assert.Equal(t, []int64{1, 2}, named)
-	assert.Len(t, ids(t, r.Latest(t.Context(), ledger.Filter{More: []ledger.Term{{Name: "outcome", Values: []string{"changed"}}}})), 3)
+	assert.Equal(t, 3, list("outcome", "changed"))
+	assert.Equal(t, []int64{1, 2, 0, 3}, named)
 }
 
 func TestAChangeDoesNotTakeARecordOutOfAnAnswerUnnoticed(t *testing.T) {

@@ -18,10 +18,13 @@ type View struct {
 	Depth record.Depth
 	// Append must keep nothing of the entry.
 	Append func([]byte, *ledger.Entry) []byte
+
+	// checksAll has the records checked that pass the prefilter, even if they do not meet the filter.
+	checksAll bool
 }
 
-// asStored keeps a record's line.
-var asStored = View{Append: func(text []byte, entry *ledger.Entry) []byte { return append(text, entry.Bytes...) }}
+// asStored keeps a record's line. An export, a hold or an erasure must notice a record whose changed time or amount takes it out.
+var asStored = View{checksAll: true, Append: func(text []byte, entry *ledger.Entry) []byte { return append(text, entry.Bytes...) }}
 
 // match is a record that meets a filter. Its Bytes are the View's text, and are valid until the next.
 type match struct {

@@ -37,10 +37,10 @@ func (m *matcher) reset(r *Reader, q *question, view View) {
 	m.reader, m.question, m.view, m.skimmer = r, q, view, record.NewSkimmer(max(view.Depth, q.depth))
 }
 
-// add checks every record but those that neither meet the filter nor replace another.
+// add checks at least each record that meets the filter or replaces another.
 func (m *matcher) add(line ledger.Line) {
 	next := &m.records[len(m.lines)]
-	if m.skimmer.Read(next, line.Bytes) && m.question.rulesOut != nil && len(next.AuditEvent.Replaces()) == 0 {
+	if m.skimmer.Read(next, line.Bytes) && !m.view.checksAll && m.question.rulesOut != nil && len(next.AuditEvent.Replaces()) == 0 {
 		if m.entry = line.With(&next.Record, record.Hash{}); m.question.rulesOut(&m.entry) {
 			return
 		}

@@ -37,8 +37,10 @@ func (r *Reader) ask(ctx context.Context, f ledger.Filter, actionsOnly bool) (*q
 	if slices.ContainsFunc(f.Terms(), func(t ledger.Term) bool { return slices.Contains(compared(t.Name), optionAt("id")) }) {
 		q.depth = record.DepthIDs
 	}
-	// A changed time or amount must not take a record out of the answer unnoticed. A changed name would not pass the prefilter either.
-	if !f.IsZero() && !slices.ContainsFunc(f.Terms(), func(t ledger.Term) bool { return !literal(t.Name) }) {
+	asksForFlaws := func(t ledger.Term) bool {
+		return t.Name == "outcome" && overlap(t.Values, []string{OutcomeChanged, OutcomeUntrusted})
+	}
+	if !f.IsZero() && !slices.ContainsFunc(f.More, asksForFlaws) {
 		q.rulesOut = func(entry *ledger.Entry) bool { return !f.Match(&entry.Record.AuditEvent) || !meetsMore(entry) }
 	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {

@@ -38,8 +38,8 @@ func (r *Reader) Latest(ctx context.Context, f ledger.Filter) ledger.Entries {
 	return r.entries(r.choose(ctx, f, true, asStored))
 }
 
-// List yields the text of each record that Latest does, or All. It is much
-// faster than those. A text is valid until the next.
+// List yields the text of each record that Latest does, or All. It is much faster than
+// those, and checks no record that the filter rules out. A text is valid until the next.
 func (r *Reader) List(ctx context.Context, f ledger.Filter, all bool, view View) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for m, err := range r.choose(ctx, f, !all, view) {
