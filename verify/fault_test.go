@@ -23,15 +23,17 @@ func TestFaultInTheGeneratedEncoderIsCaught(t *testing.T) {
 	const planted = "SPANSEAL_TEST_FAULT_PLANTED"
 	s := newSite(t)
 	if os.Getenv(planted) == "" {
-		plant := func(name string) string {
+		plant := func(name, old, with string) string {
 			generated, err := filepath.Abs("../record/" + name)
 			require.NoError(t, err)
 			faulty := filepath.Join(t.TempDir(), name)
-			s.write(faulty, replace(t, s.read(generated), `"occurred_at":`, `"occurred_at": `))
+			s.write(faulty, replace(t, s.read(generated), old, with))
 			return fmt.Sprintf("%q: %q", generated, faulty)
 		}
+		writesSpace := plant("generated_encode.go", `"occurred_at":`, `"occurred_at": `)
+		skipsSpace := plant("generated_decode.go", "v.OccurredAt, t =", "t = t[1:]; v.OccurredAt, t =")
 		overlay := filepath.Join(t.TempDir(), "overlay.json")
-		s.write(overlay, fmt.Appendf(nil, `{"Replace": {%s, %s}}`, plant("generated_encode.go"), plant("generated_decode.go")))
+		s.write(overlay, fmt.Appendf(nil, `{"Replace": {%s, %s}}`, writesSpace, skipsSpace))
 		cmd := exec.CommandContext(t.Context(), "go", "test", "-v", "-vet=off", "-count=1", "-tags=integration", "-overlay", overlay, "-run", t.Name())
 		cmd.Env = append(os.Environ(), planted+"=1")
 		out, err := cmd.CombinedOutput()
