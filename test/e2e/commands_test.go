@@ -36,7 +36,7 @@ var (
 // `make demo` leaves, and compares what they print with what the page shows.
 func TestDocsCommandsRun(t *testing.T) {
 	demo := newSite(t)
-	collector := start(t, demo, impatient)
+	collector := start(t, demo, read(t, root, "examples/invoice-agent/tools.yaml"), impatient)
 	run(t, invoiceAgent(t, demo, "-audit", "http://"+demo.AuditHTTP))
 	awaitActions(t, demo, invoiceActions)
 	require.NoError(t, collector.Stop())
