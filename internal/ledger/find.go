@@ -64,13 +64,8 @@ type Query struct {
 	// texts are needles for the ids in a line. It is nil where searching for
 	// them would be wrong, or slower than parsing.
 	texts []needle.Needle
-	// held are the places of the records that the caller has.
-	held map[place]bool
-}
-
-type place struct {
-	chain    string
-	sequence int64
+	// held are the records that the caller has.
+	held Places
 }
 
 // maxTexts is how many searches of a line cost about as much as parsing it.
@@ -95,12 +90,10 @@ func NewQuery(ids ...string) *Query {
 	return q
 }
 
-// Besides lets the search leave out records that the caller has, so that no segment is read for them alone.
-func (q *Query) Besides(entries []Entry) *Query {
-	q.held = make(map[place]bool, len(entries))
-	for i := range entries {
-		q.held[place{entries[i].Chain, entries[i].Sequence}] = true
-	}
+// Besides lets the search leave out records that the caller has, so that no segment is read
+// for them alone. The set must not change during the search.
+func (q *Query) Besides(held Places) *Query {
+	q.held = held
 	return q
 }
 
@@ -213,7 +206,7 @@ func (l *Ledger) look(ctx context.Context, q *Query, s Segment) lead {
 	if err != nil {
 		return lead{[]Segment{s}, func(line Line) bool { return q.mayMatch(line.Bytes) }}
 	}
-	sequences = slices.DeleteFunc(sequences, func(n int64) bool { return q.held[place{s.Chain, n}] })
+	sequences = slices.DeleteFunc(sequences, func(n int64) bool { return q.held.Has(s.Chain, n) })
 	if len(sequences) == 0 {
 		return lead{}
 	}

@@ -153,14 +153,15 @@ func (r *Reader) followIDs(ctx context.Context, f ledger.Filter) (ledger.Filter,
 
 func (r *Reader) dropReplaced(ctx context.Context, entries []ledger.Entry) ([]ledger.Entry, error) {
 	var ids []string
-	w := newGraph()
+	w, held := newGraph(), ledger.Places{}
 	for i := range entries {
+		held.Add(entries[i].Chain, entries[i].Sequence)
 		w.add(&entries[i].Record.AuditEvent)
 		if id := entries[i].Claims.EventID; !r.current.Has(ledger.KeyOf(id)) {
 			ids = append(ids, id)
 		}
 	}
-	if err := w.addAll(r.searchIn(ctx, r.segments, ledger.NewQuery(ids...).Besides(entries))); err != nil {
+	if err := w.addAll(r.searchIn(ctx, r.segments, ledger.NewQuery(ids...).Besides(held))); err != nil {
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return w.replaced.Has(ledger.KeyOf(e.Claims.EventID)) })

@@ -52,7 +52,7 @@ func (k *Keeper) planErase(ctx context.Context, filter ledger.Filter, reason str
 		if err := p.inRounds(ctx, entries, chosen, func(k *kin) error { return p.eraseActions(ctx, k, reason) }); err != nil {
 			return err
 		}
-		p.OtherRoles = int64(len(slices.DeleteFunc(passed, func(at place) bool { return p.decided[at] })))
+		p.OtherRoles = int64(len(slices.DeleteFunc(passed, func(at place) bool { return p.decided.Has(at.chain, at.sequence) })))
 		return p.planStragglers(ctx, writer.ReasonLate)
 	})
 }
@@ -73,7 +73,7 @@ func (p *planner) eraseActions(ctx context.Context, k *kin, reason string) error
 		// An approval that was recorded before it could be placed has an action id of its own.
 		linked := !hasAction[k.action(m)] && slices.ContainsFunc(m.links, func(link ledger.ApprovalLink) bool { return links[link] })
 		if linked || chosen[k.action(m)] {
-			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided[m.place] {
+			if members = append(members, m); m.action != "" && !k.isHeld(m) && k.duty(m) == nil && !p.decided.Has(m.chain, m.sequence) {
 				adminRecord.ActionIDs = append(append(adminRecord.ActionIDs, m.action), m.aliases...)
 			}
 		}
@@ -102,10 +102,9 @@ func (p *planner) planStragglers(ctx context.Context, reason string) error {
 func (p *planner) erase(ctx context.Context, k *kin, adminRecord record.Act, members []*member) error {
 	var going []*member
 	for _, m := range members {
-		if p.decided[m.place] {
+		if !p.decided.Add(m.chain, m.sequence) {
 			continue
 		}
-		p.decided[m.place] = true
 		if k.isHeld(m) {
 			p.Held++
 			continue

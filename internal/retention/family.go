@@ -168,8 +168,9 @@ func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
 	asked := map[string]bool{"": true}
 	for {
 		var ids []string
-		wanted := k.rootsOf(k.family)
+		wanted, have := k.rootsOf(k.family), ledger.Places{}
 		for _, m := range k.members {
+			have.Add(m.chain, m.sequence)
 			for _, id := range append([]string{m.EventID, m.action, m.execution}, m.replaces...) {
 				if !asked[id] && wanted[k.family(m)] {
 					asked[id], ids = true, append(ids, id)
@@ -179,7 +180,7 @@ func (v *view) gather(ctx context.Context, seeds []*member) (*kin, error) {
 		if ids == nil {
 			break
 		}
-		for entry, err := range v.editor.Ledger.Search(ctx, ledger.NewQuery(ids...), v.segments) {
+		for entry, err := range v.editor.Ledger.Search(ctx, ledger.NewQuery(ids...).Besides(have), v.segments) {
 			if err != nil {
 				return nil, err
 			}

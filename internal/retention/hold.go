@@ -141,12 +141,11 @@ func (v *view) release(ctx context.Context, reason string, placed []Hold, flagge
 
 // eachCovered visits once each record that a hold with this filter keeps.
 func (v *view) eachCovered(ctx context.Context, filter ledger.Filter, visit func(*member)) error {
-	seen := map[place]bool{}
+	seen := ledger.Places{}
 	return v.inRounds(ctx, v.reader.All(ctx, filter), nil, func(k *kin) error {
 		families := k.rootsOf(k.family)
 		for _, m := range k.members {
-			if families[k.family(m)] && !seen[m.place] {
-				seen[m.place] = true
+			if families[k.family(m)] && seen.Add(m.chain, m.sequence) {
 				visit(m)
 			}
 		}

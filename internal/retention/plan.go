@@ -87,7 +87,7 @@ type planner struct {
 	// locks holds what the storage said of each segment that it was asked about.
 	locks map[int]func(sequence int64) error
 	// decided holds the records that an erasure has ruled on.
-	decided map[place]bool
+	decided ledger.Places
 }
 
 func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*planner) error) (*Plan, error) {
@@ -97,7 +97,7 @@ func (k *Keeper) plan(ctx context.Context, kind record.EventType, choose func(*p
 	}
 	p := &planner{
 		view: v, Plan: Plan{kind: kind, ByClass: Tallies{}, Mandatory: Tallies{}, Classes: classesOf(v.history), Holds: v.holds},
-		bySegment: map[int][]record.Range{}, locks: map[int]func(int64) error{}, decided: map[place]bool{},
+		bySegment: map[int][]record.Range{}, locks: map[int]func(int64) error{}, decided: ledger.Places{},
 	}
 	if err := choose(p); err != nil {
 		return nil, err
