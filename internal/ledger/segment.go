@@ -91,6 +91,11 @@ var decoder = sync.OnceValue(func() *zstd.Decoder {
 
 // Decompress returns the lines of a closed segment. It may use the memory of buf.
 func (s Segment) Decompress(data, buf []byte) ([]byte, error) {
+	// Segments differ a little in size. Left to itself, the decoder would replace buf for each that is larger.
+	var frame zstd.Header
+	if buf != nil && frame.Decode(data) == nil && frame.FrameContentSize > uint64(cap(buf)) && frame.FrameContentSize <= MaxSegmentBytes {
+		buf = make([]byte, 0, frame.FrameContentSize+frame.FrameContentSize/16)
+	}
 	data, err := decoder().DecodeAll(data, buf[:0])
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, s.Name(), err)

@@ -18,15 +18,24 @@ type View struct {
 	Depth record.Depth
 	// Append must keep nothing of the entry.
 	Append func([]byte, *ledger.Entry) []byte
-
-	// checksAll has the records checked that pass the prefilter, even if they do not meet the filter.
-	checksAll bool
 }
 
-// asStored keeps a record's line. An export, a hold or an erasure must notice a record whose changed time or amount takes it out.
-var asStored = View{checksAll: true, Append: func(text []byte, entry *ledger.Entry) []byte { return append(text, entry.Bytes...) }}
+// asStored gives a copy of a record's line, to keep. It also has each record checked that passes the
+// prefilter: an export, a hold or an erasure must notice one whose changed time or amount takes it out.
+var asStored View
 
-// match is a record that meets a filter. Its Bytes are the View's text, and are valid until the next.
+func (v View) isAsStored() bool { return v.Append == nil }
+
+// appendTo returns the text of an entry, and buf with whatever it took of that.
+func (v View) appendTo(buf []byte, entry *ledger.Entry) (text, _ []byte) {
+	if v.isAsStored() {
+		return bytes.Clone(entry.Bytes), buf
+	}
+	grown := v.Append(buf, entry)
+	return grown[len(buf):], grown
+}
+
+// match is a record that meets a filter. Its Bytes are the View's text, which is valid until the next.
 type match struct {
 	ledger.Line
 	key  ledger.Key
@@ -72,6 +81,7 @@ func (r *Reader) matching(ctx context.Context, q *question, view View, keep func
 					return
 				}
 			}
+			clear(m.found)
 			matchers.Put(m)
 		}
 	}
@@ -86,9 +96,7 @@ func (r *Reader) entries(found iter.Seq2[*match, error]) ledger.Entries {
 				b.errs = []error{err}
 				break
 			}
-			line := m.Line
-			line.Bytes = bytes.Clone(line.Bytes)
-			if b.entries = append(b.entries, ledger.Entry{Line: line, Flaw: m.flaw}); len(b.entries) == batchLines {
+			if b.entries = append(b.entries, ledger.Entry{Line: m.Line, Flaw: m.flaw}); len(b.entries) == batchLines {
 				if !yield(b) {
 					return
 				}
@@ -108,7 +116,7 @@ func viewed(entries ledger.Entries, view View) iter.Seq2[*match, error] {
 				return
 			}
 			m := match{entry.Line, ledger.KeyOf(entry.Claims.EventID), entry.Flaw}
-			if m.Bytes = view.Append(nil, &entry); !yield(&m, nil) {
+			if m.Bytes, _ = view.appendTo(nil, &entry); !yield(&m, nil) {
 				return
 			}
 		}

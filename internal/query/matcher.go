@@ -40,7 +40,7 @@ func (m *matcher) reset(r *Reader, q *question, view View) {
 // add checks at least each record that meets the filter or replaces another.
 func (m *matcher) add(line ledger.Line) {
 	next := &m.records[len(m.lines)]
-	if m.skimmer.Read(next, line.Bytes) && !m.view.checksAll && m.question.rulesOut != nil && len(next.AuditEvent.Replaces()) == 0 {
+	if m.skimmer.Read(next, line.Bytes) && !m.view.isAsStored() && m.question.rulesOut != nil && len(next.AuditEvent.Replaces()) == 0 {
 		if m.entry = line.With(&next.Record, record.Hash{}); m.question.rulesOut(&m.entry) {
 			return
 		}
@@ -61,9 +61,7 @@ func (m *matcher) flush() {
 			m.replaced = append(m.replaced, ledger.KeyOf(id))
 		}
 		if m.question.meets(&m.entry) {
-			start := len(m.text)
-			m.text = m.view.Append(m.text, &m.entry)
-			line.Bytes = m.text[start:]
+			line.Bytes, m.text = m.view.appendTo(m.text, &m.entry)
 			m.found = append(m.found, match{line, ledger.KeyOf(m.entry.Claims.EventID), m.entry.Flaw})
 		}
 	}
