@@ -22,8 +22,9 @@ import (
 	"github.com/spanseal/spanseal/verify"
 )
 
-// serveMemory makes the garbage collector work harder before the console reaches 512 MiB on a million records.
-const serveMemory = 440 << 20
+// serveGCPercent keeps the heap close to the size of the index. A fixed limit would
+// have the garbage collector run without pause once the index has outgrown it.
+const serveGCPercent = 20
 
 type serveCommand struct {
 	admin    adminFlags
@@ -82,8 +83,8 @@ func (s *serveCommand) run(cmd *cobra.Command, args []string) error {
 	if err := s.open(cmd, &from, &settings); err != nil {
 		return err
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(serveMemory)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(serveGCPercent)
 	}
 	c, err := console.New(cmd.Context(), settings)
 	if err != nil {
