@@ -5,9 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/spanseal/spanseal/record"
-
 	"github.com/spanseal/spanseal/internal/ledger"
+	"github.com/spanseal/spanseal/record"
 )
 
 // settle applies to the rows what other records say of them: removals, and flaws.

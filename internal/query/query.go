@@ -96,10 +96,9 @@ const maxTold = 10_000
 func (r *Reader) tolerate(errs ...error) error {
 	for _, err := range errs {
 		if r.Damaged == nil || !errors.Is(err, ledger.ErrDamaged) {
-			if err != nil {
-				return err
-			}
-		} else if r.isNews(err.Error()) {
+			return err
+		}
+		if r.isNews(err.Error()) {
 			r.Damaged(err)
 		}
 	}

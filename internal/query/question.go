@@ -30,9 +30,10 @@ func (r *Reader) ask(ctx context.Context, f ledger.Filter, actionsOnly bool) (*q
 		return nil, err
 	}
 	meetsMore, err := r.testAll(ctx, f.More)
+	meetsFilter := func(entry *ledger.Entry) bool { return f.Match(&entry.Record.AuditEvent) && meetsMore(entry) }
 	q := &question{segments: r.segments, ids: f.Indexed(), prefilter: prefilterOf(&f), meets: func(entry *ledger.Entry) bool {
 		e := &entry.Record.AuditEvent
-		return (lists(&f, e) || !actionsOnly && f.Match(e)) && meetsMore(entry)
+		return (!actionsOnly || e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && meetsFilter(entry)
 	}}
 	if slices.ContainsFunc(f.Terms(), func(t ledger.Term) bool { return slices.Contains(compared(t.Name), optionAt("id")) }) {
 		q.depth = record.DepthIDs
@@ -41,7 +42,7 @@ func (r *Reader) ask(ctx context.Context, f ledger.Filter, actionsOnly bool) (*q
 		return t.Name == "outcome" && overlap(t.Values, []string{OutcomeChanged, OutcomeUntrusted})
 	}
 	if !f.IsZero() && !slices.ContainsFunc(f.More, asksForFlaws) {
-		q.rulesOut = func(entry *ledger.Entry) bool { return !f.Match(&entry.Record.AuditEvent) || !meetsMore(entry) }
+		q.rulesOut = func(entry *ledger.Entry) bool { return !meetsFilter(entry) }
 	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		q.segments = ledger.Select(r.segments, func(s ledger.Segment) bool {
@@ -50,11 +51,6 @@ func (r *Reader) ask(ctx context.Context, f ledger.Filter, actionsOnly bool) (*q
 		})
 	}
 	return q, err
-}
-
-// lists reports whether Latest yields an event that nothing replaces.
-func lists(f *ledger.Filter, e *record.Event) bool {
-	return (e.EventType.IsAction() || len(f.Types) > 0 || slices.Contains(f.IDs, e.EventID)) && f.Match(e)
 }
 
 // testAll tests the conditions which a ledger.Filter leaves to this package.
