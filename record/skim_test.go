@@ -49,8 +49,8 @@ func TestSkimmerAgreesWithTheLibraries(t *testing.T) {
 		texts := make([][]byte, rapid.IntRange(1, 5).Draw(t, "records"))
 		for i := range texts {
 			r := nearlyValid(t)
-			if e := &r.AuditEvent; rapid.Bool().Draw(t, "attested") {
-				e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
+			if rapid.Bool().Draw(t, "attested") {
+				recordtest.Attest(&r.AuditEvent)
 			}
 			for j := range r.AuditEvent.Lineage.Steps {
 				r.AuditEvent.Lineage.Steps[j].Sender = rapid.SampledFrom([]string{"gateway", "gateway", `},"missing":`, ""}).Draw(t, "sender")

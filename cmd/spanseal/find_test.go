@@ -34,8 +34,8 @@ func TestRowsNeedNoMoreThanAListReads(t *testing.T) {
 		events = append(events, querytest.History(n)...)
 	}
 	for i := range events {
-		if e := &events[i]; i%2 == 0 {
-			e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
+		if i%2 == 0 {
+			recordtest.Attest(&events[i])
 		}
 	}
 	site := ledgertest.New(t, t.TempDir())

@@ -18,6 +18,7 @@ import (
 	"github.com/spanseal/spanseal/internal/query"
 	"github.com/spanseal/spanseal/internal/testutil/ledgertest"
 	"github.com/spanseal/spanseal/internal/testutil/querytest"
+	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
 	"github.com/spanseal/spanseal/verify"
@@ -60,11 +61,11 @@ func withAmendments(index []byte, replaced ...record.Event) []byte {
 }
 
 // among returns what LatestAmong chooses during a verification, and whether it stands by that.
-func among(t *testing.T, site *ledgertest.Site) (chosen []string, right bool) {
+func among(t *testing.T, location string, registry *keys.Registry, f ledger.Filter) (chosen []string, right bool) {
 	t.Helper()
-	each, isRight, err := querytest.Open(t, site.Ledger).LatestAmong(t.Context(), ledger.Filter{}, func(e *ledger.Entry) { chosen = append(chosen, e.Claims.EventID) })
+	each, isRight, err := querytest.Open(t, location).LatestAmong(t.Context(), f, func(e *ledger.Entry) { chosen = append(chosen, e.Claims.EventID) })
 	require.NoError(t, err)
-	_, err = verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: site.Registry, Each: each})
+	_, err = verify.Ledger(t.Context(), location, verify.Settings{Registry: registry, Each: each})
 	require.NoError(t, err)
 	return chosen, isRight()
 }
@@ -97,7 +98,7 @@ func TestLatestIsTheSameWithoutUsableIndexes(t *testing.T) {
 			assert.Equal(t, idsOf(latest...), ids(t, r.Latest(t.Context(), ledger.Filter{})))
 			// The amendment lies in a segment that the filter rules out.
 			assert.Equal(t, idsOf(latest[0]), ids(t, r.Latest(t.Context(), ledger.Filter{Until: recordtest.Start.Add(3 * time.Second)})))
-			chosen, right := among(t, site)
+			chosen, right := among(t, site.Ledger, site.Registry, ledger.Filter{})
 			assert.Equal(t, idsOf(latest...), chosen)
 			assert.True(t, right)
 		})
@@ -115,7 +116,7 @@ func TestAFalseIndexHidesNoAction(t *testing.T) {
 	r := querytest.Open(t, site.Ledger)
 	assert.Equal(t, idsOf(append(latest[1:], latest[0])...), ids(t, r.Latest(t.Context(), ledger.Filter{})))
 	assert.Equal(t, idsOf(latest[0]), ids(t, r.Latest(t.Context(), ledger.Filter{Types: types{record.EventTypeActionViolation}})))
-	_, right := among(t, site)
+	_, right := among(t, site.Ledger, site.Registry, ledger.Filter{})
 	assert.False(t, right)
 }
 
@@ -125,7 +126,7 @@ func TestAnIndexThatHidesAnAmendmentIsDamage(t *testing.T) {
 	_, _, err := query.Collect(querytest.Open(t, site.Ledger).Latest(t.Context(), ledger.Filter{}), 0)
 	require.ErrorIs(t, err, ledger.ErrDamaged)
 	require.ErrorContains(t, err, pending.EventID)
-	_, right := among(t, site)
+	_, right := among(t, site.Ledger, site.Registry, ledger.Filter{})
 	assert.False(t, right)
 }
 
@@ -139,7 +140,7 @@ func TestEveryFilterChoosesAsOnWholeRecords(t *testing.T) {
 			e.Lineage.Steps[j].Sender = "gateway"
 		}
 		if i%2 == 0 {
-			e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
+			recordtest.Attest(e)
 		}
 	}
 	site := ledgertest.New(t, t.TempDir())

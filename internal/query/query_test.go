@@ -18,7 +18,6 @@ import (
 	"github.com/spanseal/spanseal/keys"
 	"github.com/spanseal/spanseal/record"
 	"github.com/spanseal/spanseal/record/recordtest"
-	"github.com/spanseal/spanseal/verify"
 )
 
 type (
@@ -112,13 +111,9 @@ func TestChoosing(t *testing.T) {
 				assert.ElementsMatch(t, idsOf(tc.latest...), ids(t, d.Latest(t.Context(), tc.filter)), "few: %d", few)
 				assert.ElementsMatch(t, idsOf(tc.whole...), wholeIDs(t, d, tc.filter), "few: %d", few)
 			}
-			var among []string
-			each, right, err := querytest.Open(t, site.Ledger).LatestAmong(t.Context(), tc.filter, func(e *ledger.Entry) { among = append(among, e.Claims.EventID) })
-			require.NoError(t, err)
-			_, err = verify.Ledger(t.Context(), site.Ledger, verify.Settings{Registry: both, Each: each})
-			require.NoError(t, err)
-			assert.ElementsMatch(t, idsOf(tc.latest...), among)
-			assert.True(t, right())
+			chosen, right := among(t, site.Ledger, both, tc.filter)
+			assert.ElementsMatch(t, idsOf(tc.latest...), chosen)
+			assert.True(t, right)
 		})
 	}
 

@@ -121,3 +121,8 @@ func Approved(n int) record.Event {
 	s.run(&e)
 	return e
 }
+
+// Attest says who vouches for each decision, as a collector does.
+func Attest(e *record.Event) {
+	e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
+}

@@ -38,16 +38,11 @@ func TestWriteLedger(t *testing.T) {
 		}
 		batch = batch[:min(len(batch), *records-written)]
 		for i := range batch {
-			attest(&batch[i])
+			recordtest.Attest(&batch[i])
 		}
 		site.Now, written = batch[len(batch)-1].Occurred().Add(10*time.Second), written+len(batch)
 		require.NoError(t, w.Append(t.Context(), batch, time.Time{}))
 		require.NoError(t, w.Checkpoint(t.Context()))
 	}
 	require.NoError(t, w.Close(t.Context()))
-}
-
-// attest says who vouches for each decision, as a collector does.
-func attest(e *record.Event) {
-	e.Policy.Attestation, e.Approval.Attestation = e.PolicyAttestation(), e.ApprovalAttestation(&e.Approval)
 }
